@@ -1,0 +1,144 @@
+#include "checker/checker.hpp"
+
+#include <fmt/format.h>
+
+#include "checker/explain.hpp"
+#include "checker/faults.hpp"
+#include "core/text.hpp"
+
+namespace heddle {
+namespace {
+
+Finding graver(Finding first, Finding second) {
+  return worse(first.verdict, second.verdict) == first.verdict ? std::move(first)
+                                                               : std::move(second);
+}
+
+std::string why_it_stopped(SearchResult::End end) {
+  if (end == SearchResult::End::out_of_memory) return "reached its memory limit (--memory)";
+  return interrupted() ? "was interrupted" : "reached its time limit (--time)";
+}
+
+}  // namespace
+
+Criteria criteria_of(const detail::Definition& protocol, const Settings& settings) {
+  return {spec_of(protocol), protocol.properties, settings};
+}
+
+Checker::Checker(Criteria criteria) : criteria_{std::move(criteria)} {
+  for (const Property& property : criteria_.properties) {
+    if (property.mode == Property::Mode::sometimes) sightings_.push_back({property.name});
+  }
+  lacking_.resize(sightings_.size());
+}
+
+Finding Checker::check(const Trace& trace) { return judge(trace, true); }
+
+Finding Checker::decide(const Trace& trace) { return judge(trace, false); }
+
+Finding Checker::judge(const Trace& trace, bool explained) {
+  Finding faults = judge_faults(trace);
+  if (faults.verdict == Verdict::error || (faults.violated() && faults.kind != Kind::no_progress)) {
+    return faults;
+  }
+  // The operations of a round that was cut short must still be linearizable. Properties are claims
+  // about whole rounds.
+  Finding finding = graver(linearize(trace, explained), std::move(faults));
+  if (finding.violated() || !trace.faults.empty()) return finding;
+  return graver(std::move(finding), judge_properties(trace));
+}
+
+Finding Checker::linearize(const Trace& trace, bool explained) const {
+  if (!criteria_.spec) return {};
+  const auto ops = match_signatures(trace, criteria_.spec->spec);
+  const SearchLimits limits{Deadline{criteria_.time}, criteria_.bytes};
+  Finding finding;
+  for (auto& members : split_by_key(trace)) {
+    const History history{trace, std::move(members), ops, criteria_.settings};
+    const auto direct = criteria_.spec->direct;
+    auto decided = direct != nullptr ? direct(history) : std::nullopt;
+    finding = graver(std::move(finding),
+                     decided ? *std::move(decided) : search_object(history, limits, explained));
+    if (finding.violated()) break;
+  }
+  return finding;
+}
+
+Finding Checker::search_object(const History& history, const SearchLimits& limits,
+                               bool explained) const {
+  StateSpace states{criteria_.spec->spec, criteria_.settings};
+  const auto result =
+      search(history, std::vector(history.size(), Treat::as_recorded), states, limits);
+  if (result.end == SearchResult::End::linearized) return {};
+  if (result.end == SearchResult::End::stuck) {
+    return explained ? explain(history, result, states, limits) : history.violation("", {}, "");
+  }
+  return {.verdict = Verdict::inconclusive,
+          .message = fmt::format("The search {} after ordering {} of {}, at {}.",
+                                 why_it_stopped(result.end), grouped(result.passed),
+                                 counted(history.size(), "operation"),
+                                 where(history[result.frontier]))};
+}
+
+Finding Checker::judge_properties(const Trace& trace) const {
+  Finding finding;
+  for (const Property& property : criteria_.properties) {
+    if (property.mode != Property::Mode::always) continue;
+    Evidence evidence{trace};
+    const bool holds = property.claim(evidence);
+    if (!evidence.lacking_.empty()) {
+      finding = {.verdict = Verdict::inconclusive,
+                 .message = fmt::format("Property {} needs {}.", property.name, evidence.lacking_),
+                 .property = property.name};
+    } else if (!holds) {
+      return {.verdict = Verdict::violated,
+              .kind = Kind::property,
+              .message = evidence.sentence_.empty()
+                             ? fmt::format("Property {} is false.", property.name)
+                             : evidence.sentence_,
+              .property = property.name,
+              .witness = evidence.witness_};
+    }
+  }
+  return finding;
+}
+
+void Checker::sight(const Trace& trace) {
+  std::size_t n = 0;
+  for (const Property& property : criteria_.properties) {
+    if (property.mode != Property::Mode::sometimes) continue;
+    Evidence evidence{trace};
+    const bool met = property.claim(evidence);
+    if (!evidence.lacking_.empty()) {
+      lacking_[n] = evidence.lacking_;
+    } else if (met) {
+      ++sightings_[n].count;
+    }
+    ++n;
+  }
+}
+
+void Checker::add_sightings(const Checker& other) {
+  for (std::size_t n = 0; n < sightings_.size(); ++n) {
+    sightings_[n].count += other.sightings_[n].count;
+    if (lacking_[n].empty()) lacking_[n] = other.lacking_[n];
+  }
+}
+
+Finding Checker::judge_sightings() const {
+  for (std::size_t n = 0; n < sightings_.size(); ++n) {
+    const auto& [name, count] = sightings_[n];
+    if (count > 0) continue;
+    return {.verdict = Verdict::inconclusive,
+            .message = lacking_[n].empty()
+                           ? fmt::format("Nothing failed, but property {} was never met, so too "
+                                         "little was tested. Raise --actors, --ops or --time.",
+                                         name)
+                           : fmt::format("Nothing failed, but property {} needs {}.", name,
+                                         lacking_[n]),
+            .property = name};
+  }
+  return {};
+}
+
+}  // namespace heddle

@@ -1,0 +1,91 @@
+#include "checker/faults.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/names.hpp"
+#include "core/text.hpp"
+
+namespace heddle {
+namespace {
+
+using Type = Fault::Type;
+
+bool is_suspicion(const Fault& fault) {
+  return fault.type == Type::gave_up && fault.patience < Fault::full_patience;
+}
+
+// Lower is graver. An actor that waits proves nothing if another was cut short.
+int rank_of(const Fault& fault) {
+  switch (fault.type) {
+    case Type::nondeterminism: return 0;
+    case Type::invalid_access:
+    case Type::data_race:
+    case Type::check:
+    case Type::crash: return 1;
+    case Type::hang: return 2;
+    case Type::limit:
+    case Type::killed: return 3;
+    case Type::blocked:
+    case Type::gave_up: break;
+  }
+  return is_suspicion(fault) ? 5 : 4;
+}
+
+Finding meaning_of(const Fault& fault) {
+  switch (fault.type) {
+    case Type::nondeterminism: return {Verdict::error};
+    case Type::invalid_access: return {Verdict::violated, Kind::invalid_access};
+    case Type::data_race: return {Verdict::violated, Kind::data_race};
+    case Type::check: return {Verdict::violated, Kind::property, "", "check"};
+    case Type::crash: return {Verdict::violated, Kind::crash};
+    case Type::limit:
+    case Type::killed: return {Verdict::inconclusive};
+    case Type::hang:
+    case Type::blocked:
+    case Type::gave_up: break;
+  }
+  return is_suspicion(fault) ? Finding{Verdict::inconclusive}
+                             : Finding{Verdict::violated, Kind::no_progress};
+}
+
+std::string sentence_for(const Trace& trace, const Fault& fault) {
+  std::string sentence = fault.message;
+  if (!fault.operations.empty()) {
+    const Operation& operation = trace.operations[fault.operations.front()];
+    sentence = fmt::format("{} on {} {}", describe_call(trace, operation),
+                           describe(trace, operation.actor), sentence);
+  }
+  if (fault.site.line != 0) sentence += fmt::format(" ({})", describe(fault.site));
+  if (is_suspicion(fault)) return sentence + ". That is only a suspicion: it was not rerun with more patience.";
+  if (fault.type == Type::gave_up) {
+    return sentence + ". Only the model can prove that it would wait for ever.";
+  }
+  return sentence + ".";
+}
+
+}  // namespace
+
+Finding judge_faults(const Trace& trace) {
+  if (trace.faults.empty()) return {};
+  const Fault& gravest = *std::ranges::min_element(
+      trace.faults, {}, [](const Fault& fault) { return std::pair{rank_of(fault), fault.time}; });
+  Finding finding = meaning_of(gravest);
+  finding.message = sentence_for(trace, gravest);
+  // Without the line, so that editing a file above the fault does not make it a new one.
+  const auto site = describe(gravest.site);
+  finding.cause = site.substr(0, site.find(':'));
+  for (const Fault& fault : trace.faults) {
+    if (&fault == &gravest || (finding.kind == Kind::no_progress && fault.type == gravest.type)) {
+      finding.witness.insert(finding.witness.end(), fault.operations.begin(),
+                             fault.operations.end());
+    }
+  }
+  if (gravest.type == Type::check) finding.cause += gravest.message;
+  return finding;
+}
+
+bool is_suspect(const Trace& trace) { return std::ranges::any_of(trace.faults, is_suspicion); }
+
+}  // namespace heddle

@@ -1,0 +1,151 @@
+#include "checker/history.hpp"
+
+#include <absl/container/flat_hash_map.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "checker/specs/specs.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace heddle {
+namespace {
+
+bool fits(Value value, Shape shape) {
+  switch (shape) {
+    case Shape::none: return value.is_absent() || value.is_null();
+    case Shape::any: return !value.is_absent();
+    case Shape::boolean: return value.type() == Value::Type::boolean;
+    case Shape::integer: return value.type() == Value::Type::integer;
+    case Shape::text: return value.type() == Value::Type::text;
+    case Shape::pair: return value.type() == Value::Type::array && value.items().size() == 2;
+    case Shape::array: return value.type() == Value::Type::array;
+  }
+  return false;
+}
+
+void require(const Operation& operation, const Signature& signature, const char* field, Value value,
+             Shape shape) {
+  if (fits(value, shape)) return;
+  constexpr std::array wanted{"left out", "given",           "true or false", "a 64-bit integer",
+                              "a string", "an array of two", "an array"};
+  throw Error{fmt::format("{}: the \"{}\" of {} must be {}, but is {}", where(operation), field,
+                          signature.name, wanted.at(static_cast<std::size_t>(shape)),
+                          value.is_absent() ? "missing" : describe(value))};
+}
+
+std::uint32_t signature_named(const Spec& spec, std::string_view name) {
+  const auto& signatures = spec.signatures;
+  auto found = std::ranges::find(signatures, name, &Signature::name);
+  if (found == signatures.end()) {
+    found = std::ranges::find_if(
+        signatures, [&](const Signature& one) { return equal_ignoring_case(one.name, name); });
+  }
+  return found == signatures.end() ? History::none
+                                   : static_cast<std::uint32_t>(found - signatures.begin());
+}
+
+std::string unknown_operation(const Trace& trace, const Spec& spec, std::string_view name) {
+  for (const auto& other : known_specs()) {
+    const auto is_in_other = [&](const std::string& used) {
+      return signature_named(other.spec, used) != History::none;
+    };
+    if (std::ranges::all_of(trace.names, is_in_other)) {
+      return fmt::format("'{}' is no operation of spec {}; did you mean --spec {}?", abridged(name),
+                         spec.name, other.spec.name);
+    }
+  }
+  return fmt::format("spec {} has {}", spec.name,
+                     unknown_name("operation", name, names_of(spec.signatures)));
+}
+
+}  // namespace
+
+History::History(const Trace& trace, std::vector<std::uint32_t> members,
+                 std::span<const std::uint32_t> ops, const Settings& settings)
+    : trace_{&trace}, members_{std::move(members)}, ops_{ops}, settings_{&settings} {
+  link_by_seq();
+}
+
+void History::link_by_seq() {
+  std::vector<Index> numbered;
+  for (Index i = 0; i < size(); ++i) {
+    if ((*this)[i].seq != Operation::no_seq) numbered.push_back(i);
+  }
+  if (numbered.empty()) return;
+  std::ranges::sort(numbered, {},
+                    [&](Index i) { return std::tuple{(*this)[i].actor, (*this)[i].seq, i}; });
+  previous_.assign(size(), none);
+  const Operation* last_called = nullptr;
+  for (std::size_t n = 0; n < numbered.size(); ++n) {
+    const Operation& operation = (*this)[numbered[n]];
+    if (n == 0 || (*this)[numbered[n - 1]].actor != operation.actor) {
+      last_called = &operation;
+      continue;
+    }
+    const Operation& before = (*this)[numbered[n - 1]];
+    if (before.seq == operation.seq) {
+      throw Error{fmt::format("{}: it has the same actor and seq as {}", where(operation),
+                              where(before))};
+    }
+    if (operation.precedes(*last_called)) {
+      throw Error{fmt::format("{}: its seq puts it after {}, but it returns before that is called",
+                              where(operation), where(*last_called))};
+    }
+    if (operation.called > last_called->called) last_called = &operation;
+    previous_[numbered[n]] = numbered[n - 1];
+  }
+}
+
+Finding History::violation(std::string cause, const std::vector<Index>& witness,
+                           std::string sentence) const {
+  Finding finding{.verdict = Verdict::violated,
+                  .kind = Kind::not_linearizable,
+                  .message = std::move(sentence),
+                  .cause = std::move(cause)};
+  for (const Index i : witness) finding.witness.push_back(members_[i]);
+  std::ranges::sort(finding.witness);
+  finding.witness.erase(std::unique(finding.witness.begin(), finding.witness.end()),
+                        finding.witness.end());
+  return finding;
+}
+
+std::string where(const Operation& operation) {
+  return operation.line != 0 ? fmt::format("line {}", operation.line)
+                             : "operation " + describe(operation.id);
+}
+
+std::vector<std::uint32_t> match_signatures(const Trace& trace, const Spec& spec) {
+  std::vector<std::uint32_t> ops;
+  ops.reserve(trace.names.size());
+  for (const auto& name : trace.names) ops.push_back(signature_named(spec, name));
+  for (const Operation& operation : trace.operations) {
+    if (ops[operation.name] == History::none) {
+      throw Error{where(operation) + ": " +
+                  unknown_operation(trace, spec, trace.names[operation.name])};
+    }
+    const Signature& signature = spec.signatures[ops[operation.name]];
+    require(operation, signature, "arg", operation.arg, signature.arg);
+    // Recorders often note some "ok" for an operation that has no result.
+    if (!operation.pending() && signature.result != Shape::none) {
+      require(operation, signature, "result", operation.result, signature.result);
+    }
+  }
+  return ops;
+}
+
+std::vector<std::vector<std::uint32_t>> split_by_key(const Trace& trace) {
+  std::vector<std::vector<std::uint32_t>> objects;
+  absl::flat_hash_map<Value, std::size_t, ValueHash> object_of;
+  for (std::uint32_t i = 0; i < trace.operations.size(); ++i) {
+    const auto [entry, is_new] = object_of.try_emplace(trace.operations[i].key, objects.size());
+    if (is_new) objects.emplace_back();
+    objects[entry->second].push_back(i);
+  }
+  return objects;
+}
+
+}  // namespace heddle

@@ -1,0 +1,69 @@
+// The operations on one object, as the linearizability checks see them.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/finding.hpp"
+#include "core/trace.hpp"
+#include "heddle/spec.hpp"
+
+namespace heddle {
+
+struct ValueHash {
+  std::size_t operator()(Value value) const { return detail::mix(0, value.hash()); }
+};
+
+// A view of a trace. Operations are numbered from 0, in no particular order.
+class History {
+ public:
+  using Index = std::uint32_t;
+  static constexpr Index none = std::numeric_limits<Index>::max();
+
+  // `members` are indices into the trace's operations, and `ops` gives the signature for each of
+  // its names. It is an Error if `seq` contradicts the stamps.
+  History(const Trace& trace, std::vector<std::uint32_t> members, std::span<const std::uint32_t> ops,
+          const Settings& settings);
+
+  [[nodiscard]] Index size() const { return static_cast<Index>(members_.size()); }
+  [[nodiscard]] const Operation& operator[](Index i) const {
+    return trace_->operations[members_[i]];
+  }
+  // The index of its signature in the spec.
+  [[nodiscard]] std::uint32_t op(Index i) const { return ops_[(*this)[i].name]; }
+  // The operation that `seq` puts just before this one, or none.
+  [[nodiscard]] Index previous(Index i) const { return previous_.empty() ? none : previous_[i]; }
+  [[nodiscard]] const Settings& settings() const { return *settings_; }
+
+  [[nodiscard]] const std::string& name(Index i) const { return trace_->names[(*this)[i].name]; }
+  [[nodiscard]] std::string describe(Index i) const { return heddle::describe(*trace_, (*this)[i]); }
+  [[nodiscard]] std::string describe_call(Index i) const {
+    return heddle::describe_call(*trace_, (*this)[i]);
+  }
+
+  [[nodiscard]] Finding violation(std::string cause, const std::vector<Index>& witness,
+                                  std::string sentence) const;
+
+ private:
+  void link_by_seq();
+
+  const Trace* trace_;
+  std::vector<std::uint32_t> members_;
+  std::span<const std::uint32_t> ops_;
+  const Settings* settings_;
+  std::vector<Index> previous_;
+};
+
+// "line 3" for an operation from a file, else "operation 3".
+std::string where(const Operation& operation);
+
+// The signature for each of the trace's names. It is an Error if an operation fits none.
+std::vector<std::uint32_t> match_signatures(const Trace& trace, const Spec& spec);
+
+// The indices of the operations on each key, in order of first use.
+std::vector<std::vector<std::uint32_t>> split_by_key(const Trace& trace);
+
+}  // namespace heddle

@@ -1,0 +1,33 @@
+// The specs that come with heddle, one file each.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "checker/history.hpp"
+#include "heddle/spec.hpp"
+
+namespace heddle {
+
+// A near-linear check for one spec. It gives nothing if its conditions do not hold, and the general
+// search takes over.
+using DirectCheck = std::optional<Finding> (*)(const History&);
+
+struct KnownSpec {
+  Spec spec;
+  DirectCheck direct = nullptr;
+};
+
+KnownSpec counter_spec();
+KnownSpec list_spec();
+KnownSpec register_spec();
+
+// heddle's own, then those of the registered protocols.
+std::vector<KnownSpec> known_specs();
+std::optional<KnownSpec> find_spec(std::string_view name);
+// An Error suggests the nearest name.
+KnownSpec spec_named(std::string_view name);
+// Nothing if the protocol has none.
+std::optional<KnownSpec> spec_of(const detail::Definition& protocol);
+
+}  // namespace heddle

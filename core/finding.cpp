@@ -1,0 +1,28 @@
+#include "core/finding.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/names.hpp"
+#include "core/random.hpp"
+
+namespace heddle {
+
+bool Result::as_expected() const {
+  return (finding.holds() && expected != Expect::violated) ||
+         (finding.violated() && expected != Expect::holds);
+}
+
+std::string Result::signature() const {
+  return fmt::format("{:016x}", stable_hash(fmt::format("{}|{}|{}|{}", origin ? origin->protocol : "",
+                                                        name_of(finding.kind), finding.property,
+                                                        finding.cause)));
+}
+
+Verdict worse(Verdict a, Verdict b) {
+  if (a == Verdict::holds) return b;
+  return b == Verdict::holds ? a : std::min(a, b);
+}
+
+}  // namespace heddle

@@ -1,0 +1,63 @@
+// What the checker makes of one trace, and what a command reports.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/trace.hpp"
+#include "heddle/verdict.hpp"
+
+namespace heddle {
+
+struct Finding {
+  Verdict verdict = Verdict::holds;
+  Kind kind{};  // If violated.
+  std::string message{};
+  std::string property{};
+  std::string cause{};  // Free of ids, values and times, so it is the same night after night.
+  std::vector<std::uint32_t> witness{};  // Indices into the trace's operations.
+
+  [[nodiscard]] bool holds() const { return verdict == Verdict::holds; }
+  [[nodiscard]] bool violated() const { return verdict == Verdict::violated; }
+  // Whether a smaller scenario or a simpler schedule still shows the same sort of failure.
+  [[nodiscard]] bool is_like(const Finding& other) const {
+    return verdict == other.verdict && kind == other.kind && property == other.property;
+  }
+};
+
+// How many traces of a run met a `sometimes` property.
+struct Sighting {
+  std::string name;
+  std::uint64_t count = 0;
+};
+
+struct Result {
+  Finding finding{};
+  std::optional<Trace> trace{};  // The evidence.
+  std::optional<Coverage> coverage{};
+  double seconds = 0;
+
+  std::string file{};  // What was read.
+  std::string saved{};  // What was written.
+  std::shared_ptr<const Origin> origin{};
+  std::optional<Expect> expected{};
+  std::optional<std::uint64_t> actors{};
+  std::optional<std::uint64_t> operations{};
+  std::optional<std::uint64_t> rounds{};
+  std::optional<std::uint64_t> executions{};
+  std::optional<std::uint64_t> failures{};
+  std::optional<std::uint64_t> shrunk_from{};  // Operations.
+  std::vector<std::string> exhausted{};        // Sizes, such as "3x1".
+  std::vector<Sighting> sometimes{};
+  std::vector<std::string> notes{};
+
+  [[nodiscard]] bool as_expected() const;
+  [[nodiscard]] std::string signature() const;
+};
+
+// The first of violated, error, inconclusive, unavailable and holds.
+Verdict worse(Verdict a, Verdict b);
+
+}  // namespace heddle

@@ -1,0 +1,48 @@
+// The seam between campaigns and whatever executes scenarios: the model checker and every backend.
+// A runner never judges. What only it can see becomes a fault in the trace.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <span>
+
+#include "core/deadline.hpp"
+#include "core/scenario.hpp"
+#include "core/trace.hpp"
+
+namespace heddle {
+
+struct Batch {
+  // As `repeats`, for a machine: every distinct execution.
+  static constexpr std::uint64_t exhaust = std::numeric_limits<std::uint64_t>::max();
+
+  std::span<const Scenario> scenarios;
+  std::uint64_t repeats = 1;  // Rounds or executions of each scenario.
+  std::uint64_t seed = 0;
+  Deadline deadline{};
+  std::uint32_t patience = 1;  // How many times the usual wait a spin lasts on a backend.
+};
+
+enum class Flow : std::uint8_t { go_on, stop };
+
+// The trace is only lent: the runner reuses it after the call.
+using TraceSink = std::function<Flow(const Trace&)>;
+
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  // Returns whether it did all of the batch.
+  virtual bool run(const Batch& batch, const TraceSink& sink) = 0;
+
+  // Whether `run` may be called again.
+  [[nodiscard]] virtual bool usable() const { return true; }
+
+  // An execution of the same scenario that is easier to read and still `fails`.
+  virtual Trace simplify(const Trace& trace, const std::function<bool(const Trace&)>& /*fails*/) {
+    return trace;
+  }
+};
+
+}  // namespace heddle

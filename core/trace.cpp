@@ -1,0 +1,115 @@
+#include "core/trace.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "core/text.hpp"
+
+namespace heddle {
+namespace {
+
+constexpr std::size_t items_shown = 12;
+
+std::string describe_items(Value array) {
+  std::vector<std::string> parts;
+  for (const Value item : array.items().first(std::min(array.items().size(), items_shown))) {
+    parts.push_back(describe(item));
+  }
+  if (parts.size() < array.items().size()) {
+    parts.push_back(fmt::format("... {} more", grouped(array.items().size() - parts.size())));
+  }
+  return abridged(fmt::format("{}", fmt::join(parts, ", ")), 100);
+}
+
+}  // namespace
+
+void Trace::restart() {
+  operations.clear();
+  steps.clear();
+  marks.clear();
+  faults.clear();
+  memory.clear();
+  schedule.clear();
+  if (values.use_count() == 1) {
+    values->clear();
+  } else {
+    values = std::make_shared<ValuePool>();
+  }
+}
+
+std::uint32_t Trace::begin(const detail::Method& method, const Invocation& call, Actor actor,
+                           std::uint32_t seq, Time now) {
+  const auto index = static_cast<std::uint32_t>(operations.size());
+  Operation& operation = operations.emplace_back();
+  operation.called = now;
+  operation.id = values->integer(index);
+  operation.actor = actor;
+  operation.seq = seq;
+  operation.name = call.method;
+  auto arguments = std::span{call.arguments}.first(call.arity);
+  if (method.usage.keyed) {
+    operation.key = values->integer(arguments.front());
+    arguments = arguments.subspan(1);
+  }
+  if (!arguments.empty()) {
+    operation.arg =
+        arguments.size() == 1 ? values->integer(arguments.front()) : values->array(arguments);
+  }
+  return index;
+}
+
+void Trace::end(std::uint32_t operation, Reply reply, std::span<const std::int64_t> items,
+                Time now) {
+  operations[operation].returned = now;
+  Value& result = operations[operation].result;
+  switch (reply.type) {
+    case Reply::Type::nothing: break;
+    case Reply::Type::null: result = Value::null(); break;
+    case Reply::Type::boolean: result = Value::of(reply.word != 0); break;
+    case Reply::Type::integer: result = values->integer(reply.word); break;
+    case Reply::Type::sequence: result = values->array(items); break;
+  }
+}
+
+// NOLINTNEXTLINE(readability-make-member-function-const): it adds to the trace's values.
+Value Trace::words(std::span<const std::byte> bytes) {
+  std::vector<Value> items;
+  for (std::size_t at = 0; at < bytes.size(); at += sizeof(Word)) {
+    Word word = 0;
+    std::memcpy(&word, &bytes[at], std::min(sizeof word, bytes.size() - at));
+    items.push_back(values->word(word));
+  }
+  return values->array(items);
+}
+
+std::string describe(Value value) {
+  if (value.type() == Value::Type::array) return '[' + describe_items(value) + ']';
+  return abridged(value.json());
+}
+
+std::string describe_call(const Trace& trace, const Operation& operation) {
+  const Value arg = operation.arg;
+  std::string arguments;
+  if (!arg.is_absent()) arguments = arg.items().size() > 1 && arg.type() == Value::Type::array
+                                        ? describe_items(arg)
+                                        : describe(arg);
+  const auto key = operation.key.is_absent() ? "" : '[' + describe(operation.key) + ']';
+  return fmt::format("{}{}({})", abridged(trace.names[operation.name]), key, arguments);
+}
+
+std::string describe(const Trace& trace, const Operation& operation) {
+  const auto call = describe_call(trace, operation);
+  if (operation.pending() || operation.result.is_absent()) return call;
+  return call + " -> " + describe(operation.result);
+}
+
+std::string describe(const Trace& trace, Actor actor) {
+  const auto* noun = trace.origin && trace.origin->route == Route::remote ? "rank" : "actor";
+  if (trace.actors.empty()) return fmt::format("{} {}", noun, number(actor));
+  const Value label = trace.actors[number(actor)];
+  if (label.type() == Value::Type::text) return abridged(label.text());
+  return fmt::format("{} {}", noun, describe(label));
+}
+
+}  // namespace heddle

@@ -1,0 +1,122 @@
+// A history, plus where it came from and, where recorded, its steps. docs/traces.md has the format.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/layout.hpp"
+#include "core/scenario.hpp"
+#include "core/value_pool.hpp"
+#include "heddle/settings.hpp"
+#include "heddle/step.hpp"
+
+namespace heddle {
+
+// Something that only the runner could see. The checker decides what it means.
+struct Fault {
+  enum class Type : std::uint8_t {
+    invalid_access,
+    data_race,
+    check,
+    crash,
+    blocked,  // On a machine, the actor waits and nothing can wake it.
+    gave_up,  // On a backend, the actor waited for as long as its patience lasted.
+    hang,     // The actor took no step for a long time.
+    limit,
+    killed,
+    nondeterminism,
+  };
+
+  // How many times the usual wait makes giving up more than a suspicion.
+  static constexpr std::uint32_t full_patience = 100;
+
+  Type type{};
+  std::string message{};
+  Time time{};
+  Site site{};
+  std::vector<std::uint32_t> operations{};  // That of the faulting actor first.
+  std::uint32_t patience = 0;
+  std::string output{};  // What the workers printed, with any backtrace.
+};
+
+using Facts = std::map<std::string, std::string>;
+
+// What all traces of a run have in common.
+struct Origin {
+  std::string protocol{};
+  Route route{};
+  std::string spec{};
+  std::vector<std::string> properties{};  // Those that must always hold.
+  Settings settings{};
+  std::uint64_t seed = 0;
+  std::string machine{};
+  std::string backend{};
+  bool emulated = true;
+  Facts facts{};  // The build's commit, the launcher's line, versions, the job's id.
+};
+
+// Where a rank ran. Its stamps have been moved by `offset` and widened by `uncertainty` already.
+struct Placement {
+  std::string host;
+  std::int64_t clock_offset = 0;
+  std::int64_t clock_uncertainty = 0;
+};
+
+// One transition of a machine: who moves, and which of its alternatives it takes.
+struct Move {
+  std::uint32_t agent = 0;
+  std::uint32_t variant = 0;
+
+  friend bool operator==(Move, Move) = default;
+};
+
+// A copy shares the original's values, and stays whole when the original is restarted.
+struct Trace {
+  std::shared_ptr<const Origin> origin;  // Null for a bare history.
+  std::shared_ptr<const Layout> layout;
+  Scenario scenario;
+  std::uint64_t round_seed = 0;
+  std::vector<Placement> ranks;
+
+  std::vector<std::string> names;  // Of the operations, and of the scenario's methods.
+  std::vector<Value> actors;       // What a file called each actor. If empty, their numbers.
+  std::vector<Value> stamps;       // If a file's stamps fit no Time, each Time is an index here.
+  std::vector<Operation> operations;
+
+  bool has_steps = false;
+  std::vector<Step> steps;
+  std::vector<Mark> marks;
+  std::vector<Fault> faults;
+  std::vector<std::byte> memory;  // At the end of the round; empty if that was not reached.
+  std::vector<Move> schedule;
+
+  std::shared_ptr<ValuePool> values = std::make_shared<ValuePool>();
+
+  // Forgets what happened, and keeps what it was a trace of.
+  void restart();
+
+  // Adds the pending operation that `call` begins, and returns its index.
+  std::uint32_t begin(const detail::Method& method, const Invocation& call, Actor actor,
+                      std::uint32_t seq, Time now);
+  // `items` are those of the reply's sequence, if it is one.
+  void end(std::uint32_t operation, Reply reply, std::span<const std::int64_t> items, Time now);
+
+  // What a step read or wrote, if it is more than a word: an array of words.
+  Value words(std::span<const std::byte> bytes);
+};
+
+// "insert_after(0, 1)"
+std::string describe_call(const Trace& trace, const Operation& operation);
+// "insert_after(0, 1) -> true"
+std::string describe(const Trace& trace, const Operation& operation);
+// "rank 1" or "actor 1"
+std::string describe(const Trace& trace, Actor actor);
+// JSON for people: "[1, 2]", and not too long.
+std::string describe(Value value);
+
+}  // namespace heddle

@@ -1,0 +1,80 @@
+// One actor's remote accesses: the buffers that they use, and which of them are complete.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/action.hpp"
+#include "heddle/detail/port.hpp"
+
+namespace heddle {
+
+// A remote access, followed in memory by its data: what a write sends, or what anything else
+// fetches.
+struct alignas(16) Transfer {
+  detail::Ticket ticket;
+  detail::Access access;
+  std::uint64_t tag = 0;  // For the runner's own use.
+  bool complete_at_origin = false;
+
+  [[nodiscard]] std::span<std::byte> data() {
+    return {reinterpret_cast<std::byte*>(this + 1), access.size};
+  }
+  // The data, if it is at most a word.
+  [[nodiscard]] Word word() { return *reinterpret_cast<const Word*>(this + 1); }
+};
+
+// A ring, so that an operation may take any number of steps without owning memory.
+class Transfers {
+ public:
+  static constexpr std::uint64_t capacity = std::uint64_t{4} << 20U;
+
+  void clear();
+
+  // Null if accesses in flight fill the ring.
+  Transfer* open(const detail::Access& access, const void* source);
+  // Null if the ring has reused its place.
+  Transfer* find(detail::Ticket ticket);
+
+  // Those that are not yet known to be complete at their target, oldest first.
+  [[nodiscard]] std::span<Transfer* const> in_flight() const { return in_flight_; }
+
+  // Whether `wait`, which is any wait or flush, lasts until `transfer` has taken effect.
+  static bool awaits(const detail::Access& wait, const Transfer& transfer) {
+    return covers(wait, transfer) && (has_result(transfer.access.action) ||
+                                      wait.action == Action::flush ||
+                                      wait.action == Action::flush_all);
+  }
+
+  // Notes that `wait` has returned, and calls `done` with each transfer that it awaited.
+  template <class Done>
+  void complete(const detail::Access& wait, Done done) {
+    std::erase_if(in_flight_, [&](Transfer* transfer) {
+      if (covers(wait, *transfer)) transfer->complete_at_origin = true;
+      if (!awaits(wait, *transfer)) return false;
+      done(*transfer);
+      return true;
+    });
+  }
+
+  // A spin gives back what each failed try used, so that older results outlive any wait.
+  [[nodiscard]] std::uint64_t position() const { return head_; }
+  void rewind(std::uint64_t position);
+
+ private:
+  static bool covers(const detail::Access& wait, const Transfer& transfer) {
+    if (wait.action == Action::wait) return wait.operand.low == transfer.ticket.serial;
+    return wait.action == Action::flush_all || wait.address.rank == transfer.access.address.rank;
+  }
+
+  std::unique_ptr<std::byte[]> ring_;
+  std::vector<Transfer*> in_flight_;
+  std::uint64_t head_ = 0;  // Positions only grow; a position's place is its remainder.
+  std::uint64_t furthest_ = 0;
+  std::uint64_t opened_ = 0;
+};
+
+}  // namespace heddle

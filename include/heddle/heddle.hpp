@@ -1,0 +1,9 @@
+// Everything that a protocol's file needs.
+#pragma once
+
+#include "heddle/property.hpp"
+#include "heddle/protocol.hpp"
+#include "heddle/remote.hpp"
+#include "heddle/setup.hpp"
+#include "heddle/shared.hpp"
+#include "heddle/spec.hpp"

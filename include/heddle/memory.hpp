@@ -1,0 +1,109 @@
+// What an operation can do in either memory, and what it can return.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+
+#include "heddle/address.hpp"
+#include "heddle/detail/port.hpp"
+#include "heddle/step.hpp"
+
+namespace heddle {
+
+// What atomics work on: 32 or 64 bits without padding, such as an integer or a Ptr.
+template <class T>
+concept Atomic = std::has_unique_object_representations_v<T> &&(sizeof(T) == 4 || sizeof(T) == 8);
+
+template <class T>
+concept AtomicInteger = Atomic<T> && std::integral<T>;
+
+// What a processor reads or writes in one step.
+template <class T>
+concept Scalar = std::is_trivially_copyable_v<T> &&(sizeof(T) <= 16) &&
+                 ((sizeof(T) & (sizeof(T) - 1)) == 0);
+
+// A result of many integers. It lives in the runner's buffer, because an operation may be abandoned
+// at any step and so must own no heap. An operation builds one at a time.
+class Sequence {
+ public:
+  HEDDLE_FN void push_back(std::int64_t item) { port_->append(size_++, item); }
+  [[nodiscard]] HEDDLE_FN std::uint32_t size() const { return size_; }
+
+ private:
+  friend class Memory;
+  HEDDLE_FN explicit Sequence(detail::Port& port) : port_{&port} {}
+
+  detail::Port* port_;
+  std::uint32_t size_ = 0;
+};
+
+// Any result. An operation returns this where its result is not always of one type.
+struct Reply {
+  enum class Type : std::uint8_t { nothing, null, boolean, integer, sequence };
+
+  // NOLINTBEGIN(google-explicit-constructor): an operation just returns its value.
+  constexpr Reply() = default;
+  HEDDLE_FN constexpr Reply(std::nullopt_t /*none*/) : type{Type::null} {}
+  template <std::integral T>
+  HEDDLE_FN constexpr Reply(T value)
+      : type{std::is_same_v<T, bool> ? Type::boolean : Type::integer},
+        word{static_cast<std::int64_t>(value)} {}
+  template <class T>
+  constexpr Reply(const std::optional<T>& value)
+      : Reply{value ? Reply{*value} : Reply{std::nullopt}} {}
+  HEDDLE_FN Reply(const Sequence& items) : type{Type::sequence}, word{items.size()} {}
+  // NOLINTEND(google-explicit-constructor)
+
+  Type type = Type::nothing;
+  std::int64_t word = 0;  // The value, or the length of the sequence.
+};
+
+class Memory {
+ public:
+  HEDDLE_FN explicit Memory(detail::Port& port) : port_{&port} {}
+
+  [[nodiscard]] HEDDLE_FN Actor actor() const { return port_->actor; }
+  [[nodiscard]] HEDDLE_FN std::uint32_t actors() const { return port_->actors; }
+
+  // Runs `body` until it returns true. A machine blocks the actor until something that the body
+  // read has changed, so the body must carry nothing from one try to the next.
+  template <class Body>
+  HEDDLE_FN void spin_until(Body body, Site site = Site::here()) {
+    port_->spin(detail::SpinEvent::enter, site);
+    while (!body()) port_->spin(detail::SpinEvent::retry, site);
+    port_->spin(detail::SpinEvent::leave, site);
+  }
+
+  // Waits for every actor that still has concurrent operations to make. It completes no remote
+  // access.
+  HEDDLE_FN void barrier(Site site = Site::here()) {
+    port_->perform({.action = Action::barrier, .site = site});
+  }
+
+  // A number below `count`. A machine tries each; a backend draws one from the round's seed.
+  HEDDLE_FN std::uint32_t choose(std::uint32_t count, Site site = Site::here()) {
+    check(count > 0, "there is something to choose from", site);
+    return static_cast<std::uint32_t>(
+        port_->perform({.action = Action::choose, .operand = {count}, .site = site}).low);
+  }
+
+  // Stops the actor with a violation unless `condition` is true. `claim` is a string literal.
+  HEDDLE_FN void check(bool condition, const char* claim = "", Site site = Site::here()) {
+    if (!condition) port_->fail(claim, site);
+  }
+
+  // Leaves a note in the trace for properties to read. `name` is a string literal.
+  HEDDLE_FN void mark(const char* name, std::int64_t value = 0) { port_->mark(name, value); }
+
+  [[nodiscard]] HEDDLE_FN Sequence sequence() { return Sequence{*port_}; }
+
+ protected:
+  [[nodiscard]] HEDDLE_FN detail::Port& port() const { return *port_; }
+
+ private:
+  detail::Port* port_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,64 @@
+// A property is any named claim about a trace other than linearizability.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "heddle/step.hpp"
+
+namespace heddle {
+
+struct Trace;
+
+// A trace, as a property sees it. A property that asks for what was not recorded is `inconclusive`,
+// whatever it then returns.
+class Evidence {
+ public:
+  explicit Evidence(const Trace& trace) : trace_{&trace} {}
+
+  [[nodiscard]] std::span<const Operation> operations() const;
+  [[nodiscard]] std::string_view name(const Operation& operation) const;
+  // In order of time.
+  [[nodiscard]] std::span<const Mark> marks() const;
+  // Each actor's in its own order. `explore` tries every order of steps that conflict, but only one
+  // of those that do not: to make a claim about the order of other moments, mark them.
+  [[nodiscard]] std::span<const Step> steps();
+  // Such as "nodes[3].next".
+  [[nodiscard]] std::string location(const Step& step) const;
+  // What a location of at most a word held at the end of the round.
+  [[nodiscard]] std::int64_t final_value(std::string_view location);
+
+  // Says why the claim is false, and which operations show it: return evidence.refute(...);
+  bool refute(std::string sentence, std::initializer_list<const Operation*> witness = {});
+
+ private:
+  friend class Checker;
+
+  const Trace* trace_;
+  std::string lacking_;
+  std::string sentence_;
+  std::vector<std::uint32_t> witness_;
+};
+
+struct Property {
+  enum class Mode : std::uint8_t { always, sometimes };
+
+  std::string name;
+  Mode mode{};
+  std::function<bool(Evidence&)> claim;
+};
+
+// Must hold in each trace.
+Property always(std::string name, std::function<bool(Evidence&)> claim);
+// Must hold in one trace at least, which shows that the run tested something.
+Property sometimes(std::string name, std::function<bool(Evidence&)> claim);
+
+// Claims for `sometimes`.
+bool operations_overlap(Evidence& evidence);
+bool a_swap_is_lost(Evidence& evidence);
+
+}  // namespace heddle

@@ -1,0 +1,207 @@
+// A protocol as a run-time value: its operations, spec, properties, parameters and expectations.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "heddle/property.hpp"
+#include "heddle/remote.hpp"
+#include "heddle/setup.hpp"
+#include "heddle/shared.hpp"
+#include "heddle/spec.hpp"
+#include "heddle/verdict.hpp"
+
+namespace heddle {
+
+// The values that an argument may take. Generated and enumerated scenarios both derive from this.
+struct Domain {
+  enum class Type : std::uint8_t { range, fresh_id, known_id };
+
+  Type type{};
+  std::int64_t low = 0;
+  std::int64_t high = 0;
+};
+
+// From `low` to `high`, both included.
+constexpr Domain range(std::int64_t low, std::int64_t high) {
+  return {Domain::Type::range, low, high};
+}
+// A positive number that no other argument of the scenario introduces.
+constexpr Domain fresh_id() { return {Domain::Type::fresh_id}; }
+// 0, or the fresh id of any other operation of the scenario, which need not have run yet.
+constexpr Domain known_id() { return {Domain::Type::known_id}; }
+
+// When an operation may be made. Actor 0 makes those before and after, alone. Generated scenarios
+// draw from the first two phases, and end with each operation of the last one, once.
+enum class Phase : std::uint8_t { before = 1, during = 2, after = 4 };
+
+constexpr Phase operator|(Phase a, Phase b) {
+  return static_cast<Phase>(static_cast<unsigned>(a) | static_cast<unsigned>(b));
+}
+
+enum class Callers : std::uint8_t { all, first, others };
+
+struct Usage {
+  Phase phases = Phase::during;
+  Callers callers = Callers::all;
+  std::uint32_t weight = 1;  // How often it is drawn, against the others.
+  bool keyed = false;        // The first argument is the key: each key is an object of its own.
+};
+
+using Arguments = std::array<std::int64_t, 3>;
+
+namespace detail {
+
+struct Method {
+  std::string name;
+  std::vector<Domain> domains;
+  Usage usage;
+  Reply (*invoke)(void* state, Port& port, const Arguments& arguments) = nullptr;
+};
+
+template <class Function>
+struct MethodTraits;
+
+template <class Result, class Owner, class Mem, class... Args, bool no_throw>
+struct MethodTraits<Result (Owner::*)(Mem&, Args...) noexcept(no_throw)> {
+  using MemoryType = Mem;
+  static constexpr std::size_t arity = sizeof...(Args);
+
+  template <auto function, class State, std::size_t... index>
+  HEDDLE_FN static Reply call(State& state, Mem memory, [[maybe_unused]] const std::int64_t* words,
+                              std::index_sequence<index...> /*indices*/) {
+    if constexpr (std::is_void_v<Result>) {
+      (state.*function)(memory, static_cast<Args>(words[index])...);
+      return {};
+    } else {
+      return (state.*function)(memory, static_cast<Args>(words[index])...);
+    }
+  }
+};
+
+template <class Result, class Owner, class Mem, class... Args, bool no_throw>
+struct MethodTraits<Result (Owner::*)(Mem&, Args...) const noexcept(no_throw)>
+    : MethodTraits<Result (Owner::*)(Mem&, Args...)> {};
+
+template <auto function>
+struct Declared {
+  using Traits = MethodTraits<decltype(function)>;
+
+  template <class State>
+  [[nodiscard]] Method bound_to() const {
+    Method bound = method;
+    bound.invoke = [](void* state, Port& port, const Arguments& arguments) {
+      return Traits::template call<function>(*static_cast<State*>(state),
+                                             typename Traits::MemoryType{port}, arguments.data(),
+                                             std::make_index_sequence<Traits::arity>{});
+    };
+    return bound;
+  }
+
+  Method method;
+};
+
+// All that a Protocol holds.
+struct Definition {
+  std::string name;
+  std::string summary;
+  Route route{};
+  std::vector<Method> methods{};
+  // Declares the locations, and returns the bytes of the state that each actor starts with.
+  std::function<std::vector<std::byte>(Setup&)> construct{};
+  std::string spec_name{};
+  std::optional<Spec> own_spec{};
+  std::vector<Property> properties{};
+  std::vector<Parameter> parameters{};
+  Settings presets{};
+  std::map<std::string, Expect> expected{};
+  std::string machine{};
+  std::string backend{};
+  std::uint32_t min_actors = 1;
+  std::uint32_t max_actors = 4096;
+  bool symmetric = false;
+};
+
+}  // namespace detail
+
+// Declares the member `function` as an operation, with a domain for each argument after the memory.
+template <auto function>
+detail::Declared<function> operation(
+    std::string name,
+    const std::array<Domain, detail::Declared<function>::Traits::arity>& domains = {},
+    Usage usage = {}) {
+  static_assert(detail::Declared<function>::Traits::arity <= Arguments{}.size());
+  return {{std::move(name), {domains.begin(), domains.end()}, usage}};
+}
+
+class Protocol {
+ public:
+  explicit Protocol(detail::Definition definition);
+
+  // One of heddle's specs by name, or your own. Without either, only properties are checked.
+  Protocol& spec(std::string name);
+  Protocol& spec(Spec own);
+  Protocol& property(Property property);
+  Protocol& parameter(Parameter parameter);
+  // Changes the default of a parameter of the spec, a machine or a backend.
+  Protocol& preset(std::string name, std::string text);
+  // The verdict that the protocol should get on a machine or backend. It never sways the verdict.
+  Protocol& expect(std::string runner, Expect verdict);
+  // The default machine and backend. Results from any other backend say `emulated`.
+  Protocol& meant_for(std::string machine, std::string backend);
+  Protocol& actors(std::uint32_t least, std::uint32_t most);
+  // Promises that it does not matter which actor is which, beyond each operation's `callers`, so
+  // that `explore` can skip scenarios that differ only in that.
+  Protocol& symmetric();
+
+  [[nodiscard]] const detail::Definition& definition() const { return definition_; }
+
+ private:
+  detail::Definition definition_;
+};
+
+// `State` is constructed from a Setup for each scenario. Every actor gets a copy for the round, so
+// its members are that actor's own and last between operations.
+template <class State, auto first, auto... rest>
+Protocol protocol(std::string name, std::string summary, const detail::Declared<first>& one,
+                  const detail::Declared<rest>&... more) {
+  using Mem = typename detail::Declared<first>::Traits::MemoryType;
+  static_assert((std::is_same_v<Mem, typename detail::Declared<rest>::Traits::MemoryType> && ...),
+                "all operations of a protocol use one memory");
+  static_assert(std::is_trivially_copyable_v<State> && alignof(State) <= alignof(std::max_align_t),
+                "a protocol is copied to each actor byte for byte");
+  return Protocol{{
+      .name = std::move(name),
+      .summary = std::move(summary),
+      .route = std::is_same_v<Mem, Remote> ? Route::remote : Route::direct,
+      .methods = {one.template bound_to<State>(), more.template bound_to<State>()...},
+      .construct =
+          [](Setup& setup) {
+            const State state(setup);
+            const auto* bytes = reinterpret_cast<const std::byte*>(&state);
+            return std::vector<std::byte>(bytes, bytes + sizeof(State));
+          },
+  }};
+}
+
+// Makes a protocol known to the command line. Call it before main starts: workers are this binary,
+// started again.
+bool register_protocol(const Protocol& protocol);
+
+}  // namespace heddle
+
+#define HEDDLE_DETAIL_JOIN2(a, b) a##b
+#define HEDDLE_DETAIL_JOIN(a, b) HEDDLE_DETAIL_JOIN2(a, b)
+
+// At namespace scope: HEDDLE_REGISTER(heddle::protocol<MyLock>(...).spec("counter"));
+#define HEDDLE_REGISTER(...)                                                          \
+  [[maybe_unused]] static const bool HEDDLE_DETAIL_JOIN(heddle_registered_, __LINE__) = \
+      ::heddle::register_protocol(__VA_ARGS__)
