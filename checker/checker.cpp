@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "checker/explain.hpp"
 #include "checker/faults.hpp"
 #include "core/text.hpp"
@@ -21,10 +23,6 @@ std::string why_it_stopped(SearchResult::End end) {
 
 }  // namespace
 
-Criteria criteria_of(const detail::Definition& protocol, const Settings& settings) {
-  return {spec_of(protocol), protocol.properties, settings};
-}
-
 Checker::Checker(Criteria criteria) : criteria_{std::move(criteria)} {
   for (const Property& property : criteria_.properties) {
     if (property.mode == Property::Mode::sometimes) sightings_.push_back({property.name});
@@ -38,9 +36,7 @@ Finding Checker::decide(const Trace& trace) { return judge(trace, false); }
 
 Finding Checker::judge(const Trace& trace, bool explained) {
   Finding faults = judge_faults(trace);
-  if (faults.verdict == Verdict::error || (faults.violated() && faults.kind != Kind::no_progress)) {
-    return faults;
-  }
+  if (spoils_history(trace)) return faults;
   // The operations of a round that was cut short must still be linearizable. Properties are claims
   // about whole rounds.
   Finding finding = graver(linearize(trace, explained), std::move(faults));
@@ -139,6 +135,16 @@ Finding Checker::judge_sightings() const {
             .property = name};
   }
   return {};
+}
+
+std::size_t blurred_operations(const Trace& trace) {
+  if (trace.ranks.empty()) return 0;
+  const auto worst = std::ranges::max(trace.ranks, {}, &Placement::clock_uncertainty).clock_uncertainty;
+  return static_cast<std::size_t>(std::ranges::count_if(trace.operations, [&](const Operation& one) {
+    if (one.pending() || number(one.actor) >= trace.ranks.size()) return false;
+    const auto widening = 2 * trace.ranks[number(one.actor)].clock_uncertainty;
+    return number(one.returned) - number(one.called) - widening < worst;
+  }));
 }
 
 }  // namespace heddle

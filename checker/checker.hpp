@@ -2,27 +2,15 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
+#include "checker/criteria.hpp"
 #include "checker/search.hpp"
-#include "checker/specs/specs.hpp"
 #include "core/finding.hpp"
 #include "core/trace.hpp"
 #include "heddle/property.hpp"
 
 namespace heddle {
-
-// What traces are held against.
-struct Criteria {
-  std::optional<KnownSpec> spec{};
-  std::vector<Property> properties{};
-  Settings settings{};
-  Seconds time{60};  // For the search, on each trace.
-  std::uint64_t bytes = std::uint64_t{2} << 30U;
-};
-
-Criteria criteria_of(const detail::Definition& protocol, const Settings& settings);
 
 // Each thread needs its own.
 class Checker {
@@ -52,5 +40,12 @@ class Checker {
   std::vector<Sighting> sightings_;
   std::vector<std::string> lacking_;  // For each sighting: what it needed and a trace lacked.
 };
+
+// How many operations are shorter than the uncertainty of the trace's clocks. Their order in time
+// is then hardly tested.
+std::size_t blurred_operations(const Trace& trace);
+constexpr const char* blurred_note =
+    "The clocks' uncertainty exceeds the median operation, so little of the order in time was "
+    "tested.";
 
 }  // namespace heddle

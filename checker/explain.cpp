@@ -54,8 +54,8 @@ std::string what_went_wrong(const History& history, const SearchResult& stuck, S
   results.erase(abridged(actual.json()));
   if (results.empty()) return fmt::format("{} returned, but no order allows it to", call);
   std::vector<std::string> shown{results.begin(), results.end()};
-  if (shown.size() > 3) {
-    shown.resize(3);
+  if (shown.size() > 3 || !stuck.has_all_states) {
+    shown.resize(std::min<std::size_t>(shown.size(), 3));
     shown.emplace_back("the like");
   }
   return fmt::format("{} returned {}, but could only have returned {}", call, describe(actual),

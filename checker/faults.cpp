@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/names.hpp"
 #include "core/text.hpp"
@@ -14,6 +15,21 @@ using Type = Fault::Type;
 
 bool is_suspicion(const Fault& fault) {
   return fault.type == Type::gave_up && fault.patience < Fault::full_patience;
+}
+
+// Another actor was still at work in the second half of the wait, so it was slow or unfair, and
+// more patience might have been rewarded.
+bool is_excused(const Trace& trace, const Fault& fault) {
+  if (fault.type != Type::gave_up) return false;
+  const Time halfway{std::midpoint(number(fault.since), number(fault.time))};
+  const auto returns_late = [&](const Operation& operation) {
+    return !operation.pending() && operation.returned > halfway;
+  };
+  const auto waits_late = [&](const Fault& other) {
+    return other.type == Type::gave_up && other.since > halfway;
+  };
+  return std::ranges::any_of(trace.operations, returns_late) ||
+         std::ranges::any_of(trace.faults, waits_late);
 }
 
 // Lower is graver. An actor that waits proves nothing if another was cut short.
@@ -30,10 +46,16 @@ int rank_of(const Fault& fault) {
     case Type::blocked:
     case Type::gave_up: break;
   }
-  return is_suspicion(fault) ? 5 : 4;
+  return 4;
 }
 
-Finding meaning_of(const Fault& fault) {
+// Whoever gives up first may abandon a lock, so those who give up later prove nothing.
+const Fault& gravest_of(const Trace& trace) {
+  return *std::ranges::min_element(
+      trace.faults, {}, [](const Fault& fault) { return std::pair{rank_of(fault), fault.time}; });
+}
+
+Finding meaning_of(const Trace& trace, const Fault& fault) {
   switch (fault.type) {
     case Type::nondeterminism: return {Verdict::error};
     case Type::invalid_access: return {Verdict::violated, Kind::invalid_access};
@@ -46,7 +68,7 @@ Finding meaning_of(const Fault& fault) {
     case Type::blocked:
     case Type::gave_up: break;
   }
-  return is_suspicion(fault) ? Finding{Verdict::inconclusive}
+  return is_suspicion(fault) || is_excused(trace, fault) ? Finding{Verdict::inconclusive}
                              : Finding{Verdict::violated, Kind::no_progress};
 }
 
@@ -58,7 +80,12 @@ std::string sentence_for(const Trace& trace, const Fault& fault) {
                            describe(trace, operation.actor), sentence);
   }
   if (fault.site.line != 0) sentence += fmt::format(" ({})", describe(fault.site));
-  if (is_suspicion(fault)) return sentence + ". That is only a suspicion: it was not rerun with more patience.";
+  if (is_excused(trace, fault)) {
+    return sentence + ", while others were still at work (--set patience-ms).";
+  }
+  if (is_suspicion(fault)) {
+    return sentence + ". That is only a suspicion until it happens with more patience (--time).";
+  }
   if (fault.type == Type::gave_up) {
     return sentence + ". Only the model can prove that it would wait for ever.";
   }
@@ -69,9 +96,8 @@ std::string sentence_for(const Trace& trace, const Fault& fault) {
 
 Finding judge_faults(const Trace& trace) {
   if (trace.faults.empty()) return {};
-  const Fault& gravest = *std::ranges::min_element(
-      trace.faults, {}, [](const Fault& fault) { return std::pair{rank_of(fault), fault.time}; });
-  Finding finding = meaning_of(gravest);
+  const Fault& gravest = gravest_of(trace);
+  Finding finding = meaning_of(trace, gravest);
   finding.message = sentence_for(trace, gravest);
   // Without the line, so that editing a file above the fault does not make it a new one.
   const auto site = describe(gravest.site);
@@ -87,5 +113,17 @@ Finding judge_faults(const Trace& trace) {
 }
 
 bool is_suspect(const Trace& trace) { return std::ranges::any_of(trace.faults, is_suspicion); }
+
+bool waited_in_vain(const Trace& trace) {
+  if (trace.faults.empty()) return false;
+  const Fault& gravest = gravest_of(trace);
+  return gravest.type == Type::gave_up && !is_excused(trace, gravest);
+}
+
+bool spoils_history(const Trace& trace) {
+  return std::ranges::any_of(trace.faults, [](const Fault& fault) {
+    return fault.type != Type::blocked && fault.type != Type::gave_up && fault.type != Type::limit;
+  });
+}
 
 }  // namespace heddle

@@ -12,4 +12,11 @@ Finding judge_faults(const Trace& trace);
 // Whether a spin gave up before its patience was full, so that the scenario should be rerun.
 bool is_suspect(const Trace& trace);
 
+// Whether a spin gave up, with whatever patience, while no other actor was getting anywhere.
+bool waited_in_vain(const Trace& trace);
+
+// Whether records may be missing, or operations cut short by a fault that is graver than any order
+// of them. Their linearizability then says nothing.
+bool spoils_history(const Trace& trace);
+
 }  // namespace heddle

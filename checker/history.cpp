@@ -49,14 +49,9 @@ std::uint32_t signature_named(const Spec& spec, std::string_view name) {
 }
 
 std::string unknown_operation(const Trace& trace, const Spec& spec, std::string_view name) {
-  for (const auto& other : known_specs()) {
-    const auto is_in_other = [&](const std::string& used) {
-      return signature_named(other.spec, used) != History::none;
-    };
-    if (std::ranges::all_of(trace.names, is_in_other)) {
-      return fmt::format("'{}' is no operation of spec {}; did you mean --spec {}?", abridged(name),
-                         spec.name, other.spec.name);
-    }
+  if (const auto other = spec_fitting(trace)) {
+    return fmt::format("'{}' is no operation of spec {}; did you mean --spec {}?", abridged(name),
+                       spec.name, *other);
   }
   return fmt::format("spec {} has {}", spec.name,
                      unknown_name("operation", name, names_of(spec.signatures)));
@@ -116,6 +111,16 @@ Finding History::violation(std::string cause, const std::vector<Index>& witness,
 std::string where(const Operation& operation) {
   return operation.line != 0 ? fmt::format("line {}", operation.line)
                              : "operation " + describe(operation.id);
+}
+
+std::optional<std::string> spec_fitting(const Trace& trace) {
+  for (const auto& known : known_specs()) {
+    const auto is_in_it = [&](const std::string& name) {
+      return signature_named(known.spec, name) != History::none;
+    };
+    if (std::ranges::all_of(trace.names, is_in_it)) return known.spec.name;
+  }
+  return std::nullopt;
 }
 
 std::vector<std::uint32_t> match_signatures(const Trace& trace, const Spec& spec) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,10 +13,6 @@
 #include "heddle/spec.hpp"
 
 namespace heddle {
-
-struct ValueHash {
-  std::size_t operator()(Value value) const { return detail::mix(0, value.hash()); }
-};
 
 // A view of a trace. Operations are numbered from 0, in no particular order.
 class History {
@@ -59,6 +56,9 @@ class History {
 
 // "line 3" for an operation from a file, else "operation 3".
 std::string where(const Operation& operation);
+
+// The name of the first spec that has all of the trace's operations.
+std::optional<std::string> spec_fitting(const Trace& trace);
 
 // The signature for each of the trace's names. It is an Error if an operation fits none.
 std::vector<std::uint32_t> match_signatures(const Trace& trace, const Spec& spec);

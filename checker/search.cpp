@@ -189,10 +189,16 @@ class Search {
 
   void push(StateSpace::Id state, Index reached_by) {
     frames_.push_back({position_, state, reached_by, outcomes_.size()});
-    if (position_ > furthest_) result_.states.clear();
-    furthest_ = std::max(furthest_, position_);
-    if (position_ == furthest_ && result_.states.size() < states_kept) {
+    if (position_ < furthest_) return;
+    if (std::exchange(furthest_, position_) < position_) {
+      result_.states.clear();
+      result_.has_all_states = true;
+    }
+    if (std::ranges::find(result_.states, state) != result_.states.end()) return;
+    if (result_.states.size() < states_kept) {
       result_.states.push_back(state);
+    } else {
+      result_.has_all_states = false;
     }
   }
 

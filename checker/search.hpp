@@ -30,6 +30,7 @@ struct SearchResult {
   History::Index frontier = History::none;
   std::uint64_t passed = 0;
   std::vector<StateSpace::Id> states{};
+  bool has_all_states = true;
   std::uint64_t steps = 0;
 };
 

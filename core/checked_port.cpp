@@ -22,6 +22,8 @@ Reply CheckedPort::invoke(const detail::Method& method, const Invocation& call) 
     return method.invoke(state_.data(), *this, call.arguments);
   } catch (const std::exception& error) {
     what = std::string{"threw an exception: "} + error.what();
+  } catch (...) {
+    what = "threw an exception";
   }
   stop(Fault::Type::crash, std::move(what), {});
 }

@@ -20,6 +20,12 @@ class Unavailable : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The user stopped the command before it had anything to report: `inconclusive`.
+class Interrupted : public std::runtime_error {
+ public:
+  Interrupted() : std::runtime_error{"The run was interrupted."} {}
+};
+
 // Such as "cannot open a.jsonl: No such file or directory".
 inline Error system_error(const std::string& what, int code = errno) {
   return Error{what + ": " + std::generic_category().message(code)};

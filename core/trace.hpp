@@ -40,7 +40,8 @@ struct Fault {
   Time time{};
   Site site{};
   std::vector<std::uint32_t> operations{};  // That of the faulting actor first.
-  std::uint32_t patience = 0;
+  std::uint32_t patience = 0;  // Of an actor that gave up,
+  Time since{};                // and when it began to wait.
   std::string output{};  // What the workers printed, with any backtrace.
 };
 
@@ -62,7 +63,7 @@ struct Origin {
 
 // Where a rank ran. Its stamps have been moved by `offset` and widened by `uncertainty` already.
 struct Placement {
-  std::string host;
+  std::string host{};
   std::int64_t clock_offset = 0;
   std::int64_t clock_uncertainty = 0;
 };

@@ -9,9 +9,14 @@
 #include <vector>
 
 #include "core/decimal.hpp"
+#include "heddle/detail/spec_state.hpp"
 #include "heddle/value.hpp"
 
 namespace heddle {
+
+struct ValueHash {
+  std::size_t operator()(Value value) const { return detail::mix(0, value.hash()); }
+};
 
 class ValuePool {
  public:

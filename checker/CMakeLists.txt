@@ -1,0 +1,1 @@
+heddle_part(checker FOLDERS specs USES heddle_core absl::flat_hash_map absl::flat_hash_set)

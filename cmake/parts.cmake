@@ -1,0 +1,21 @@
+# heddle_defaults(TARGET): the flags that all of heddle's own code is built with.
+function(heddle_defaults target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wconversion;-Wno-missing-field-initializers>"
+    "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${HEDDLE_WERROR}>>:-Werror>"
+    # Traces name source files, and should not name the folder that they were built in.
+    "$<$<COMPILE_LANGUAGE:CXX>:-fmacro-prefix-map=${heddle_SOURCE_DIR}/=>")
+endfunction()
+
+# heddle_part(NAME [FOLDERS sub...] [USES target...]): the library heddle_NAME, made of the sources
+# in the current folder and in FOLDERS.
+function(heddle_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 part "" "" "FOLDERS;USES")
+  list(TRANSFORM part_FOLDERS APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp ${part_FOLDERS})
+  add_library(heddle_${name} STATIC ${sources})
+  heddle_defaults(heddle_${name})
+  target_include_directories(heddle_${name} PUBLIC $<BUILD_INTERFACE:${heddle_SOURCE_DIR}>)
+  target_link_libraries(heddle_${name} PUBLIC ${part_USES})
+endfunction()

@@ -1,0 +1,1 @@
+heddle_part(report USES heddle_core)

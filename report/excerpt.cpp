@@ -1,0 +1,131 @@
+#include "report/excerpt.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <tuple>
+
+#include "core/action.hpp"
+#include "report/step_text.hpp"
+
+namespace heddle {
+namespace {
+
+using Folded = Excerpt::Folded;
+
+constexpr std::size_t most_operations = 16;
+constexpr std::size_t most_of_a_witness = 48;
+constexpr std::size_t most_steps_of_one = 12;
+constexpr std::size_t most_steps_compared = 256;
+constexpr std::size_t longest_spin_body = 4;
+constexpr std::size_t steps_before_a_fault = 3;
+
+std::vector<std::uint32_t> first_indices(std::size_t count) {
+  std::vector<std::uint32_t> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+bool overlap(const Operation& a, const Operation& b) { return !a.precedes(b) && !b.precedes(a); }
+
+// Neighbours are those called nearest to the end of the witness.
+std::vector<std::uint32_t> operations_around(const Trace& trace, std::vector<std::uint32_t> witness) {
+  auto order = first_indices(trace.operations.size());
+  if (order.size() <= most_operations) return order;
+  const auto called = [&](std::uint32_t i) { return trace.operations[i].called; };
+  std::ranges::sort(witness, {}, called);
+  witness.resize(std::min(witness.size(), most_of_a_witness));
+  const Value key = witness.empty() ? Value{} : trace.operations[witness.back()].key;
+  std::erase_if(order, [&](std::uint32_t i) { return !witness.empty() && trace.operations[i].key != key; });
+  std::ranges::stable_sort(order, {}, called);
+
+  const auto last = witness.empty() ? order.begin() : std::ranges::find(order, witness.back());
+  const auto room = witness.empty() ? std::ptrdiff_t{most_operations} : std::ptrdiff_t{4};
+  witness.insert(witness.end(), last - std::min(room, last - order.begin()),
+                 last + std::min(room, order.end() - last));
+  std::ranges::sort(witness);
+  witness.erase(std::unique(witness.begin(), witness.end()), witness.end());
+  return witness;
+}
+
+bool repeats(const Step& a, const Step& b) {
+  const auto essence = [](const Step& step) {
+    return std::tuple{step.action, step.address, step.operand, step.result, step.words, step.site.line};
+  };
+  return essence(a) == essence(b) && !may_change(a) && !may_change(b);
+}
+
+// The steps of each of `operations` that access memory or choose, with spins folded.
+std::map<std::uint32_t, std::vector<Folded>> fold_steps(const Trace& trace,
+                                                        const std::vector<std::uint32_t>& operations) {
+  std::map<std::uint32_t, std::vector<Folded>> folded;
+  for (const auto operation : operations) folded[operation];
+  for (std::uint32_t i = 0; i < trace.steps.size(); ++i) {
+    const Step& step = trace.steps[i];
+    const auto own = folded.find(step.operation);
+    if (own == folded.end() || !(touches_memory(step.action) || has_result(step.action))) continue;
+    auto& steps = own->second;
+    const auto recent = std::span{steps}.last(std::min(steps.size(), longest_spin_body));
+    const auto same = std::ranges::find_if(
+        recent, [&](const Folded& earlier) { return repeats(trace.steps[earlier.step], step); });
+    if (same != recent.end()) {
+      ++same->times;
+    } else {
+      steps.push_back({i});
+    }
+  }
+  for (auto& [operation, steps] : folded) {
+    steps.erase(steps.begin(), steps.end() - std::min<std::ptrdiff_t>(std::ssize(steps), most_steps_compared));
+  }
+  return folded;
+}
+
+bool conflict(const Step& a, const Step& b) {
+  return a.address.offset < b.address.offset + b.size && b.address.offset < a.address.offset + a.size &&
+         (may_change(a) || may_change(b));
+}
+
+bool has_faulted(const Trace& trace, std::uint32_t operation) {
+  return std::ranges::any_of(trace.faults, [&](const Fault& fault) {
+    return std::ranges::find(fault.operations, operation) != fault.operations.end();
+  });
+}
+
+}  // namespace
+
+Excerpt excerpt_of(const Trace& trace, const Finding& finding) {
+  Excerpt excerpt{operations_around(trace, finding.witness), {}};
+  const auto folded = fold_steps(trace, excerpt.operations);
+  const auto matters = [&](const Step& step) {
+    const Operation& own = trace.operations[step.operation];
+    return step.action == Action::choose || std::ranges::any_of(folded, [&](const auto& entry) {
+             const Operation& other = trace.operations[entry.first];
+             const auto conflicts = [&](const Folded& one) {
+               // An access that was not flushed can outlast its operation.
+               const Step& theirs = trace.steps[one.step];
+               const bool is_late = step.ended > own.returned || theirs.ended > other.returned;
+               return conflict(step, theirs) && (is_late || (other.actor != own.actor && overlap(own, other)));
+             };
+             return entry.first != step.operation && std::ranges::any_of(entry.second, conflicts);
+           });
+  };
+  for (const auto& [operation, steps] : folded) {
+    const auto ending = has_faulted(trace, operation) ? steps_before_a_fault : 0;
+    std::size_t shown = 0;
+    for (auto n = steps.size(); n > 0 && shown < most_steps_of_one; --n) {
+      if (steps.size() - n >= ending && !matters(trace.steps[steps[n - 1].step])) continue;
+      excerpt.steps.push_back(steps[n - 1]);
+      ++shown;
+    }
+  }
+  std::ranges::sort(excerpt.steps, {}, &Folded::step);
+  return excerpt;
+}
+
+Excerpt all_of(const Trace& trace) {
+  Excerpt excerpt{first_indices(trace.operations.size()), {}};
+  for (const auto step : first_indices(trace.steps.size())) excerpt.steps.push_back({step});
+  return excerpt;
+}
+
+}  // namespace heddle

@@ -1,0 +1,28 @@
+// The part of a trace that a reader needs in order to see why it failed.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/finding.hpp"
+#include "core/trace.hpp"
+
+namespace heddle {
+
+struct Excerpt {
+  struct Folded {
+    std::uint32_t step;
+    std::uint64_t times = 1;  // A spin repeats it.
+  };
+
+  std::vector<std::uint32_t> operations;
+  std::vector<Folded> steps;
+};
+
+// Of a long trace, the witness and its neighbours. Of their steps, those that conflict with an
+// overlapping operation's, and the last before a fault.
+Excerpt excerpt_of(const Trace& trace, const Finding& finding);
+
+Excerpt all_of(const Trace& trace);
+
+}  // namespace heddle

@@ -1,0 +1,157 @@
+#include "report/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <sstream>
+
+#include "core/names.hpp"
+#include "core/text.hpp"
+#include "report/timeline.hpp"
+
+namespace heddle {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+constexpr std::size_t width = 100;
+constexpr std::size_t output_lines_shown = 30;
+
+// Lines that are someone else's words, after the first, are left whole.
+Lines wrapped(const std::string& text, const std::string& first_lead) {
+  const std::string lead(first_lead.size(), ' ');
+  std::istringstream input{printable(text)};
+  std::string paragraph;
+  std::getline(input, paragraph);
+  Lines lines;
+  std::istringstream words{paragraph};
+  for (std::string word; words >> word;) {
+    if (!lines.empty() && lines.back().size() + 1 + word.size() <= width) {
+      lines.back() += ' ' + word;
+    } else {
+      lines.push_back((lines.empty() ? first_lead : lead) + word);
+    }
+  }
+  for (std::string line; std::getline(input, line);) lines.push_back(lead + "| " + line);
+  return lines;
+}
+
+std::string verdict_word(Verdict verdict, bool colour) {
+  std::string word{name_of(verdict)};
+  std::ranges::transform(word, word.begin(), [](unsigned char letter) { return std::toupper(letter); });
+  if (!colour) return word;
+  const bool is_bad = verdict == Verdict::violated || verdict == Verdict::error;
+  const int code = verdict == Verdict::holds ? 32 : is_bad ? 31 : 33;
+  return fmt::format("\x1b[1;{}m{}\x1b[0m", code, word);
+}
+
+std::string subject_of(const Result& result) {
+  if (!result.origin) return result.file;
+  const Origin& origin = *result.origin;
+  auto place = origin.machine.empty() ? "backend " + origin.backend : "machine " + origin.machine;
+  if (origin.protocol.empty()) return place;
+  if (origin.machine.empty() && origin.emulated) place += " (emulated)";
+  return fmt::format("{} on {}", origin.protocol, place);
+}
+
+std::string headline(const Result& result, bool colour) {
+  const Finding& finding = result.finding;
+  auto subject = subject_of(result);
+  if (finding.violated()) {
+    std::string kind{name_of(finding.kind)};
+    std::ranges::replace(kind, '-', ' ');
+    subject += ": " + (finding.property == "check" ? "a check failed"
+                       : finding.property.empty()  ? kind
+                                                   : kind + ' ' + finding.property);
+  } else if (result.coverage && (result.rounds || result.executions)) {
+    subject += fmt::format(": {}", name_of(*result.coverage));
+  }
+  subject = printable(subject);
+  std::ranges::replace(subject, '\n', ' ');
+  return verdict_word(finding.verdict, colour) + (subject.empty() ? "" : "  ") + subject;
+}
+
+Lines trace_lines(const Result& result, TextStyle::Detail detail) {
+  if (!result.trace || (detail == TextStyle::Detail::brief && !result.finding.violated())) return {};
+  const Trace& trace = *result.trace;
+  const auto excerpt =
+      detail == TextStyle::Detail::everything ? all_of(trace) : excerpt_of(trace, result.finding);
+  auto lines = timeline(trace, result.finding, excerpt);
+  if (const auto hidden = trace.operations.size() - excerpt.operations.size(); hidden > 0) {
+    lines.push_back(fmt::format("  ({} not shown: show --all)", counted(hidden, "operation")));
+  }
+  return lines;
+}
+
+Lines output_lines(const Result& result) {
+  if (!result.trace) return {};
+  std::string output;
+  for (const Fault& fault : result.trace->faults) output += fault.output;
+  if (output.empty()) return {};
+  auto lines = wrapped("The run printed:\n" + output, "  ");
+  if (lines.size() > output_lines_shown) {
+    lines.resize(output_lines_shown);
+    lines.emplace_back("  | (the trace has the rest)");
+  }
+  return lines;
+}
+
+std::string effort_of(const Result& result) {
+  Lines parts;
+  if (result.failures && result.rounds) {
+    parts.push_back(counted(*result.failures, "failure") + " in " + counted(*result.rounds, "round"));
+  } else if (result.rounds) {
+    parts.push_back(counted(*result.rounds, "round"));
+  }
+  if (result.executions) parts.push_back(counted(*result.executions, "execution"));
+  if (parts.empty()) return "";
+  parts.push_back(fmt::format("{:.1f} s", result.seconds));
+  if (result.origin) parts.push_back(fmt::format("seed {}", result.origin->seed));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+Lines closing_lines(const Result& result, const std::string& program) {
+  Lines lines;
+  const auto add = [&](const char* label, const std::string& text) {
+    std::ranges::copy(wrapped(text, fmt::format("  {:8}", label)), std::back_inserter(lines));
+  };
+  // A command or a path is never broken.
+  const auto add_whole = [&](const char* label, const std::string& text) {
+    lines.push_back(fmt::format("  {:8}{}", label, printable(text)));
+  };
+  add("ran", effort_of(result));
+  if (!result.exhausted.empty()) {
+    add("all of", listed(result.exhausted, "and") + " (actors x most operations of each)");
+  }
+  for (const auto& [name, count] : result.sometimes) {
+    add("met", fmt::format("{} in {}", name, counted(count, result.rounds ? "round" : "execution")));
+  }
+  for (const auto& note : result.notes) add("note", note);
+  if (result.expected && !result.as_expected() && (result.finding.holds() || result.finding.violated())) {
+    add("note", fmt::format("The protocol expects `{}` here.", name_of(*result.expected)));
+  }
+  const auto& path = result.saved.empty() ? result.file : result.saved;
+  if (!result.trace || !result.trace->origin || path.empty()) return lines;
+  add_whole("trace", !result.shrunk_from ? path
+                         : fmt::format("{}   (shrunk from {} to {})", path,
+                                       counted(*result.shrunk_from, "operation"),
+                                       result.trace->scenario.size()));
+  if (result.finding.violated() && result.finding.kind != Kind::mismatch) {
+    add_whole("again", fmt::format("{} replay {}", shell_quote(program), shell_quote(path)));
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string result_text(const Result& result, const TextStyle& style) {
+  std::string out = headline(result, style.colour) + '\n';
+  for (const Lines& block : {wrapped(result.finding.message, "  "), trace_lines(result, style.detail),
+                             output_lines(result), closing_lines(result, style.program)}) {
+    if (!block.empty()) out += fmt::format("\n{}\n", fmt::join(block, "\n"));
+  }
+  return out;
+}
+
+}  // namespace heddle

@@ -1,0 +1,15 @@
+// An excerpt of a trace as lines of text, in order of time, with a column for each actor.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/excerpt.hpp"
+
+namespace heddle {
+
+// Each line starts with two columns of margin, where `>` marks the witness.
+std::vector<std::string> timeline(const Trace& trace, const Finding& finding,
+                                  const Excerpt& excerpt);
+
+}  // namespace heddle

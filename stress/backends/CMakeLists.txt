@@ -1,0 +1,3 @@
+add_subdirectory(host)
+add_subdirectory(threads)
+add_subdirectory(mpi)

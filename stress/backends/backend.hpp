@@ -1,0 +1,49 @@
+// A backend executes scenarios for real. Each has a folder, and a line in the table in cli/.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/runner.hpp"
+#include "core/subject.hpp"
+
+namespace heddle {
+
+struct BackendOptions {
+  std::filesystem::path out;  // Journals go in a folder inside this one.
+  bool steps = true;
+  bool delays = true;
+};
+
+// This process's place in a job that the user's own launcher started.
+struct Seat {
+  std::uint32_t rank = 0;
+  std::uint32_t ranks = 0;
+};
+
+struct Backend {
+  std::string name;
+  std::string summary;
+  std::vector<Route> routes;
+  std::vector<Parameter> parameters;
+
+  // Nothing starts before the runner's first batch, which is Unavailable if it cannot.
+  std::unique_ptr<Runner> (*open)(Subject subject, const BackendOptions& options) = nullptr;
+  // Tries the backend out and says what it found. Unavailable gives the cause.
+  Facts (*diagnose)(const Settings& settings, const BackendOptions& options) = nullptr;
+  std::string mend{};  // What usually helps then.
+
+  // The body of `heddle worker NAME ORDERS COUNT`.
+  void (*work)(const std::filesystem::path& orders, std::uint32_t workers) = nullptr;
+  // If it gives a seat other than the first, the process does nothing but `work`.
+  std::optional<Seat> (*seat)() = [] { return std::optional<Seat>{}; };
+};
+
+Backend mpi_backend();
+Backend threads_backend();
+
+}  // namespace heddle

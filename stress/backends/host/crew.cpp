@@ -1,0 +1,78 @@
+#include "stress/backends/host/crew.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <cstdlib>
+
+#include "core/error.hpp"
+#include "core/file.hpp"
+#include "core/text.hpp"
+#include "stress/backends/host/journals.hpp"
+
+namespace heddle::host {
+namespace {
+
+constexpr Seconds time_to_start{120};
+
+std::vector<std::string> command_for(const Launcher& launcher, const std::string& backend,
+                                     const std::filesystem::path& folder, std::uint32_t workers) {
+  std::vector<std::string> command{std::filesystem::read_symlink("/proc/self/exe"), "worker",
+                                   backend, orders_path(folder), std::to_string(workers)};
+  if (launcher.line.empty()) return command;
+  const auto script = fmt::format("exec {} -n {} \"$@\"", launcher.line, workers);
+  command.insert(command.begin(), {"/bin/sh", "-c", script, "sh"});
+  return command;
+}
+
+}  // namespace
+
+Crew::Folder::Folder(const std::filesystem::path& out) {
+  ensure_writable(out);
+  auto name = (std::filesystem::absolute(out) / "journals-XXXXXX").string();
+  if (mkdtemp(name.data()) == nullptr) throw system_error("cannot make a folder in " + out.string());
+  path = name;
+}
+
+Crew::Folder::~Folder() {
+  std::error_code left_behind;
+  if (!is_kept) std::filesystem::remove_all(path, left_behind);
+}
+
+Crew::Crew(const Launcher& launcher, const Origin& origin, std::uint32_t workers,
+           const std::filesystem::path& out)
+    : folder_{out}, workers_{workers} {
+  const auto command = command_for(launcher, origin.backend, folder_.path, workers);
+  spdlog::debug("starting {}", fmt::join(command, " "));
+  child_.emplace(command, launcher.environment);
+
+  Orders greeting{.origin = origin};
+  if (const auto death = carry_out(greeting, Deadline{time_to_start})) {
+    if (interrupted()) throw Interrupted{};
+    const auto who = launcher.line.empty() ? "the worker" : "`" + launcher.line + "`";
+    const auto words = take_output();
+    throw Unavailable{fmt::format("the {} backend did not start: {} {}{}{}", origin.backend, who,
+                                  *death, words.empty() ? "" : ", and said:\n", words)};
+  }
+  facts_ = Journals{greeting}.facts();
+  if (!launcher.line.empty()) facts_["launcher"] = fmt::format("{} -n {}", launcher.line, workers);
+  for (const auto& [name, text] : launcher.environment) {
+    const char* own = std::getenv(name.c_str());
+    facts_[name] = own != nullptr ? own : text;
+  }
+}
+
+std::optional<std::string> Crew::carry_out(Orders& orders, const Deadline& deadline) {
+  orders.folder = folder_.path;
+  orders.numbers.workers = workers_;
+  orders.numbers.slice = slices_++;
+  orders.origin.facts["host"] = host_name();
+  save_orders(orders);
+  child_->nudge();
+  const auto heard = child_->await(done_marker, deadline);
+  if (heard == Child::Heard::marker) return std::nullopt;
+  const auto ending = child_->stop(Seconds{0});
+  return heard == Child::Heard::end ? ending : "did not answer in time (--time)";
+}
+
+}  // namespace heddle::host

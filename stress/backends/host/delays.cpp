@@ -1,0 +1,48 @@
+#include "stress/backends/host/delays.hpp"
+
+#include <sys/prctl.h>
+
+#include <array>
+#include <chrono>
+#include <thread>
+
+#include "stress/backends/host/clock.hpp"
+
+namespace heddle::host {
+
+Delays::Delays(std::uint64_t round_seed, std::uint32_t actor) : random_{derive(round_seed, actor)} {
+  struct Mood {
+    Style style;
+    std::uint32_t longest_ns;
+  };
+  // Mostly sleeps: where ranks outnumber cores, nothing else puts another rank inside a window.
+  constexpr std::array<Mood, 8> moods{{{Style::none, 0},
+                                       {Style::busy, 2'000},
+                                       {Style::yield, 0},
+                                       {Style::sleep, 10'000},
+                                       {Style::sleep, 50'000},
+                                       {Style::sleep, 50'000},
+                                       {Style::sleep, 50'000},
+                                       {Style::sleep, 200'000}}};
+  Random common{round_seed};
+  const Mood mood = moods.at(common.below(moods.size()));
+  style_ = mood.style;
+  longest_ns_ = mood.longest_ns;
+  one_in_ = 2U << common.below(3);
+}
+
+void Delays::pause() {
+  const std::int64_t length = random_.below(longest_ns_ + 1);
+  if (style_ == Style::yield) {
+    std::this_thread::yield();
+  } else if (style_ == Style::sleep) {
+    std::this_thread::sleep_for(std::chrono::nanoseconds{length});
+  } else {
+    for (const auto until = number(now()) + length; number(now()) < until;) {
+    }
+  }
+}
+
+void allow_short_sleeps() { prctl(PR_SET_TIMERSLACK, 1UL); }
+
+}  // namespace heddle::host

@@ -1,0 +1,117 @@
+#include "stress/backends/host/supervisor.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "stress/backends/host/actor.hpp"
+#include "stress/backends/host/journals.hpp"
+
+namespace heddle::host {
+namespace {
+
+// Slices start short, since a batch often ends at its first rounds. Their limit bounds the journals.
+constexpr Seconds first_slice{0.005};
+constexpr Seconds longest_slice{0.1};
+// A round that is under way at the deadline may still end, or be found to hang.
+constexpr Seconds overtime{60};
+
+class Supervisor final : public Runner {
+ public:
+  Supervisor(Launcher launcher, Subject subject, BackendOptions options)
+      : launcher_{std::move(launcher)}, subject_{std::move(subject)}, options_{std::move(options)} {
+    const auto limits = time_limits(subject_.settings());
+    overtime_ = overtime + limits.hang + Fault::full_patience * limits.patience;
+    subject_.add_facts({{"delays", options_.delays ? "on" : "off"}});
+  }
+
+  bool run(const Batch& batch, const TraceSink& sink) override {
+    Orders orders{.numbers = {.seed = batch.seed,
+                              .repeats = batch.repeats,
+                              .patience = batch.patience,
+                              .steps = options_.steps,
+                              .delays = options_.delays},
+                  .scenarios = {batch.scenarios.begin(), batch.scenarios.end()}};
+    const auto needed = workers_for(batch);
+    for (Seconds slice = first_slice; orders.has_round(orders.numbers.first_round);
+         slice = std::min(2 * slice, longest_slice)) {
+      if (batch.deadline.passed() || !usable()) return false;
+      if (!crew_ || crew_->workers() < needed) launch(needed);
+      orders.origin = *subject_.origin();
+      orders.numbers.duration = std::chrono::round<std::chrono::nanoseconds>(slice);
+      if (run_slice(orders, Deadline{batch.deadline.left() + overtime_}, sink) == Flow::stop) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool usable() const override { return !is_spent_; }
+
+ private:
+  std::uint32_t workers_for(const Batch& batch) {
+    std::uint32_t needed = 1;
+    for (const Scenario& scenario : batch.scenarios) {
+      needed = std::max(needed, subject_.instance(scenario).ranks);
+      if (launcher_.given_workers && scenario.actors.size() > *launcher_.given_workers) {
+        throw Error{fmt::format("{} need as many ranks, but the launcher started {}",
+                                counted(scenario.actors.size(), "actor"), *launcher_.given_workers)};
+      }
+    }
+    return launcher_.given_workers.value_or(needed);
+  }
+
+  void launch(std::uint32_t workers) {
+    crew_.emplace(launcher_, *subject_.origin(), workers, options_.out);
+    subject_.add_facts(crew_->facts());
+  }
+
+  Flow run_slice(Orders& orders, const Deadline& deadline, const TraceSink& sink) {
+    const auto death = crew_->carry_out(orders, deadline);
+    Journals journals{orders};
+    const auto output = crew_->take_output();
+    if (death) {
+      // The user's launcher is about to kill this process too.
+      is_spent_ = launcher_.given_workers.has_value();
+      if (is_spent_) crew_->keep_journals();
+      crew_.reset();
+    }
+    const auto lend = [&] {
+      orders.numbers.first_round = journals.next_round();
+      for (Fault& fault : trace_.faults) fault.output = &fault == trace_.faults.data() ? output : "";
+      return sink(trace_);
+    };
+    while (journals.read_whole_round(subject_, trace_)) {
+      if (lend() == Flow::stop) return Flow::stop;
+    }
+    if (!death || !journals.read_last_round(subject_, trace_)) return Flow::go_on;
+    if (interrupted() && trace_.faults.size() == 1) return Flow::stop;
+    trace_.faults.back().message += ": their launch " + *death;
+    return lend();
+  }
+
+  Launcher launcher_;
+  Subject subject_;
+  BackendOptions options_;
+  Seconds overtime_{};
+  std::optional<Crew> crew_;
+  bool is_spent_ = false;
+  Trace trace_;
+};
+
+}  // namespace
+
+std::unique_ptr<Runner> supervise(Launcher launcher, Subject subject,
+                                  const BackendOptions& options) {
+  return std::make_unique<Supervisor>(std::move(launcher), std::move(subject), options);
+}
+
+Facts try_out(const Launcher& launcher, const std::string& backend, const Settings& settings,
+              const BackendOptions& options) {
+  const Origin origin{.settings = settings, .backend = backend};
+  return Crew{launcher, origin, launcher.given_workers.value_or(2), options.out}.facts();
+}
+
+}  // namespace heddle::host

@@ -1,0 +1,140 @@
+#include "stress/backends/host/worker.hpp"
+
+#include <fmt/format.h>
+#include <sys/prctl.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+
+#include "core/error.hpp"
+#include "core/file.hpp"
+#include "core/registry.hpp"
+#include "stress/backends/host/actor.hpp"
+
+namespace heddle::host {
+namespace {
+
+class Worker {
+ public:
+  explicit Worker(Fabric& fabric) : fabric_{fabric} {}
+
+  void carry_out(const Orders& orders) {
+    if (orders.numbers.workers != fabric_.workers()) {
+      throw Error{fmt::format("the launcher started a job of {} where {} were asked for",
+                              fabric_.workers(), orders.numbers.workers)};
+    }
+    recorder_.restart(journal_path(orders.folder, fabric_.self()));
+    recorder_.add(Joined{orders.numbers.slice}, bytes_of(host_name()));
+    for (const auto& [name, text] : fabric_.facts()) {
+      recorder_.add(Fact{}, bytes_of(name + '\0' + text));
+    }
+    prepare(orders);
+
+    const ClockReading before = fabric_.read_clock();
+    recorder_.add(ClockRead{before});
+    const Time until{number(now()) + orders.numbers.duration.count()};
+    for (auto round = orders.numbers.first_round; orders.has_round(round); ++round) {
+      if (!run_round(orders, round, until)) break;
+    }
+    recorder_.add(ClockRead{fabric_.read_clock()});
+    // The supervisor need not be on the first worker's host.
+    if (fabric_.meet(before.is_reference && orders.origin.facts.at("host") == host_name() ? 0 : 1) != 0) {
+      recorder_.publish();
+      fabric_.meet(0);
+    }
+  }
+
+ private:
+  void prepare(const Orders& orders) {
+    if (!subject_ && !orders.origin.protocol.empty()) {
+      subject_.emplace(protocol_named(orders.origin.protocol), orders.origin);
+      actor_.emplace(subject_->protocol(), subject_->settings(), fabric_, recorder_);
+    }
+    std::uint32_t size = detail::line_size;
+    for (const Scenario& scenario : orders.scenarios) {
+      size = std::max(size, subject_->instance(scenario).layout->size());
+    }
+    memory_ = fabric_.attach(size, orders.origin.settings);
+  }
+
+  template <class Visit>
+  void for_each_extent(const Layout& layout, Visit visit) const {
+    for (auto rank = fabric_.self(); rank < layout.ranks(); rank += fabric_.workers()) {
+      for (const auto extent : layout.extents_of(static_cast<Rank>(rank))) visit(extent);
+    }
+  }
+
+  // Returns whether another round may follow.
+  bool run_round(const Orders& orders, std::uint64_t round, Time until) {
+    const Scenario& scenario = orders.scenario_of(round);
+    const Instance& instance = subject_->instance(scenario);
+    for_each_extent(*instance.layout, [&](Layout::Extent extent) {
+      std::memcpy(memory_ + extent.offset, &instance.layout->image()[extent.offset], extent.size);
+    });
+    actor_->begin_round(orders, round, instance, memory_);
+    recorder_.add(RoundBegan{});
+
+    auto flags = meet(now() > until ? time_is_up : 0U);
+    for (const Phase phase : {Phase::before, Phase::during, Phase::after}) {
+      const bool is_empty = phase != Phase::during && scenario.script(Actor{0}, phase).empty();
+      if ((flags & has_stopped) == 0 && !is_empty) flags |= run_phase(scenario, phase);
+    }
+    for_each_extent(*instance.layout, [&](Layout::Extent extent) {
+      recorder_.add(Held{extent.offset}, {memory_ + extent.offset, extent.size});
+    });
+    recorder_.add(RoundEnded{});
+    return flags == 0;
+  }
+
+  // A worker that has finished goes on meeting those that are still at barriers.
+  std::uint32_t run_phase(const Scenario& scenario, Phase phase) {
+    const bool finished = actor_->run(scenario.script(Actor{fabric_.self()}, phase), phase);
+    for (;;) {
+      const auto flags = meet(finished ? 0U : has_stopped);
+      if ((flags & at_barrier) == 0) return flags;
+    }
+  }
+
+  std::uint32_t meet(std::uint32_t flags) {
+    fabric_.synchronize();
+    flags = fabric_.meet(flags);
+    fabric_.synchronize();
+    return flags;
+  }
+
+  Fabric& fabric_;
+  Recorder recorder_;
+  std::optional<Subject> subject_;
+  std::optional<HostActor> actor_;
+  std::byte* memory_ = nullptr;
+};
+
+std::string await_orders(const std::filesystem::path& path) {
+  return std::getchar() == EOF ? "" : read_file(path);
+}
+
+}  // namespace
+
+void die_with_parent() { prctl(PR_SET_PDEATHSIG, SIGKILL); }
+
+void serve(Fabric& fabric, const std::filesystem::path& orders) {
+  const bool is_first = fabric.self() == 0;
+  Worker worker{fabric};
+  try {
+    for (;;) {
+      const auto bytes = fabric.broadcast(is_first ? await_orders(orders) : "");
+      if (bytes.empty()) return;
+      worker.carry_out(parse_orders(bytes));
+      if (!is_first) continue;
+      fmt::print("{}", done_marker);
+      std::fflush(stdout);
+    }
+  } catch (const std::exception& error) {
+    // Unwinding further would wait for the others, who may be waiting for this worker.
+    quit(error.what());
+  }
+}
+
+}  // namespace heddle::host

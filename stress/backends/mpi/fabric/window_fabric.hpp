@@ -1,0 +1,27 @@
+// Remote memory as MPI's one-sided calls, one call for each access or flush.
+#pragma once
+
+#include <optional>
+
+#include "stress/backends/mpi/fabric/window.hpp"
+#include "stress/backends/mpi/fabric/world.hpp"
+
+namespace heddle::mpi {
+
+class WindowFabric final : public World {
+ public:
+  std::byte* attach(std::uint32_t size, const Settings& settings) override;
+
+  void start(Transfer& transfer) override;
+  void complete(const detail::Access& wait) override;
+  void synchronize() override;
+  void relax() override;
+
+ private:
+  [[nodiscard]] int holder(Rank rank) const;
+  void try_out();
+
+  std::optional<Window> window_;
+};
+
+}  // namespace heddle::mpi

@@ -1,0 +1,72 @@
+#include "stress/backends/mpi/launcher.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "core/text.hpp"
+
+namespace heddle::mpi {
+namespace {
+
+// The user's own environment, and --mca on the launcher's line, overrule each.
+Facts defaults() {
+  return {
+      // On one host, Open MPI 4.1's default component crashes on a 64-bit compare-and-swap
+      // (its issue 7967).
+      {"OMPI_MCA_osc", "sm,pt2pt"},
+      // Skips the search for other transports, which is most of the time to start.
+      {"OMPI_MCA_pml", "ob1"},
+      // Open MPI does not always know that ranks outnumber cores.
+      {"OMPI_MCA_mpi_yield_when_idle", "1"},
+  };
+}
+
+std::optional<std::uint32_t> number_in(const char* variable) {
+  const char* text = std::getenv(variable);
+  return text == nullptr ? std::nullopt : parse_integer<std::uint32_t>(text);
+}
+
+std::optional<Seat> seat_in(const char* rank_variable, const char* size_variable) {
+  const auto rank = number_in(rank_variable);
+  const auto size = number_in(size_variable);
+  return rank && size ? std::optional{Seat{*rank, *size}} : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Parameter> launcher_parameters() {
+  return {{"launcher", "mpirun --oversubscribe --bind-to none",
+           "The shell command that starts ranks. It is given -n and the program."},
+          {"launcher-args", "", "More for the launcher's line, such as '-H a:4,b:4'."}};
+}
+
+host::Launcher launcher_for(const Settings& settings) {
+  host::Launcher launcher{.environment = defaults()};
+  if (const auto taken = seat()) {
+    launcher.given_workers = taken->ranks;
+    return launcher;
+  }
+  launcher.line = settings.text("launcher");
+  if (const auto& more = settings.text("launcher-args"); !more.empty()) launcher.line += ' ' + more;
+  // After a crash mpirun would wait twice for a second before it ends the other ranks.
+  launcher.environment["OMPI_MCA_odls_base_sigkill_timeout"] = "0";
+  if (geteuid() == 0) {
+    launcher.environment["OMPI_ALLOW_RUN_AS_ROOT"] = "1";
+    launcher.environment["OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"] = "1";
+  }
+  return launcher;
+}
+
+std::optional<Seat> seat() {
+  if (const auto taken = seat_in("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE")) return taken;
+  // A step of one task, or a shell from `srun --pty`, is a place to launch from.
+  const auto step = seat_in("SLURM_PROCID", "SLURM_STEP_NUM_TASKS");
+  return step && step->ranks > 1 && std::getenv("SLURM_PTY_PORT") == nullptr ? step : std::nullopt;
+}
+
+void adopt_defaults() {
+  for (const auto& [name, text] : defaults()) setenv(name.c_str(), text.c_str(), 0);
+}
+
+}  // namespace heddle::mpi

@@ -1,0 +1,21 @@
+// How MPI ranks are started, and how heddle knows that it is one already.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "stress/backends/backend.hpp"
+#include "stress/backends/host/crew.hpp"
+
+namespace heddle::mpi {
+
+std::vector<Parameter> launcher_parameters();
+host::Launcher launcher_for(const Settings& settings);
+
+// Set if mpirun or srun started this process.
+std::optional<Seat> seat();
+
+// Gives a rank that heddle did not start the settings that it would have given it.
+void adopt_defaults();
+
+}  // namespace heddle::mpi

@@ -1,0 +1,1 @@
+heddle_part(threads USES heddle_host)

@@ -1,0 +1,60 @@
+// Joins workers that are threads of one process, and so share one memory.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <barrier>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "stress/backends/host/fabric.hpp"
+
+namespace heddle {
+
+class ThreadFabric final : public host::Fabric {
+ public:
+  class Commons {
+   public:
+    explicit Commons(std::uint32_t workers) : workers_{workers}, idle_{workers} {}
+
+   private:
+    friend class ThreadFabric;
+    struct alignas(detail::line_size) Line {
+      std::array<std::byte, detail::line_size> bytes;
+    };
+
+    std::uint32_t workers_;
+    std::barrier<> idle_;
+    std::string message_;
+    std::vector<Line> memory_;
+
+    alignas(detail::line_size) std::atomic<std::uint32_t> arrived_{0};
+    std::atomic<std::uint32_t> flags_{0};
+    // How many meetings are over, above the flags of the last.
+    alignas(detail::line_size) std::atomic<std::uint64_t> released_{0};
+  };
+
+  ThreadFabric(Commons& commons, std::uint32_t self) : commons_{commons}, self_{self} {}
+
+  [[nodiscard]] std::uint32_t self() const override { return self_; }
+  [[nodiscard]] std::uint32_t workers() const override { return commons_.workers_; }
+  [[nodiscard]] Facts facts() const override;
+
+  std::string broadcast(std::string bytes) override;
+  std::uint32_t meet(std::uint32_t flags) override;
+  std::byte* attach(std::uint32_t size, const Settings& settings) override;
+
+  void start(Transfer& transfer) override;
+  void complete(const detail::Access& wait) override;
+  void synchronize() override {}
+  void relax() override;
+
+ private:
+  Commons& commons_;
+  std::uint32_t self_;
+  std::byte* memory_ = nullptr;
+};
+
+}  // namespace heddle

@@ -1,0 +1,56 @@
+#include "stress/campaign/failure.hpp"
+
+#include "checker/faults.hpp"
+#include "core/error.hpp"
+#include "core/random.hpp"
+#include "stress/campaign/shrinker.hpp"
+#include "stress/campaign/tally.hpp"
+
+namespace heddle {
+namespace {
+
+// Shrinking runs with little patience, so what it finds has to be confirmed with all of it.
+std::optional<Trace> confirm(const Trace& suspect, Runner& runner, const Shrinking& how,
+                             const std::function<bool(const Trace&)>& fails, Seconds time) {
+  std::optional<Trace> confirmed;
+  runner.run({{&suspect.scenario, 1}, 10 * how.tries.back(), how.seed, Deadline{time},
+              Fault::full_patience},
+             [&](const Trace& trace) {
+               if (fails(trace)) confirmed = trace;
+               return confirmed ? Flow::stop : Flow::go_on;
+             });
+  return confirmed;
+}
+
+}  // namespace
+
+void refine(Result& result, const Campaign& campaign, Runner& runner,
+            std::span<const std::uint64_t> tries) {
+  if (!result.finding.violated() || !result.trace) return;
+  Checker checker{campaign.criteria};
+  const Finding first = result.finding;
+  const Scenario original = result.trace->scenario;
+  const auto fails = [&](const Trace& trace) { return checker.decide(trace).is_like(first); };
+  const bool gave_up = first.kind == Kind::no_progress && waited_in_vain(*result.trace);
+  const Shrinking how{
+      tries, [&](const Trace& trace) { return fails(trace) || (gave_up && waited_in_vain(trace)); },
+      derive(~campaign.seed, 0), Deadline{campaign.shrink_time}};
+
+  Trace smallest = *result.trace;
+  try {
+    shrink(smallest, campaign.protocol, runner, how);
+    if (!fails(smallest)) {
+      smallest = confirm(smallest, runner, how, fails, campaign.shrink_time).value_or(*result.trace);
+    }
+    smallest = runner.simplify(smallest, fails);
+  } catch (const std::runtime_error& error) {
+    result.notes.push_back(std::string{"Shrinking stopped early: "} + error.what());
+  }
+  const bool has_changed =
+      smallest.scenario != original || smallest.schedule != result.trace->schedule;
+  if (!has_changed || !fails(smallest)) return;
+  if (smallest.scenario.size() < original.size()) result.shrunk_from = original.size();
+  present(result, std::move(smallest), checker, campaign);
+}
+
+}  // namespace heddle

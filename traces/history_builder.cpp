@@ -1,0 +1,135 @@
+#include "traces/history_builder.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "traces/record.hpp"
+
+namespace heddle {
+namespace {
+
+enum Field : std::size_t { actor, op, arg, result, call, returned, key, id, seq, field_count };
+constexpr std::array<std::string_view, field_count> field_names{
+    "actor", "op", "arg", "result", "call", "return", "key", "id", "seq"};
+
+std::array<Value, field_count> sort_out(std::span<const JsonField> fields) {
+  std::array<Value, field_count> values;
+  for (const JsonField& field : fields) {
+    const auto* known = std::ranges::find(field_names, field.name);
+    if (known == field_names.end()) {
+      known = std::ranges::find_if(
+          field_names, [&](std::string_view name) { return equal_ignoring_case(name, field.name); });
+    }
+    if (known == field_names.end()) continue;
+    Value& value = values.at(static_cast<std::size_t>(known - field_names.begin()));
+    if (!value.is_absent()) throw Error{fmt::format("\"{}\" is given twice", *known)};
+    value = field.value;
+  }
+  return values;
+}
+
+bool is_given(Value value) { return !value.is_absent() && !value.is_null(); }
+
+}  // namespace
+
+void HistoryBuilder::add(std::span<const JsonField> fields, std::uint32_t line) {
+  const auto values = sort_out(fields);
+  trace_.operations.push_back({
+      .called = time_of(values[call], false),
+      .returned = is_given(values[returned]) ? time_of(values[returned], true) : Time::never,
+      .arg = values[arg],
+      .result = values[result],
+      .key = values[key],
+      .id = is_given(values[id]) ? values[id] : Value{},
+      .actor = actor_of(values[actor]),
+      .seq = is_given(values[seq]) ? as_integer<std::uint32_t>("seq", values[seq])
+                                   : Operation::no_seq,
+      .name = name_of(values[op]),
+      .line = line,
+  });
+}
+
+void HistoryBuilder::finish() {
+  if (!odd_stamps_.empty()) rank_stamps();
+  require_distinct_ids();
+  for (Operation& operation : trace_.operations) {
+    if (operation.id.is_absent()) operation.id = trace_.values->integer(operation.line);
+    if (operation.returned < operation.called) {
+      throw Error{fmt::format("line {}: it returns before its call", operation.line)};
+    }
+  }
+}
+
+std::uint32_t HistoryBuilder::name_of(Value op) {
+  if (op.type() != Value::Type::text) reject_field("op", "a string", op);
+  // A trace's first line has named some already.
+  for (auto n = names_.size(); n < trace_.names.size(); ++n) names_.emplace(trace_.names[n], n);
+  const auto [entry, is_new] = names_.try_emplace(std::string{op.text()}, trace_.names.size());
+  if (is_new) trace_.names.push_back(entry->first);
+  return entry->second;
+}
+
+Actor HistoryBuilder::actor_of(Value label) {
+  if (trace_.origin) {
+    const auto number = as_integer<std::uint32_t>("actor", label);
+    if (number >= trace_.scenario.actors.size()) reject_field("actor", "in the scenario", label);
+    return Actor{number};
+  }
+  if (label.is_absent()) reject_field("actor", "given", label);
+  const auto [entry, is_new] = actors_.try_emplace(label, static_cast<Actor>(actors_.size()));
+  if (is_new) trace_.actors.push_back(label);
+  return entry->second;
+}
+
+Time HistoryBuilder::time_of(Value stamp, bool is_return) {
+  const bool is_integer = stamp.type() == Value::Type::integer;
+  if (is_integer && Time{stamp.integer()} != Time::never) return Time{stamp.integer()};
+  if (trace_.origin || (!is_integer && stamp.type() != Value::Type::decimal)) {
+    reject_field(is_return ? "return" : "call", trace_.origin ? "an integer" : "a number", stamp);
+  }
+  odd_stamps_.push_back({static_cast<std::uint32_t>(trace_.operations.size()), is_return, stamp});
+  return Time{};
+}
+
+// Only the order of stamps matters, so each is replaced by its rank.
+void HistoryBuilder::rank_stamps() {
+  struct Stamp {
+    Decimal number;
+    Value value;
+    Time* place;
+  };
+  std::vector<Stamp> stamps;
+  auto odd = odd_stamps_.begin();
+  const auto note = [&](std::uint32_t operation, bool is_return, Time& place) {
+    const bool is_odd =
+        odd != odd_stamps_.end() && odd->operation == operation && odd->is_return == is_return;
+    const Value value = is_odd ? (odd++)->value : trace_.values->integer(number(place));
+    stamps.push_back({Decimal::parse(value.json()).value(), value, &place});
+  };
+  for (std::uint32_t i = 0; i < trace_.operations.size(); ++i) {
+    Operation& operation = trace_.operations[i];
+    note(i, false, operation.called);
+    if (!operation.pending()) note(i, true, operation.returned);
+  }
+  std::ranges::sort(stamps, {}, &Stamp::number);
+  for (const Stamp& stamp : stamps) {
+    if (trace_.stamps.empty() || trace_.stamps.back() != stamp.value) {
+      trace_.stamps.push_back(stamp.value);
+    }
+    *stamp.place = Time{std::ssize(trace_.stamps) - 1};
+  }
+}
+
+void HistoryBuilder::require_distinct_ids() const {
+  if (!trace_.origin) return;  // In a history nothing refers to them.
+  absl::flat_hash_map<Value, std::uint32_t, ValueHash> lines;
+  for (const Operation& operation : trace_.operations) {
+    if (operation.id.is_absent()) continue;
+    if (const auto [first, is_new] = lines.emplace(operation.id, operation.line); !is_new) {
+      throw Error{fmt::format("line {}: it has the same id as line {}", operation.line,
+                              first->second)};
+    }
+  }
+}
+
+}  // namespace heddle

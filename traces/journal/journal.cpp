@@ -1,0 +1,79 @@
+#include "traces/journal/journal.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+namespace heddle::journal {
+namespace {
+
+constexpr std::size_t first_capacity = std::size_t{64} << 10U;
+
+}  // namespace
+
+Writer::~Writer() {
+  if (base_ != nullptr) munmap(base_, capacity_);
+  if (file_ >= 0) close(file_);
+}
+
+bool Writer::open(const char* path) {
+  return begin(::open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+}
+
+bool Writer::open_unnamed() { return begin(memfd_create("journal", MFD_CLOEXEC)); }
+
+bool Writer::begin(int file) {
+  file_ = file;
+  if (file_ < 0 || !grow(first_capacity)) return false;
+  header() = {Header::right_magic, sizeof(Header)};
+  return true;
+}
+
+bool Writer::sync() { return msync(base_, header().used, MS_SYNC) == 0; }
+
+// The blocks are allocated now, so that a full disk is an error here and not a SIGBUS later.
+bool Writer::grow(std::size_t needed) {
+  const auto capacity = std::max(needed, 2 * capacity_);
+  if (const int error = posix_fallocate(file_, 0, static_cast<off_t>(capacity)); error != 0) {
+    errno = error;
+    return false;
+  }
+  void* mapped = base_ == nullptr
+                     ? mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, file_, 0)
+                     : mremap(base_, capacity_, capacity, MREMAP_MAYMOVE);
+  if (mapped == MAP_FAILED) return false;
+  base_ = static_cast<std::byte*>(mapped);
+  capacity_ = capacity;
+  return true;
+}
+
+Cursor::Cursor(Bytes file) {
+  Header header{};
+  if (file.size() < sizeof header) return;
+  std::memcpy(&header, file.data(), sizeof header);
+  if (header.magic != Header::right_magic || header.used < sizeof header) return;
+  rest_ = file.first(std::min<std::size_t>(header.used, file.size())).subspan(sizeof header);
+}
+
+bool Cursor::at_end() const {
+  return rest_.size() < sizeof(Frame) || rest_.size() < frame().padded();
+}
+
+Entry Cursor::peek() const { return {frame().type, rest_.subspan(sizeof(Frame), frame().size)}; }
+
+Entry Cursor::next() {
+  const Entry entry = peek();
+  rest_ = rest_.subspan(frame().padded());
+  return entry;
+}
+
+Frame Cursor::frame() const {
+  Frame frame{};
+  std::memcpy(&frame, rest_.data(), sizeof frame);
+  return frame;
+}
+
+}  // namespace heddle::journal

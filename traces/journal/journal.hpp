@@ -1,0 +1,119 @@
+// An append-only log in a mapped file. What was appended survives a crash or SIGKILL, and appending
+// makes no system call and no fence. It needs only libc, so that it can be preloaded anywhere.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <type_traits>
+
+namespace heddle::journal {
+
+using Bytes = std::span<const std::byte>;
+
+struct Header {
+  static constexpr std::uint64_t right_magic = 0x316A'656C'6464'6568;  // "heddlej1"
+
+  std::uint64_t magic;
+  std::uint64_t used;  // Bytes of whole entries, with this header.
+};
+
+// Comes before each entry: a record, then a tail of any bytes, then padding to a word.
+struct Frame {
+  std::uint32_t type;
+  std::uint32_t size;  // Of record and tail.
+
+  [[nodiscard]] std::size_t padded() const { return (sizeof(Frame) + size + 7) & ~std::size_t{7}; }
+};
+
+// A record is a plain struct with a number `type`.
+template <class T>
+concept Record = std::is_trivially_copyable_v<T> && requires {
+  T::type;
+};
+
+// For one thread. Functions that can fail return false and set errno.
+class Writer {
+ public:
+  Writer() = default;
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer();
+
+  [[nodiscard]] bool open(const char* path);
+  // In memory alone.
+  [[nodiscard]] bool open_unnamed();
+  [[nodiscard]] bool is_open() const { return base_ != nullptr; }
+
+  // Safe in a signal handler.
+  template <Record T>
+  [[nodiscard]] bool append(const T& record, Bytes tail = {}) {
+    const Frame frame{static_cast<std::uint32_t>(T::type),
+                      static_cast<std::uint32_t>(sizeof record + tail.size())};
+    const auto end = header().used + frame.padded();
+    if (end > capacity_ && !grow(end)) return false;
+    std::byte* at = base_ + header().used;
+    std::memcpy(at, &frame, sizeof frame);
+    std::memcpy(at + sizeof frame, &record, sizeof record);
+    if (!tail.empty()) std::memcpy(at + sizeof frame + sizeof record, tail.data(), tail.size());
+    std::atomic_ref{header().used}.store(end, std::memory_order_release);
+    return true;
+  }
+
+  void clear() { header().used = sizeof(Header); }
+  [[nodiscard]] Bytes bytes() const { return {base_, header().used}; }
+  // Needed only before another host reads the file.
+  [[nodiscard]] bool sync();
+
+ private:
+  [[nodiscard]] Header& header() const { return *reinterpret_cast<Header*>(base_); }
+  bool begin(int file);
+  bool grow(std::size_t needed);
+
+  int file_ = -1;
+  std::byte* base_ = nullptr;
+  std::size_t capacity_ = 0;
+};
+
+class Entry {
+ public:
+  Entry(std::uint32_t type, Bytes bytes) : type_{type}, bytes_{bytes} {}
+
+  template <Record T>
+  [[nodiscard]] bool is() const {
+    return type_ == static_cast<std::uint32_t>(T::type) && bytes_.size() >= sizeof(T);
+  }
+  template <Record T>
+  [[nodiscard]] T as() const {
+    T record;
+    std::memcpy(&record, bytes_.data(), sizeof record);
+    return record;
+  }
+  template <Record T>
+  [[nodiscard]] Bytes tail() const {
+    return bytes_.subspan(sizeof(T));
+  }
+
+ private:
+  std::uint32_t type_;
+  Bytes bytes_;
+};
+
+// Walks the entries in a journal's bytes. It ends at the first that is not whole.
+class Cursor {
+ public:
+  explicit Cursor(Bytes file);
+
+  [[nodiscard]] bool at_end() const;
+  [[nodiscard]] Entry peek() const;
+  Entry next();
+
+ private:
+  [[nodiscard]] Frame frame() const;
+
+  Bytes rest_;
+};
+
+}  // namespace heddle::journal
