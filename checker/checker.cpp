@@ -44,8 +44,8 @@ Finding Checker::judge(const Trace& trace, bool explained) {
   return graver(std::move(finding), judge_properties(trace));
 }
 
-Finding Checker::linearize(const Trace& trace, bool explained) const {
-  if (!criteria_.spec) return {};
+Finding Checker::linearize(const Trace& trace, bool explained) {
+  if (!criteria_.spec || cache_.has_passed(trace)) return {};
   const auto ops = match_signatures(trace, criteria_.spec->spec);
   const SearchLimits limits{Deadline{criteria_.time}, criteria_.bytes};
   Finding finding;
@@ -57,6 +57,7 @@ Finding Checker::linearize(const Trace& trace, bool explained) const {
                      decided ? *std::move(decided) : search_object(history, limits, explained));
     if (finding.violated()) break;
   }
+  if (finding.holds()) cache_.remember();
   return finding;
 }
 
@@ -70,10 +71,10 @@ Finding Checker::search_object(const History& history, const SearchLimits& limit
     return explained ? explain(history, result, states, limits) : history.violation("", {}, "");
   }
   return {.verdict = Verdict::inconclusive,
-          .message = fmt::format("The search {} after ordering {} of {}, at {}.",
-                                 why_it_stopped(result.end), grouped(result.passed),
-                                 counted(history.size(), "operation"),
-                                 where(history[result.frontier]))};
+          .message =
+              fmt::format("The search {} after ordering {} of {}, at {}.",
+                          why_it_stopped(result.end), grouped(result.passed),
+                          counted(history.size(), "operation"), where(history[result.frontier]))};
 }
 
 Finding Checker::judge_properties(const Trace& trace) const {
@@ -126,12 +127,12 @@ Finding Checker::judge_sightings() const {
     const auto& [name, count] = sightings_[n];
     if (count > 0) continue;
     return {.verdict = Verdict::inconclusive,
-            .message = lacking_[n].empty()
-                           ? fmt::format("Nothing failed, but property {} was never met, so too "
-                                         "little was tested. Raise --actors, --ops or --time.",
-                                         name)
-                           : fmt::format("Nothing failed, but property {} needs {}.", name,
-                                         lacking_[n]),
+            .message =
+                lacking_[n].empty()
+                    ? fmt::format("Nothing failed, but property {} was never met, so too "
+                                  "little was tested. Raise --actors, --ops or --time.",
+                                  name)
+                    : fmt::format("Nothing failed, but property {} needs {}.", name, lacking_[n]),
             .property = name};
   }
   return {};
@@ -139,12 +140,14 @@ Finding Checker::judge_sightings() const {
 
 std::size_t blurred_operations(const Trace& trace) {
   if (trace.ranks.empty()) return 0;
-  const auto worst = std::ranges::max(trace.ranks, {}, &Placement::clock_uncertainty).clock_uncertainty;
-  return static_cast<std::size_t>(std::ranges::count_if(trace.operations, [&](const Operation& one) {
-    if (one.pending() || number(one.actor) >= trace.ranks.size()) return false;
-    const auto widening = 2 * trace.ranks[number(one.actor)].clock_uncertainty;
-    return number(one.returned) - number(one.called) - widening < worst;
-  }));
+  const auto worst =
+      std::ranges::max(trace.ranks, {}, &Placement::clock_uncertainty).clock_uncertainty;
+  return static_cast<std::size_t>(
+      std::ranges::count_if(trace.operations, [&](const Operation& one) {
+        if (one.pending() || number(one.actor) >= trace.ranks.size()) return false;
+        const auto widening = 2 * trace.ranks[number(one.actor)].clock_uncertainty;
+        return number(one.returned) - number(one.called) - widening < worst;
+      }));
 }
 
 }  // namespace heddle

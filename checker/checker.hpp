@@ -6,6 +6,7 @@
 
 #include "checker/criteria.hpp"
 #include "checker/search.hpp"
+#include "checker/verdict_cache.hpp"
 #include "core/finding.hpp"
 #include "core/trace.hpp"
 #include "heddle/property.hpp"
@@ -31,12 +32,13 @@ class Checker {
 
  private:
   Finding judge(const Trace& trace, bool explained);
-  [[nodiscard]] Finding linearize(const Trace& trace, bool explained) const;
+  Finding linearize(const Trace& trace, bool explained);
   [[nodiscard]] Finding search_object(const History& history, const SearchLimits& limits,
                                       bool explained) const;
   [[nodiscard]] Finding judge_properties(const Trace& trace) const;
 
   Criteria criteria_;
+  VerdictCache cache_;
   std::vector<Sighting> sightings_;
   std::vector<std::string> lacking_;  // For each sighting: what it needed and a trace lacked.
 };

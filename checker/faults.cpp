@@ -51,8 +51,9 @@ int rank_of(const Fault& fault) {
 
 // Whoever gives up first may abandon a lock, so those who give up later prove nothing.
 const Fault& gravest_of(const Trace& trace) {
-  return *std::ranges::min_element(
-      trace.faults, {}, [](const Fault& fault) { return std::pair{rank_of(fault), fault.time}; });
+  return *std::ranges::min_element(trace.faults, {}, [](const Fault& fault) {
+    return std::pair{rank_of(fault), fault.time};
+  });
 }
 
 Finding meaning_of(const Trace& trace, const Fault& fault) {
@@ -68,8 +69,9 @@ Finding meaning_of(const Trace& trace, const Fault& fault) {
     case Type::blocked:
     case Type::gave_up: break;
   }
-  return is_suspicion(fault) || is_excused(trace, fault) ? Finding{Verdict::inconclusive}
-                             : Finding{Verdict::violated, Kind::no_progress};
+  return is_suspicion(fault) || is_excused(trace, fault)
+             ? Finding{Verdict::inconclusive}
+             : Finding{Verdict::violated, Kind::no_progress};
 }
 
 std::string sentence_for(const Trace& trace, const Fault& fault) {

@@ -71,8 +71,9 @@ void History::link_by_seq() {
     if ((*this)[i].seq != Operation::no_seq) numbered.push_back(i);
   }
   if (numbered.empty()) return;
-  std::ranges::sort(numbered, {},
-                    [&](Index i) { return std::tuple{(*this)[i].actor, (*this)[i].seq, i}; });
+  std::ranges::sort(numbered, {}, [&](Index i) {
+    return std::tuple{(*this)[i].actor, (*this)[i].seq, i};
+  });
   previous_.assign(size(), none);
   const Operation* last_called = nullptr;
   for (std::size_t n = 0; n < numbered.size(); ++n) {
@@ -83,8 +84,8 @@ void History::link_by_seq() {
     }
     const Operation& before = (*this)[numbered[n - 1]];
     if (before.seq == operation.seq) {
-      throw Error{fmt::format("{}: it has the same actor and seq as {}", where(operation),
-                              where(before))};
+      throw Error{
+          fmt::format("{}: it has the same actor and seq as {}", where(operation), where(before))};
     }
     if (operation.precedes(*last_called)) {
       throw Error{fmt::format("{}: its seq puts it after {}, but it returns before that is called",

@@ -22,8 +22,8 @@ class History {
 
   // `members` are indices into the trace's operations, and `ops` gives the signature for each of
   // its names. It is an Error if `seq` contradicts the stamps.
-  History(const Trace& trace, std::vector<std::uint32_t> members, std::span<const std::uint32_t> ops,
-          const Settings& settings);
+  History(const Trace& trace, std::vector<std::uint32_t> members,
+          std::span<const std::uint32_t> ops, const Settings& settings);
 
   [[nodiscard]] Index size() const { return static_cast<Index>(members_.size()); }
   [[nodiscard]] const Operation& operator[](Index i) const {
@@ -36,7 +36,9 @@ class History {
   [[nodiscard]] const Settings& settings() const { return *settings_; }
 
   [[nodiscard]] const std::string& name(Index i) const { return trace_->names[(*this)[i].name]; }
-  [[nodiscard]] std::string describe(Index i) const { return heddle::describe(*trace_, (*this)[i]); }
+  [[nodiscard]] std::string describe(Index i) const {
+    return heddle::describe(*trace_, (*this)[i]);
+  }
   [[nodiscard]] std::string describe_call(Index i) const {
     return heddle::describe_call(*trace_, (*this)[i]);
   }

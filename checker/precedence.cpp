@@ -51,11 +51,10 @@ Finding Precedence::check(const std::function<bool(Index)>& took_effect,
     witness.push_back(link.from);
     if (link.because != none) witness.push_back(link.because);
     names.insert(history_->name(link.from));
-    clauses.push_back(is_demand
-                          ? explain(link)
-                          : fmt::format("{} had returned before {} was called",
-                                        history_->describe_call(link.from),
-                                        history_->describe_call(link.to)));
+    clauses.push_back(is_demand ? explain(link)
+                                : fmt::format("{} had returned before {} was called",
+                                              history_->describe_call(link.from),
+                                              history_->describe_call(link.to)));
   }
   const auto last = std::move(clauses.back());
   clauses.pop_back();

@@ -98,7 +98,7 @@ class Search {
  private:
   struct Entry {
     Index slot = none;
-    Index previous = none;  // By seq.
+    Index previous = none;    // By seq.
     bool is_awaited = false;  // It is some operation's `previous`.
     bool done = false;
   };

@@ -11,7 +11,9 @@ namespace heddle {
 
 constexpr bool touches_memory(Action action) { return action <= Action::max; }
 constexpr bool is_plain(Action action) { return action <= Action::write; }
-constexpr bool only_reads(Action action) { return action == Action::read || action == Action::load; }
+constexpr bool only_reads(Action action) {
+  return action == Action::read || action == Action::load;
+}
 constexpr bool only_writes(Action action) {
   return action == Action::write || action == Action::store;
 }

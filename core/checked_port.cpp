@@ -26,6 +26,7 @@ Reply CheckedPort::invoke(const detail::Method& method, const Invocation& call) 
     what = "threw an exception";
   }
   stop(Fault::Type::crash, std::move(what), {});
+  return {};
 }
 
 std::span<const std::int64_t> CheckedPort::items_of(Reply reply) const {
@@ -45,10 +46,11 @@ const void* CheckedPort::result(detail::Ticket ticket, Site site) {
   Transfer& transfer = find(ticket, site);
   if (!transfer.complete_at_origin) {
     const auto& access = transfer.access;
-    auto message = fmt::format("looked at the result of its {} of {} before a wait or flush had "
-                               "completed it",
-                               verb(access.action, access.route),
-                               layout().locate(access.address.offset, access.size).name);
+    auto message = fmt::format(
+        "looked at the result of its {} of {} before a wait or flush had "
+        "completed it",
+        verb(access.action, access.route),
+        layout().locate(access.address.offset, access.size).name);
     stop(Fault::Type::invalid_access, std::move(message), site);
   }
   return transfer.data().data();
@@ -63,8 +65,8 @@ void CheckedPort::append(std::uint32_t index, std::int64_t item) {
 }
 
 void CheckedPort::fail(const char* claim, Site site) {
-  stop(Fault::Type::check, *claim == '\0' ? "failed a check" : fmt::format("failed the check '{}'", claim),
-       site);
+  stop(Fault::Type::check,
+       *claim == '\0' ? "failed a check" : fmt::format("failed the check '{}'", claim), site);
 }
 
 Transfer& CheckedPort::open(const detail::Access& access, const void* source) {
@@ -102,11 +104,13 @@ std::string CheckedPort::why_invalid(const detail::Access& access) const {
   const auto owner = layout().owner(offset);
   const auto name = layout().locate(offset, access.size).name;
   if (offset < detail::line_size) return fmt::format("tried to {} through a null pointer", action);
-  if (!owner) return fmt::format("tried to {} offset {}, where nothing is allocated", action, offset);
+  if (!owner)
+    return fmt::format("tried to {} offset {}, where nothing is allocated", action, offset);
   if (*owner != rank) {
-    return fmt::format("tried to {} offset {} on rank {}, outside that rank's memory: that is the "
-                       "offset of {} on rank {}",
-                       action, offset, number(rank), name, number(*owner));
+    return fmt::format(
+        "tried to {} offset {} on rank {}, outside that rank's memory: that is the "
+        "offset of {} on rank {}",
+        action, offset, number(rank), name, number(*owner));
   }
   if (!layout().contains(access.address, access.size)) {
     return fmt::format("tried to {} {} at {}, past the end of its array", action,

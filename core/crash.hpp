@@ -9,7 +9,7 @@
 
 namespace heddle {
 
-constexpr std::array crash_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
+inline constexpr std::array crash_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
 
 // "aborted", or "crashed with a segmentation fault". Safe in a signal handler.
 const char* crash_deed(int signal);

@@ -74,7 +74,9 @@ std::string Decimal::text() const {
 
 std::strong_ordering operator<=>(const Decimal& a, const Decimal& b) {
   if (a.sign_ != b.sign_) return a.sign_ <=> b.sign_;
-  const auto size = [](const Decimal& number) { return std::tie(number.exponent_, number.digits_); };
+  const auto size = [](const Decimal& number) {
+    return std::tie(number.exponent_, number.digits_);
+  };
   return a.sign_ < 0 ? size(b) <=> size(a) : size(a) <=> size(b);
 }
 

@@ -19,7 +19,9 @@ struct Closer {
 using File = std::unique_ptr<std::FILE, Closer>;
 
 // Process ids are not unique among the hosts that share a folder.
-std::string unique_name() { return fmt::format(".heddle-{}-{:08x}", getpid(), std::random_device{}()); }
+std::string unique_name() {
+  return fmt::format(".heddle-{}-{:08x}", getpid(), std::random_device{}());
+}
 
 // Returns errno, or 0.
 int write_new(const std::filesystem::path& path, std::string_view bytes) {

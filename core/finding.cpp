@@ -15,9 +15,9 @@ bool Result::as_expected() const {
 }
 
 std::string Result::signature() const {
-  return fmt::format("{:016x}", stable_hash(fmt::format("{}|{}|{}|{}", origin ? origin->protocol : "",
-                                                        name_of(finding.kind), finding.property,
-                                                        finding.cause)));
+  return fmt::format(
+      "{:016x}", stable_hash(fmt::format("{}|{}|{}|{}", origin ? origin->protocol : "",
+                                         name_of(finding.kind), finding.property, finding.cause)));
 }
 
 Verdict worse(Verdict a, Verdict b) {

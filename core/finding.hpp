@@ -39,7 +39,7 @@ struct Result {
   std::optional<Coverage> coverage{};
   double seconds = 0;
 
-  std::string file{};  // What was read.
+  std::string file{};   // What was read.
   std::string saved{};  // What was written.
   std::shared_ptr<const Origin> origin{};
   std::optional<Expect> expected{};

@@ -20,12 +20,15 @@ constexpr auto spellings(Kind /*tag*/) {
   return std::array{"not-linearizable", "property", "data-race", "invalid-access",
                     "no-progress",      "crash",    "mismatch"};
 }
-constexpr auto spellings(Coverage /*tag*/) { return std::array{"exhaustive", "bounded", "sampled"}; }
+constexpr auto spellings(Coverage /*tag*/) {
+  return std::array{"exhaustive", "bounded", "sampled"};
+}
 constexpr auto spellings(Expect /*tag*/) { return std::array{"holds", "violated", "either"}; }
 constexpr auto spellings(Action /*tag*/) {
-  return std::array{"read",  "write", "load",        "store",     "exchange", "compare_swap", "add",
-                    "and",   "or",    "xor",         "min",       "max",      "fence",        "wait",
-                    "flush", "flush_local", "flush_all", "barrier", "choose"};
+  return std::array{"read",         "write",     "load",    "store", "exchange",
+                    "compare_swap", "add",       "and",     "or",    "xor",
+                    "min",          "max",       "fence",   "wait",  "flush",
+                    "flush_local",  "flush_all", "barrier", "choose"};
 }
 constexpr auto spellings(Route /*tag*/) { return std::array{"direct", "remote"}; }
 constexpr auto spellings(Order /*tag*/) {

@@ -54,6 +54,15 @@ std::int64_t Settings::integer(std::string_view name) const {
   return value(name).integer();
 }
 
+std::uint64_t setting_in_range(const Settings& settings, std::string_view name, std::uint64_t least,
+                               std::uint64_t most) {
+  const auto value = settings.integer(name);
+  if (std::cmp_less(value, least) || std::cmp_greater(value, most)) {
+    throw Error{fmt::format("{} must be from {} to {}", name, grouped(least), grouped(most))};
+  }
+  return static_cast<std::uint64_t>(value);
+}
+
 Settings resolve(const std::vector<Parameter>& parameters, const Settings& presets,
                  const Settings& given) {
   for (const auto& [name, text] : given.entries()) {

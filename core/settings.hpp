@@ -12,4 +12,8 @@ namespace heddle {
 Settings resolve(const std::vector<Parameter>& parameters, const Settings& presets,
                  const Settings& given);
 
+// It is an Error unless the setting is an integer from `least` to `most`.
+std::uint64_t setting_in_range(const Settings& settings, std::string_view name, std::uint64_t least,
+                               std::uint64_t most);
+
 }  // namespace heddle

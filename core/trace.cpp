@@ -91,9 +91,9 @@ std::string describe(Value value) {
 std::string describe_call(const Trace& trace, const Operation& operation) {
   const Value arg = operation.arg;
   std::string arguments;
-  if (!arg.is_absent()) arguments = arg.items().size() > 1 && arg.type() == Value::Type::array
-                                        ? describe_items(arg)
-                                        : describe(arg);
+  if (!arg.is_absent())
+    arguments = arg.items().size() > 1 && arg.type() == Value::Type::array ? describe_items(arg)
+                                                                           : describe(arg);
   const auto key = operation.key.is_absent() ? "" : '[' + describe(operation.key) + ']';
   return fmt::format("{}{}({})", abridged(trace.names[operation.name]), key, arguments);
 }

@@ -40,9 +40,9 @@ struct Fault {
   Time time{};
   Site site{};
   std::vector<std::uint32_t> operations{};  // That of the faulting actor first.
-  std::uint32_t patience = 0;  // Of an actor that gave up,
-  Time since{};                // and when it began to wait.
-  std::string output{};  // What the workers printed, with any backtrace.
+  std::uint32_t patience = 0;               // Of an actor that gave up,
+  Time since{};                             // and when it began to wait.
+  std::string output{};                     // What the workers printed, with any backtrace.
 };
 
 using Facts = std::map<std::string, std::string>;

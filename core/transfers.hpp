@@ -44,9 +44,9 @@ class Transfers {
 
   // Whether `wait`, which is any wait or flush, lasts until `transfer` has taken effect.
   static bool awaits(const detail::Access& wait, const Transfer& transfer) {
-    return covers(wait, transfer) && (has_result(transfer.access.action) ||
-                                      wait.action == Action::flush ||
-                                      wait.action == Action::flush_all);
+    return covers(wait, transfer) &&
+           (has_result(transfer.access.action) || wait.action == Action::flush ||
+            wait.action == Action::flush_all);
   }
 
   // Notes that `wait` has returned, and calls `done` with each transfer that it awaited.

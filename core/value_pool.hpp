@@ -24,6 +24,9 @@ class ValuePool {
     const auto doubled = static_cast<std::uint64_t>(number) << 1U;
     return static_cast<std::int64_t>(doubled) >> 1 == number ? Value{doubled | 1U} : wide(number);
   }
+  // Whether it needs no pool. Its hash then differs from that of every other such value.
+  static bool is_inline(Value value) { return !value.is_boxed(); }
+
   Value word(std::uint64_t number);
   Value number(const Decimal& number);
   // The characters are followed by a NUL, so `text().data()` is a C string.

@@ -29,14 +29,16 @@ std::vector<std::uint32_t> first_indices(std::size_t count) {
 bool overlap(const Operation& a, const Operation& b) { return !a.precedes(b) && !b.precedes(a); }
 
 // Neighbours are those called nearest to the end of the witness.
-std::vector<std::uint32_t> operations_around(const Trace& trace, std::vector<std::uint32_t> witness) {
+std::vector<std::uint32_t> operations_around(const Trace& trace,
+                                             std::vector<std::uint32_t> witness) {
   auto order = first_indices(trace.operations.size());
   if (order.size() <= most_operations) return order;
   const auto called = [&](std::uint32_t i) { return trace.operations[i].called; };
   std::ranges::sort(witness, {}, called);
   witness.resize(std::min(witness.size(), most_of_a_witness));
   const Value key = witness.empty() ? Value{} : trace.operations[witness.back()].key;
-  std::erase_if(order, [&](std::uint32_t i) { return !witness.empty() && trace.operations[i].key != key; });
+  std::erase_if(
+      order, [&](std::uint32_t i) { return !witness.empty() && trace.operations[i].key != key; });
   std::ranges::stable_sort(order, {}, called);
 
   const auto last = witness.empty() ? order.begin() : std::ranges::find(order, witness.back());
@@ -50,14 +52,15 @@ std::vector<std::uint32_t> operations_around(const Trace& trace, std::vector<std
 
 bool repeats(const Step& a, const Step& b) {
   const auto essence = [](const Step& step) {
-    return std::tuple{step.action, step.address, step.operand, step.result, step.words, step.site.line};
+    return std::tuple{step.action, step.address, step.operand,
+                      step.result, step.words,   step.site.line};
   };
   return essence(a) == essence(b) && !may_change(a) && !may_change(b);
 }
 
 // The steps of each of `operations` that access memory or choose, with spins folded.
-std::map<std::uint32_t, std::vector<Folded>> fold_steps(const Trace& trace,
-                                                        const std::vector<std::uint32_t>& operations) {
+std::map<std::uint32_t, std::vector<Folded>> fold_steps(
+    const Trace& trace, const std::vector<std::uint32_t>& operations) {
   std::map<std::uint32_t, std::vector<Folded>> folded;
   for (const auto operation : operations) folded[operation];
   for (std::uint32_t i = 0; i < trace.steps.size(); ++i) {
@@ -75,14 +78,15 @@ std::map<std::uint32_t, std::vector<Folded>> fold_steps(const Trace& trace,
     }
   }
   for (auto& [operation, steps] : folded) {
-    steps.erase(steps.begin(), steps.end() - std::min<std::ptrdiff_t>(std::ssize(steps), most_steps_compared));
+    steps.erase(steps.begin(),
+                steps.end() - std::min<std::ptrdiff_t>(std::ssize(steps), most_steps_compared));
   }
   return folded;
 }
 
 bool conflict(const Step& a, const Step& b) {
-  return a.address.offset < b.address.offset + b.size && b.address.offset < a.address.offset + a.size &&
-         (may_change(a) || may_change(b));
+  return a.address.offset < b.address.offset + b.size &&
+         b.address.offset < a.address.offset + a.size && (may_change(a) || may_change(b));
 }
 
 bool has_faulted(const Trace& trace, std::uint32_t operation) {
@@ -104,7 +108,8 @@ Excerpt excerpt_of(const Trace& trace, const Finding& finding) {
                // An access that was not flushed can outlast its operation.
                const Step& theirs = trace.steps[one.step];
                const bool is_late = step.ended > own.returned || theirs.ended > other.returned;
-               return conflict(step, theirs) && (is_late || (other.actor != own.actor && overlap(own, other)));
+               return conflict(step, theirs) &&
+                      (is_late || (other.actor != own.actor && overlap(own, other)));
              };
              return entry.first != step.operation && std::ranges::any_of(entry.second, conflicts);
            });

@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::size_t words_shown = 8;
 
-std::string describe_word(const Layout& layout, std::uint32_t offset, std::uint32_t size, Word word) {
+std::string describe_word(const Layout& layout, std::uint32_t offset, std::uint32_t size,
+                          Word word) {
   switch (layout.locate(offset, size).format) {
     case detail::Format::signed_integer: return std::to_string(sign_extended(word, size));
     case detail::Format::unsigned_integer: return std::to_string(word);

@@ -39,7 +39,8 @@ Lines wrapped(const std::string& text, const std::string& first_lead) {
 
 std::string verdict_word(Verdict verdict, bool colour) {
   std::string word{name_of(verdict)};
-  std::ranges::transform(word, word.begin(), [](unsigned char letter) { return std::toupper(letter); });
+  std::ranges::transform(word, word.begin(),
+                         [](unsigned char letter) { return std::toupper(letter); });
   if (!colour) return word;
   const bool is_bad = verdict == Verdict::violated || verdict == Verdict::error;
   const int code = verdict == Verdict::holds ? 32 : is_bad ? 31 : 33;
@@ -73,7 +74,8 @@ std::string headline(const Result& result, bool colour) {
 }
 
 Lines trace_lines(const Result& result, TextStyle::Detail detail) {
-  if (!result.trace || (detail == TextStyle::Detail::brief && !result.finding.violated())) return {};
+  if (!result.trace || (detail == TextStyle::Detail::brief && !result.finding.violated()))
+    return {};
   const Trace& trace = *result.trace;
   const auto excerpt =
       detail == TextStyle::Detail::everything ? all_of(trace) : excerpt_of(trace, result.finding);
@@ -100,7 +102,8 @@ Lines output_lines(const Result& result) {
 std::string effort_of(const Result& result) {
   Lines parts;
   if (result.failures && result.rounds) {
-    parts.push_back(counted(*result.failures, "failure") + " in " + counted(*result.rounds, "round"));
+    parts.push_back(counted(*result.failures, "failure") + " in " +
+                    counted(*result.rounds, "round"));
   } else if (result.rounds) {
     parts.push_back(counted(*result.rounds, "round"));
   }
@@ -125,18 +128,20 @@ Lines closing_lines(const Result& result, const std::string& program) {
     add("all of", listed(result.exhausted, "and") + " (actors x most operations of each)");
   }
   for (const auto& [name, count] : result.sometimes) {
-    add("met", fmt::format("{} in {}", name, counted(count, result.rounds ? "round" : "execution")));
+    add("met",
+        fmt::format("{} in {}", name, counted(count, result.rounds ? "round" : "execution")));
   }
   for (const auto& note : result.notes) add("note", note);
-  if (result.expected && !result.as_expected() && (result.finding.holds() || result.finding.violated())) {
+  if (result.expected && !result.as_expected() &&
+      (result.finding.holds() || result.finding.violated())) {
     add("note", fmt::format("The protocol expects `{}` here.", name_of(*result.expected)));
   }
   const auto& path = result.saved.empty() ? result.file : result.saved;
   if (!result.trace || !result.trace->origin || path.empty()) return lines;
   add_whole("trace", !result.shrunk_from ? path
-                         : fmt::format("{}   (shrunk from {} to {})", path,
-                                       counted(*result.shrunk_from, "operation"),
-                                       result.trace->scenario.size()));
+                                         : fmt::format("{}   (shrunk from {} to {})", path,
+                                                       counted(*result.shrunk_from, "operation"),
+                                                       result.trace->scenario.size()));
   if (result.finding.violated() && result.finding.kind != Kind::mismatch) {
     add_whole("again", fmt::format("{} replay {}", shell_quote(program), shell_quote(path)));
   }
@@ -147,8 +152,9 @@ Lines closing_lines(const Result& result, const std::string& program) {
 
 std::string result_text(const Result& result, const TextStyle& style) {
   std::string out = headline(result, style.colour) + '\n';
-  for (const Lines& block : {wrapped(result.finding.message, "  "), trace_lines(result, style.detail),
-                             output_lines(result), closing_lines(result, style.program)}) {
+  for (const Lines& block :
+       {wrapped(result.finding.message, "  "), trace_lines(result, style.detail),
+        output_lines(result), closing_lines(result, style.program)}) {
     if (!block.empty()) out += fmt::format("\n{}\n", fmt::join(block, "\n"));
   }
   return out;

@@ -47,8 +47,8 @@ std::vector<Row> rows_of(const Trace& trace, const Excerpt& excerpt) {
   };
   for (const Fault& fault : trace.faults) {
     if (fault.operations.empty() || !is_shown(fault.operations.front())) continue;
-    rows.push_back({fault.time, Row::Type::fault, fault.operations.front(), "  !! " + ending_of(fault),
-                    describe(fault.site)});
+    rows.push_back({fault.time, Row::Type::fault, fault.operations.front(),
+                    "  !! " + ending_of(fault), describe(fault.site)});
     stopped.insert(fault.operations.front());
   }
   for (const auto index : excerpt.operations) {
@@ -58,12 +58,14 @@ std::vector<Row> rows_of(const Trace& trace, const Excerpt& excerpt) {
     rows.push_back({operation.called, Row::Type::call, index, std::move(call),
                     trace.origin ? "" : fmt::format("line {}", operation.line)});
     if (operation.pending()) continue;
-    rows.push_back({operation.returned, Row::Type::end, index,
-                    operation.result.is_absent() ? "  returns" : "  -> " + describe(operation.result), ""});
+    rows.push_back(
+        {operation.returned, Row::Type::end, index,
+         operation.result.is_absent() ? "  returns" : "  -> " + describe(operation.result), ""});
   }
   for (const auto& [index, times] : excerpt.steps) {
     const Step& step = trace.steps[index];
-    rows.push_back({step.ended == Time::never ? step.started : step.ended, Row::Type::step, step.operation,
+    rows.push_back({step.ended == Time::never ? step.started : step.ended, Row::Type::step,
+                    step.operation,
                     "  " + describe(trace, step) + (times > 1 ? ", " + counted(times, "time") : ""),
                     describe(step.site)});
   }
@@ -97,7 +99,8 @@ std::string one_line(std::string_view text) {
 }
 
 // What goes before each actor's rows: its column's indent, or its name if there are too many.
-std::map<Actor, std::string> leads_for(const Trace& trace, const Excerpt& excerpt, std::string& heading) {
+std::map<Actor, std::string> leads_for(const Trace& trace, const Excerpt& excerpt,
+                                       std::string& heading) {
   std::map<Actor, std::string> leads;
   std::size_t widest = 0;
   for (const auto index : excerpt.operations) {
@@ -118,7 +121,8 @@ std::map<Actor, std::string> leads_for(const Trace& trace, const Excerpt& excerp
 
 }  // namespace
 
-std::vector<std::string> timeline(const Trace& trace, const Finding& finding, const Excerpt& excerpt) {
+std::vector<std::string> timeline(const Trace& trace, const Finding& finding,
+                                  const Excerpt& excerpt) {
   const auto rows = collapsed(trace, rows_of(trace, excerpt));
   std::string heading;
   const auto leads = leads_for(trace, excerpt, heading);

@@ -1,0 +1,33 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# A user's binary: heddle's command line, with protocols that misbehave in every way.
+file(GLOB fixtures CONFIGURE_DEPENDS fixtures/*.cpp)
+add_executable(heddle-fixtures ${fixtures} $<TARGET_OBJECTS:heddle_protocols>)
+heddle_defaults(heddle-fixtures)
+target_link_libraries(heddle-fixtures PRIVATE heddle::main)
+
+# The parts, in one process.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(heddle-tests ${sources} $<TARGET_OBJECTS:heddle_protocols>)
+heddle_defaults(heddle-tests)
+target_link_libraries(heddle-tests PRIVATE
+  heddle_campaign heddle_model heddle_host heddle_report GTest::gmock_main)
+gtest_discover_tests(heddle-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
+
+# The commands, as a user types them. Each function of each file is one test.
+find_program(HEDDLE_PYTHON python3 HINTS /usr/bin REQUIRED DOC "With pytest and jsonschema")
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py)
+foreach(script IN LISTS scripts)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+  file(STRINGS ${script} definitions REGEX "^def test_")
+  string(REGEX MATCHALL "test_[a-z0-9_]+" functions "${definitions}")
+  string(REGEX REPLACE "_test.py$" "" suite ${script})
+  foreach(function IN LISTS functions)
+    add_test(NAME ${suite}.${function} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+      COMMAND ${HEDDLE_PYTHON} -B -m pytest -q -p no:cacheprovider ${script}::${function})
+    set_tests_properties(${suite}.${function} PROPERTIES TIMEOUT 600
+      SKIP_REGULAR_EXPRESSION "(^|\n)[0-9]+ skipped in "
+      ENVIRONMENT "HEDDLE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};HEDDLE_CORPUS_DIR=${HEDDLE_CORPUS_DIR}")
+  endforeach()
+endforeach()

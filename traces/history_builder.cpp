@@ -17,8 +17,9 @@ std::array<Value, field_count> sort_out(std::span<const JsonField> fields) {
   for (const JsonField& field : fields) {
     const auto* known = std::ranges::find(field_names, field.name);
     if (known == field_names.end()) {
-      known = std::ranges::find_if(
-          field_names, [&](std::string_view name) { return equal_ignoring_case(name, field.name); });
+      known = std::ranges::find_if(field_names, [&](std::string_view name) {
+        return equal_ignoring_case(name, field.name);
+      });
     }
     if (known == field_names.end()) continue;
     Value& value = values.at(static_cast<std::size_t>(known - field_names.begin()));
@@ -42,8 +43,8 @@ void HistoryBuilder::add(std::span<const JsonField> fields, std::uint32_t line) 
       .key = values[key],
       .id = is_given(values[id]) ? values[id] : Value{},
       .actor = actor_of(values[actor]),
-      .seq = is_given(values[seq]) ? as_integer<std::uint32_t>("seq", values[seq])
-                                   : Operation::no_seq,
+      .seq =
+          is_given(values[seq]) ? as_integer<std::uint32_t>("seq", values[seq]) : Operation::no_seq,
       .name = name_of(values[op]),
       .line = line,
   });
@@ -126,8 +127,8 @@ void HistoryBuilder::require_distinct_ids() const {
   for (const Operation& operation : trace_.operations) {
     if (operation.id.is_absent()) continue;
     if (const auto [first, is_new] = lines.emplace(operation.id, operation.line); !is_new) {
-      throw Error{fmt::format("line {}: it has the same id as line {}", operation.line,
-                              first->second)};
+      throw Error{
+          fmt::format("line {}: it has the same id as line {}", operation.line, first->second)};
     }
   }
 }

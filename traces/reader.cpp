@@ -43,7 +43,8 @@ class Reader {
       at_line(number, [&] { read_line(line, number); });
     }
     if (trace_.origin && !ended_) {
-      throw Error{fmt::format("line {}: the trace lacks its last line, so it is cut short", number)};
+      throw Error{
+          fmt::format("line {}: the trace lacks its last line, so it is cut short", number)};
     }
     if (!trace_.origin && trace_.operations.empty()) throw Error{"there are no operations in it"};
     history_.finish();

@@ -44,7 +44,8 @@ class ListCheck {
   };
 
   [[nodiscard]] bool may_insert(Index i) const {
-    return history_.op(i) == insert_after && (history_[i].pending() || history_[i].result.is_true());
+    return history_.op(i) == insert_after &&
+           (history_[i].pending() || history_[i].result.is_true());
   }
   // The id whose presence an insert or a `contains` reports.
   [[nodiscard]] Value sought(Index i) const {
@@ -105,7 +106,8 @@ class ListCheck {
   // Each read shows all that a shorter one does. So the reads that lack an id are a prefix of that
   // order, and one link from a chain of moments stands for a link from each.
   void order_reads() {
-    std::ranges::stable_sort(reads_, {}, [&](Index i) { return history_[i].result.items().size(); });
+    std::ranges::stable_sort(reads_, {},
+                             [&](Index i) { return history_[i].result.items().size(); });
     Index previous = none;
     Index moment = none;
     for (const Index reader : reads_) {

@@ -15,7 +15,9 @@ std::vector<KnownSpec> known_specs() {
       register_spec(),
   };
   for (const auto* protocol : protocols()) {
-    const auto same = [&](const KnownSpec& known) { return known.spec.name == protocol->spec_name; };
+    const auto same = [&](const KnownSpec& known) {
+      return known.spec.name == protocol->spec_name;
+    };
     if (protocol->own_spec && std::ranges::none_of(specs, same)) {
       specs.push_back({*protocol->own_spec});
     }

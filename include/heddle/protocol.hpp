@@ -75,8 +75,8 @@ struct MethodTraits<Result (Owner::*)(Mem&, Args...) noexcept(no_throw)> {
   using MemoryType = Mem;
   static constexpr std::size_t arity = sizeof...(Args);
 
-  template <auto function, class State, std::size_t... index>
-  HEDDLE_FN static Reply call(State& state, Mem memory, [[maybe_unused]] const std::int64_t* words,
+  template <auto function, std::size_t... index>
+  HEDDLE_FN static Reply call(Owner& state, Mem memory, [[maybe_unused]] const std::int64_t* words,
                               std::index_sequence<index...> /*indices*/) {
     if constexpr (std::is_void_v<Result>) {
       (state.*function)(memory, static_cast<Args>(words[index])...);
@@ -202,6 +202,6 @@ bool register_protocol(const Protocol& protocol);
 #define HEDDLE_DETAIL_JOIN(a, b) HEDDLE_DETAIL_JOIN2(a, b)
 
 // At namespace scope: HEDDLE_REGISTER(heddle::protocol<MyLock>(...).spec("counter"));
-#define HEDDLE_REGISTER(...)                                                          \
+#define HEDDLE_REGISTER(...)                                                            \
   [[maybe_unused]] static const bool HEDDLE_DETAIL_JOIN(heddle_registered_, __LINE__) = \
       ::heddle::register_protocol(__VA_ARGS__)

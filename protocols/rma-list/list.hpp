@@ -79,13 +79,12 @@ template <class Variant>
 heddle::Protocol variant(const std::string& name, std::string summary, Expect on_sc,
                          Expect elsewhere) {
   using heddle::known_id, heddle::fresh_id, heddle::operation, heddle::Phase;
-  return heddle::protocol<Variant>(
-             "rma-list/" + name, std::move(summary),
-             operation<&Variant::insert_after>(
-                 "insert_after", {known_id(), fresh_id()},
-                 {.phases = Phase::before | Phase::during, .weight = 3}),
-             operation<&Variant::contains>("contains", {known_id()}),
-             operation<&Variant::read>("read", {}, {.phases = Phase::after}))
+  return heddle::protocol<Variant>("rma-list/" + name, std::move(summary),
+                                   operation<&Variant::insert_after>(
+                                       "insert_after", {known_id(), fresh_id()},
+                                       {.phases = Phase::before | Phase::during, .weight = 3}),
+                                   operation<&Variant::contains>("contains", {known_id()}),
+                                   operation<&Variant::read>("read", {}, {.phases = Phase::after}))
       .spec("list")
       .symmetric()
       .property(heddle::sometimes("operations-overlap", heddle::operations_overlap))

@@ -14,7 +14,7 @@
 namespace heddle {
 
 struct BackendOptions {
-  std::filesystem::path out;  // Journals go in a folder inside this one.
+  std::filesystem::path out{};  // Journals go in a folder inside this one.
   bool steps = true;
   bool delays = true;
 };

@@ -95,7 +95,8 @@ class Enumerator {
       std::size_t wheel = 0;
       for (std::size_t actor = 0; actor < methods_.size(); ++actor) {
         for (Invocation& call : scenario_.actors[actor]) {
-          call = invocation_of(protocol_, methods_[actor][static_cast<std::size_t>(picks[wheel++])]);
+          call =
+              invocation_of(protocol_, methods_[actor][static_cast<std::size_t>(picks[wheel++])]);
         }
       }
       if (!vary_arguments()) return false;

@@ -110,8 +110,9 @@ class Exploration {
 
   bool exhaust(Rung rung, const Deadline& deadline) {
     const auto all = [&](const Offer& offer) {
-      return enumerate(campaign_.protocol, rung.actors, rung.operations,
-                       [&](const Scenario& one) { return offer([&] { return std::vector{one}; }); });
+      return enumerate(campaign_.protocol, rung.actors, rung.operations, [&](const Scenario& one) {
+        return offer([&] { return std::vector{one}; });
+      });
     };
     if (!share_out(all, model_.systematic, Batch::exhaust, deadline)) return false;
     std::erase(exhausted_, Rung{rung.actors, rung.operations - 1}.name());
@@ -179,7 +180,8 @@ class Exploration {
       if (index++ < mine) return deadline.passed() ? Flow::stop : Flow::go_on;
       if (mine > first_failure_ || is_abandoned_ || has_had_enough()) return Flow::stop;
       const auto scenarios = make_scenarios();
-      const bool ran_all = runner.run({scenarios, repeats, derive(~campaign_.seed, mine), deadline}, sink);
+      const bool ran_all =
+          runner.run({scenarios, repeats, derive(~campaign_.seed, mine), deadline}, sink);
       job.finished = job.finished && ran_all;
       mine = claimed_++;
       return !ran_all && deadline.passed() ? Flow::stop : Flow::go_on;

@@ -13,7 +13,10 @@ namespace {
 std::optional<Trace> confirm(const Trace& suspect, Runner& runner, const Shrinking& how,
                              const std::function<bool(const Trace&)>& fails, Seconds time) {
   std::optional<Trace> confirmed;
-  runner.run({{&suspect.scenario, 1}, 10 * how.tries.back(), how.seed, Deadline{time},
+  runner.run({{&suspect.scenario, 1},
+              10 * how.tries.back(),
+              how.seed,
+              Deadline{time},
               Fault::full_patience},
              [&](const Trace& trace) {
                if (fails(trace)) confirmed = trace;
@@ -40,7 +43,8 @@ void refine(Result& result, const Campaign& campaign, Runner& runner,
   try {
     shrink(smallest, campaign.protocol, runner, how);
     if (!fails(smallest)) {
-      smallest = confirm(smallest, runner, how, fails, campaign.shrink_time).value_or(*result.trace);
+      smallest =
+          confirm(smallest, runner, how, fails, campaign.shrink_time).value_or(*result.trace);
     }
     smallest = runner.simplify(smallest, fails);
   } catch (const std::runtime_error& error) {

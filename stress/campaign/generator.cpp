@@ -71,13 +71,15 @@ rc::Gen<Scenario> scenarios(const Definition& protocol, std::uint32_t actors,
 }  // namespace
 
 std::uint32_t actors_for(const Definition& protocol, const Size& size, std::uint32_t usual) {
-  const auto allowed = std::clamp(size.actors.value_or(usual), protocol.min_actors, protocol.max_actors);
+  const auto allowed =
+      std::clamp(size.actors.value_or(usual), protocol.min_actors, protocol.max_actors);
   if (size.actors && *size.actors != allowed) {
     throw Error{fmt::format("{} takes {} to {} actors, not {}", protocol.name, protocol.min_actors,
                             protocol.max_actors, *size.actors)};
   }
   if (std::uint64_t{allowed} * size.operations.value_or(1) > Scenario::max_operations) {
-    throw Error{fmt::format("--actors times --ops is at most {}", grouped(Scenario::max_operations))};
+    throw Error{
+        fmt::format("--actors times --ops is at most {}", grouped(Scenario::max_operations))};
   }
   return allowed;
 }
@@ -87,11 +89,12 @@ Scenario generate(const Definition& protocol, const Size& size, std::uint64_t se
                           rc::Random{seed}, rc::kNominalSize)
                           .value();
   const auto ids = hand_out_ids(scenario, protocol);
-  for_each_argument(scenario, protocol, [&](std::int64_t& id, Domain domain, const Invocation& call) {
-    if (domain.type != Domain::Type::known_id || id == 0) return;
-    id = ids == 0 ? 0 : 1 + id % ids;
-    if (introduces(call, id, protocol)) id = 0;
-  });
+  for_each_argument(scenario, protocol,
+                    [&](std::int64_t& id, Domain domain, const Invocation& call) {
+                      if (domain.type != Domain::Type::known_id || id == 0) return;
+                      id = ids == 0 ? 0 : 1 + id % ids;
+                      if (introduces(call, id, protocol)) id = 0;
+                    });
   return scenario;
 }
 
@@ -100,8 +103,8 @@ std::vector<Scenario> batch_of(const Campaign& campaign, std::uint64_t index) {
   constexpr std::size_t enough = 256;
   std::vector<Scenario> batch;
   for (std::size_t operations = 0; operations < enough; operations += batch.back().size() + 1) {
-    batch.push_back(
-        generate(campaign.protocol, campaign.size, derive(derive(campaign.seed, index), batch.size())));
+    batch.push_back(generate(campaign.protocol, campaign.size,
+                             derive(derive(campaign.seed, index), batch.size())));
   }
   return batch;
 }

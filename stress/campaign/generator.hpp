@@ -8,8 +8,8 @@
 
 namespace heddle {
 
-// The size's actors, or `usual` as far as the protocol allows. It is an Error if the protocol or the
-// limit on scenarios rules the size out.
+// The size's actors, or `usual` as far as the protocol allows. It is an Error if the protocol or
+// the limit on scenarios rules the size out.
 std::uint32_t actors_for(const detail::Definition& protocol, const Size& size, std::uint32_t usual);
 
 // One seed gives one scenario. Without a size it has 3 actors with 1 to 4 operations each.

@@ -14,7 +14,8 @@ void for_each_argument(AnyScenario& scenario, const detail::Definition& protocol
   for_each_script(scenario, [&](auto& script, Actor, Phase) {
     for (auto& call : script) {
       const auto& domains = protocol.methods[call.method].domains;
-      for (std::size_t i = 0; i < domains.size(); ++i) visit(call.arguments.at(i), domains[i], call);
+      for (std::size_t i = 0; i < domains.size(); ++i)
+        visit(call.arguments.at(i), domains[i], call);
     }
   });
 }

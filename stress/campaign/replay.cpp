@@ -18,8 +18,8 @@ constexpr Seconds usual_time{60};
 // Lines may move without changing what the protocol does.
 bool is_same_step(const Step& a, const Step& b) {
   const auto essence = [](const Step& step) {
-    return std::tuple{step.started, step.ended,    step.operation, step.action,
-                      step.route,   step.address,  step.size,      step.operand,
+    return std::tuple{step.started,  step.ended,   step.operation, step.action,
+                      step.route,    step.address, step.size,      step.operand,
                       step.expected, step.result,  step.words};
   };
   return essence(a) == essence(b);
@@ -39,11 +39,12 @@ void require_same_run(const Trace& recorded, const Trace& now) {
   if (was != recorded.steps.end() || is != now.steps.end()) {
     const auto before = describe_step(recorded, was);
     const auto after = describe_step(now, is);
-    throw Error{fmt::format("the protocol has changed since this trace: step {} was {}, and {}. "
-                            "`heddle explore {} --scenario` takes this file",
-                            was - recorded.steps.begin() + 1, before,
-                            before == after ? "now has other values" : "is now " + after,
-                            shell_quote(now.origin->protocol))};
+    throw Error{
+        fmt::format("the protocol has changed since this trace: step {} was {}, and {}. "
+                    "`heddle explore {} --scenario` takes this file",
+                    was - recorded.steps.begin() + 1, before,
+                    before == after ? "now has other values" : "is now " + after,
+                    shell_quote(now.origin->protocol))};
   }
   const auto same_result = [](const Operation& a, const Operation& b) {
     return a.result == b.result && a.returned == b.returned;
@@ -96,19 +97,22 @@ Result reproduce(const Campaign& campaign, Runner& machine, const Trace& recorde
   std::optional<Trace> match;
   std::optional<Trace> cut_short;
   Result result{.executions = 0};
-  const bool finished = machine.run(
-      {{&campaign.scenario.value(), 1}, Batch::exhaust, campaign.seed,
-       Deadline{campaign.time.value_or(usual_time)}},
-      [&](const Trace& trace) {
-        ++*result.executions;
-        result.origin = trace.origin;
-        if (matches(trace)) match = trace;
-        const auto is_undefined = [](const Fault& fault) {
-          return fault.type != Fault::Type::blocked && fault.type != Fault::Type::check;
-        };
-        if (!cut_short && std::ranges::any_of(trace.faults, is_undefined)) cut_short = trace;
-        return match ? Flow::stop : Flow::go_on;
-      });
+  const bool finished =
+      machine.run({{&campaign.scenario.value(), 1},
+                   Batch::exhaust,
+                   campaign.seed,
+                   Deadline{campaign.time.value_or(usual_time)}},
+                  [&](const Trace& trace) {
+                    ++*result.executions;
+                    result.origin = trace.origin;
+                    if (matches(trace)) match = trace;
+                    const auto is_undefined = [](const Fault& fault) {
+                      return fault.type != Fault::Type::blocked && fault.type != Fault::Type::check;
+                    };
+                    if (!cut_short && std::ranges::any_of(trace.faults, is_undefined))
+                      cut_short = trace;
+                    return match ? Flow::stop : Flow::go_on;
+                  });
 
   const auto& backend = recorded.origin->backend;
   if (match) {

@@ -49,7 +49,8 @@ Candidates with_simpler_arguments(const Scenario& scenario, const Definition& pr
   std::vector<rc::Seq<std::int64_t>> values;
   for_each_argument(scenario, protocol, [&](std::int64_t value, Domain domain, const Invocation&) {
     if (domain.type == Domain::Type::range) {
-      values.push_back(rc::shrink::towards(value, std::clamp<std::int64_t>(0, domain.low, domain.high)));
+      values.push_back(
+          rc::shrink::towards(value, std::clamp<std::int64_t>(0, domain.low, domain.high)));
     } else {
       const bool can_be_zero = domain.type == Domain::Type::known_id && value != 0;
       values.push_back(can_be_zero ? rc::seq::just(std::int64_t{0}) : rc::Seq<std::int64_t>{});
@@ -82,9 +83,9 @@ bool is_allowed(const Scenario& scenario, const Definition& protocol) {
 
 // Each has fewer actors or operations, or an argument nearer to zero, so shrinking ends.
 Candidates candidates_for(const Scenario& scenario, const Definition& protocol) {
-  auto all = rc::seq::concat(halved(scenario), with_fewer_actors(scenario),
-                             with_fewer_operations(scenario),
-                             with_simpler_arguments(scenario, protocol));
+  auto all =
+      rc::seq::concat(halved(scenario), with_fewer_actors(scenario),
+                      with_fewer_operations(scenario), with_simpler_arguments(scenario, protocol));
   auto allowed = rc::seq::filter(std::move(all), [scenario, &protocol](const Scenario& candidate) {
     return candidate != scenario && is_allowed(candidate, protocol);
   });

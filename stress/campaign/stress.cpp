@@ -34,8 +34,8 @@ class Stress {
       shortfall = fmt::format("The run broke off: {}", error.what());
     }
     if (interrupted() || (campaign_.runs && tally_.runs() < *campaign_.runs && shortfall.empty())) {
-      shortfall = stopped_by(fmt::format("The time ended after {} (--time).",
-                                         counted(tally_.runs(), "round")));
+      shortfall = stopped_by(
+          fmt::format("The time ended after {} (--time).", counted(tally_.runs(), "round")));
     }
     Result result = tally_.result_with_sightings(shortfall);
     result.rounds = tally_.runs();
@@ -81,7 +81,9 @@ Result stress(const Campaign& campaign, Runner& backend) { return Stress{campaig
 Result rerun(const Campaign& campaign, Runner& backend, std::uint32_t patience) {
   Tally tally{campaign};
   const bool finished =
-      backend.run({{&campaign.scenario.value(), 1}, campaign.runs.value_or(usual_reruns), campaign.seed,
+      backend.run({{&campaign.scenario.value(), 1},
+                   campaign.runs.value_or(usual_reruns),
+                   campaign.seed,
                    Deadline{campaign.time.value_or(campaign.runs ? Seconds::max() : usual_time)},
                    patience},
                   [&](const Trace& trace) {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
+#include "core/settings.hpp"
 #include "core/text.hpp"
 #include "stress/backends/host/processor.hpp"
 
@@ -21,10 +21,8 @@ constexpr std::uint64_t most_recorded_steps = 65'536;
 constexpr std::uint64_t steps_between_looks = 256;
 
 milliseconds duration_of(const Settings& settings, const char* name) {
-  constexpr std::int64_t day = 86'400'000;
-  const auto count = settings.integer(name);
-  if (count < 1 || count > day) throw Error{fmt::format("{} must be from 1 to {}", name, day)};
-  return milliseconds{count};
+  constexpr std::uint64_t day = 86'400'000;
+  return milliseconds{setting_in_range(settings, name, 1, day)};
 }
 
 journal::Bytes bytes_in(const Bits& bits, std::size_t size) {
@@ -152,9 +150,7 @@ void HostActor::spin(detail::SpinEvent event, Site site) {
   steps_ = current.steps_before;
   current.effort.add(now(), milliseconds{1});
   if (current.effort.spent > patience_) {
-    stop(Fault::Type::gave_up,
-         fmt::format("gave up waiting after {} ms", patience_.count()),
-         site);
+    stop(Fault::Type::gave_up, fmt::format("gave up waiting after {} ms", patience_.count()), site);
   }
   pulse_.enter(Place::library);
   fabric_.relax();

@@ -30,7 +30,8 @@ std::vector<std::string> command_for(const Launcher& launcher, const std::string
 Crew::Folder::Folder(const std::filesystem::path& out) {
   ensure_writable(out);
   auto name = (std::filesystem::absolute(out) / "journals-XXXXXX").string();
-  if (mkdtemp(name.data()) == nullptr) throw system_error("cannot make a folder in " + out.string());
+  if (mkdtemp(name.data()) == nullptr)
+    throw system_error("cannot make a folder in " + out.string());
   path = name;
 }
 

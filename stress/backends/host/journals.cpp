@@ -95,9 +95,10 @@ void recover_journals(const std::filesystem::path& folder, const TraceSink& sink
   orders.folder = folder;
   const auto* protocol = find_protocol(orders.origin.protocol);
   if (protocol == nullptr || orders.origin.facts["commit"] != build_commit()) {
-    throw Unavailable{fmt::format("only the build of heddle that wrote these journals reads them: "
-                                  "commit {}, with protocol {}",
-                                  orders.origin.facts["commit"], orders.origin.protocol)};
+    throw Unavailable{
+        fmt::format("only the build of heddle that wrote these journals reads them: "
+                    "commit {}, with protocol {}",
+                    orders.origin.facts["commit"], orders.origin.protocol)};
   }
   for (const Scenario& scenario : orders.scenarios) validate(scenario, *protocol);
 

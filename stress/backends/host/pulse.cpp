@@ -24,7 +24,8 @@ thread_local const Pulse* watched = nullptr;
 Pulse::Pulse(Recorder& recorder, std::chrono::milliseconds hang_time)
     : recorder_{recorder},
       hang_time_{hang_time},
-      watchdog_{[this, thread = pthread_self()](const std::stop_token& stop) { watch(stop, thread); }} {
+      watchdog_{
+          [this, thread = pthread_self()](const std::stop_token& stop) { watch(stop, thread); }} {
   watched = this;
   static std::once_flag installed;
   std::call_once(installed, [] {
@@ -46,7 +47,8 @@ void Pulse::watch(const std::stop_token& stop, pthread_t thread) const {
   int still = 0;
   while (!never.wait_for(lock, stop, tick, [&] { return stop.stop_requested(); })) {
     const auto state = state_.load(std::memory_order_relaxed);
-    still = std::exchange(seen, state) == state && place_in(state) == Place::protocol ? still + 1 : 0;
+    still =
+        std::exchange(seen, state) == state && place_in(state) == Place::protocol ? still + 1 : 0;
     if (still == ticks_to_hang) pthread_kill(thread, hang_signal);
   }
 }

@@ -42,8 +42,8 @@ void RoundReader::add(const Called& record, journal::Bytes /*tail*/) {
     const auto script = trace_.scenario.script(actor_, phase);
     if (index < script.size()) {
       const Invocation& call = script[index];
-      open_ =
-          trace_.begin(protocol_.methods[call.method], call, actor_, calls_++, earliest(record.time));
+      open_ = trace_.begin(protocol_.methods[call.method], call, actor_, calls_++,
+                           earliest(record.time));
       return;
     }
     index -= script.size();

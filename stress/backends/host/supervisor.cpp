@@ -12,7 +12,8 @@
 namespace heddle::host {
 namespace {
 
-// Slices start short, since a batch often ends at its first rounds. Their limit bounds the journals.
+// Slices start short, since a batch often ends at its first rounds. Their limit bounds the
+// journals.
 constexpr Seconds first_slice{0.005};
 constexpr Seconds longest_slice{0.1};
 // A round that is under way at the deadline may still end, or be found to hang.
@@ -57,7 +58,8 @@ class Supervisor final : public Runner {
       needed = std::max(needed, subject_.instance(scenario).ranks);
       if (launcher_.given_workers && scenario.actors.size() > *launcher_.given_workers) {
         throw Error{fmt::format("{} need as many ranks, but the launcher started {}",
-                                counted(scenario.actors.size(), "actor"), *launcher_.given_workers)};
+                                counted(scenario.actors.size(), "actor"),
+                                *launcher_.given_workers)};
       }
     }
     return launcher_.given_workers.value_or(needed);
@@ -80,7 +82,8 @@ class Supervisor final : public Runner {
     }
     const auto lend = [&] {
       orders.numbers.first_round = journals.next_round();
-      for (Fault& fault : trace_.faults) fault.output = &fault == trace_.faults.data() ? output : "";
+      for (Fault& fault : trace_.faults)
+        fault.output = &fault == trace_.faults.data() ? output : "";
       return sink(trace_);
     };
     while (journals.read_whole_round(subject_, trace_)) {

@@ -9,7 +9,8 @@
 
 namespace heddle::host {
 
-std::unique_ptr<Runner> supervise(Launcher launcher, Subject subject, const BackendOptions& options);
+std::unique_ptr<Runner> supervise(Launcher launcher, Subject subject,
+                                  const BackendOptions& options);
 
 // Starts two workers, and gives what they say of their library.
 Facts try_out(const Launcher& launcher, const std::string& backend, const Settings& settings,

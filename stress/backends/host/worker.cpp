@@ -40,7 +40,8 @@ class Worker {
     }
     recorder_.add(ClockRead{fabric_.read_clock()});
     // The supervisor need not be on the first worker's host.
-    if (fabric_.meet(before.is_reference && orders.origin.facts.at("host") == host_name() ? 0 : 1) != 0) {
+    if (fabric_.meet(
+            before.is_reference && orders.origin.facts.at("host") == host_name() ? 0 : 1) != 0) {
       recorder_.publish();
       fabric_.meet(0);
     }

@@ -51,8 +51,9 @@ Backend mpi_backend() {
           .parameters = std::move(parameters),
           .open = open,
           .diagnose = diagnose,
-          .mend = "Install Open MPI (openmpi-bin and libopenmpi-dev) or load your site's module, "
-                  "and build again. For another launcher: --set launcher='srun --mpi=pmix'.",
+          .mend =
+              "Install Open MPI (openmpi-bin and libopenmpi-dev) or load your site's module, "
+              "and build again. For another launcher: --set launcher='srun --mpi=pmix'.",
           .work = work,
           .seat = mpi::seat};
 }

@@ -60,7 +60,9 @@ void ThreadFabric::start(Transfer& transfer) {
 }
 
 // A put that is complete has left this processor's store buffer.
-void ThreadFabric::complete(const detail::Access& /*wait*/) { host::fence_directly(Order::seq_cst); }
+void ThreadFabric::complete(const detail::Access& /*wait*/) {
+  host::fence_directly(Order::seq_cst);
+}
 
 void ThreadFabric::relax() { std::this_thread::yield(); }
 

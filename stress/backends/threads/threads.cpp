@@ -33,10 +33,12 @@ Backend threads_backend() {
           .summary = "A thread for each actor. Remote accesses take effect at once.",
           .routes = {Route::direct, Route::remote},
           .parameters = host::actor_parameters(),
-          .open = [](Subject subject, const BackendOptions& options) {
+          .open =
+              [](Subject subject, const BackendOptions& options) {
                 return host::supervise({}, std::move(subject), options);
               },
-          .diagnose = [](const Settings& settings, const BackendOptions& options) {
+          .diagnose =
+              [](const Settings& settings, const BackendOptions& options) {
                 return host::try_out({}, "threads", settings, options);
               },
           .mend = "Check that this user may start processes and threads (ulimit -u).",

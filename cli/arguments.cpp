@@ -1,0 +1,125 @@
+#include "cli/arguments.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "core/decimal.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace heddle::cli {
+namespace {
+
+struct Unit {
+  const char* name;
+  double factor;
+};
+
+[[noreturn]] void reject(std::string_view flag, std::string_view wanted, std::string_view given) {
+  throw Error{fmt::format("{} takes {}, not '{}'", flag, wanted, abridged(given))};
+}
+
+// "1,5" is no number, since some would mean one and a half.
+std::string without_grouping(std::string text) {
+  bool is_grouped = text.size() % 4 != 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool is_separator = text[i] == ',' || text[i] == '_';
+    is_grouped = is_grouped && is_separator == ((text.size() - i) % 4 == 0);
+  }
+  if (is_grouped) std::erase_if(text, [](char letter) { return letter == ',' || letter == '_'; });
+  return text;
+}
+
+std::optional<double> quantity(std::string_view text, std::span<const Unit> units) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  auto suffix = text.substr(static_cast<std::size_t>(end - text.data()));
+  if (suffix.starts_with(' ')) suffix.remove_prefix(1);
+  const auto unit = std::ranges::find_if(
+      units, [&](const Unit& one) { return equal_ignoring_case(one.name, suffix); });
+  constexpr double largest = 1e18;
+  if (error != std::errc{} || unit == units.end()) return std::nullopt;
+  number *= unit->factor;
+  return number >= 0 && number <= largest ? std::optional{number} : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> Arguments::all(std::string_view flag) const {
+  return has(flag) ? flags.find(flag)->second : std::vector<std::string>{};
+}
+
+std::optional<std::string> Arguments::text(std::string_view flag) const {
+  return has(flag) ? std::optional{flags.find(flag)->second.back()} : std::nullopt;
+}
+
+std::optional<std::uint64_t> Arguments::count(std::string_view flag, std::uint64_t least,
+                                              std::uint64_t most) const {
+  const auto given = text(flag);
+  if (!given) return std::nullopt;
+  const auto digits = without_grouping(*given);
+  auto value = parse_integer<std::uint64_t>(digits);
+  if (const auto decimal = Decimal::parse(digits); !value && decimal && decimal->integer() >= 0) {
+    value = static_cast<std::uint64_t>(*decimal->integer());
+  }
+  if (!value || *value < least || *value > most) {
+    reject(flag, fmt::format("a whole number from {} to {}", least, grouped(most)), *given);
+  }
+  return value;
+}
+
+std::optional<Seconds> Arguments::duration(std::string_view flag) const {
+  constexpr std::array<Unit, 7> units{
+      {{"", 1}, {"ms", 0.001}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}}};
+  const auto given = text(flag);
+  if (!given) return std::nullopt;
+  const auto seconds = quantity(*given, units);
+  if (!seconds) reject(flag, "a time such as 500ms, 30s, 2m or 8h", *given);
+  return Seconds{*seconds};
+}
+
+std::optional<std::uint64_t> Arguments::bytes(std::string_view flag) const {
+  constexpr double k = 1024;
+  constexpr std::array<Unit, 14> units{{{"", 1},
+                                        {"b", 1},
+                                        {"k", k},
+                                        {"kb", k},
+                                        {"kib", k},
+                                        {"m", k * k},
+                                        {"mb", k * k},
+                                        {"mib", k * k},
+                                        {"g", k * k * k},
+                                        {"gb", k * k * k},
+                                        {"gib", k * k * k},
+                                        {"t", k * k * k * k},
+                                        {"tb", k * k * k * k},
+                                        {"tib", k * k * k * k}}};
+  const auto given = text(flag);
+  if (!given) return std::nullopt;
+  const auto size = quantity(*given, units);
+  if (!size || *size < 1) reject(flag, "a size such as 512M or 2G", *given);
+  return static_cast<std::uint64_t>(*size);
+}
+
+std::optional<bool> Arguments::is_on(std::string_view flag) const {
+  const auto given = text(flag);
+  if (!given) return std::nullopt;
+  const bool on = equal_ignoring_case(*given, "on");
+  if (!on && !equal_ignoring_case(*given, "off")) reject(flag, "on or off", *given);
+  return on;
+}
+
+Settings Arguments::settings() const {
+  Settings settings;
+  for (const auto& both : all("--set")) {
+    const auto equals = both.find('=');
+    if (equals == std::string::npos) reject("--set", "NAME=VALUE", both);
+    settings.set(both.substr(0, equals), both.substr(equals + 1));
+  }
+  return settings;
+}
+
+}  // namespace heddle::cli

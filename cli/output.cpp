@@ -1,0 +1,80 @@
+#include "cli/output.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "core/error.hpp"
+#include "core/names.hpp"
+#include "core/text.hpp"
+#include "report/json.hpp"
+
+namespace heddle::cli {
+namespace {
+
+// A closed pipe or a full disk must not change the exit code, which is the verdict.
+void put(std::FILE* stream, const std::string& text) {
+  std::fwrite(text.data(), 1, text.size(), stream);
+  std::fflush(stream);
+}
+
+}  // namespace
+
+Output::Output(std::string program, bool as_json)
+    : program_{std::move(program)}, as_json_{as_json} {}
+
+void Output::report(Result result, TextStyle::Detail detail) {
+  result.seconds = std::exchange(since_result_, {}).elapsed().count();
+  count(result.finding.verdict);
+  if (as_json_) return print(result_json(result), "");
+  const bool colour = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
+  const auto text = result_text(result, {detail, colour, program_});
+  const bool is_long = std::ranges::count(text, '\n') > 1;
+  print("", (std::exchange(needs_gap_, is_long) ? "\n" : "") + text);
+}
+
+void Output::print(const std::string& json, const std::string& text) {
+  clear_progress();
+  put(stdout, !as_json_ ? text : json.empty() ? "" : json + '\n');
+}
+
+void Output::attempt(const std::function<void()>& work, const std::string& file) {
+  Finding finding;
+  try {
+    return work();
+  } catch (const Interrupted& error) {
+    finding = {.verdict = Verdict::inconclusive, .message = error.what()};
+  } catch (const Unavailable& error) {
+    finding = {.verdict = Verdict::unavailable, .message = error.what()};
+  } catch (const std::bad_alloc&) {
+    finding = {.verdict = Verdict::inconclusive, .message = "this host ran out of memory"};
+  } catch (const std::exception& error) {
+    finding = {.verdict = Verdict::error, .message = error.what()};
+  }
+  if (finding.message.find(file) == std::string::npos) finding.message.insert(0, file + ": ");
+  if (as_json_) return report({.finding = finding, .file = file});
+  count(finding.verdict);
+  clear_progress();
+  put(stderr,
+      fmt::format("heddle: {}: {}\n", name_of(finding.verdict), printable(finding.message)));
+}
+
+std::function<void(std::uint64_t)> Output::progress(const char* noun) {
+  if (isatty(STDERR_FILENO) == 0) return {};
+  return [this, noun](std::uint64_t count) {
+    if (since_progress_.elapsed() < Seconds{0.2}) return;
+    since_progress_ = {};
+    shows_progress_ = true;
+    put(stderr,
+        fmt::format("\r{}, {:.0f} s\x1b[K", counted(count, noun), since_result_.elapsed().count()));
+  };
+}
+
+void Output::clear_progress() {
+  if (std::exchange(shows_progress_, false)) put(stderr, "\r\x1b[K");
+}
+
+}  // namespace heddle::cli

@@ -1,0 +1,42 @@
+// Where results go, and the exit code that they add up to.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "core/deadline.hpp"
+#include "core/finding.hpp"
+#include "report/text.hpp"
+
+namespace heddle::cli {
+
+class Output {
+ public:
+  Output(std::string program, bool as_json);
+
+  // Its `seconds` are those since the result before.
+  void report(Result result, TextStyle::Detail detail = TextStyle::Detail::brief);
+  // What is no result, in both forms. Either may be empty.
+  void print(const std::string& json, const std::string& text);
+  // Runs `work`, and reports an exception as a result about `file`.
+  void attempt(const std::function<void()>& work, const std::string& file = "");
+
+  // Shows a running count on a terminal.
+  std::function<void(std::uint64_t)> progress(const char* noun);
+
+  void count(Verdict verdict) { verdict_ = worse(verdict_, verdict); }
+  [[nodiscard]] int exit_code() const { return static_cast<int>(verdict_); }
+
+ private:
+  void clear_progress();
+
+  std::string program_;
+  bool as_json_;
+  Verdict verdict_ = Verdict::holds;
+  Stopwatch since_result_;
+  Stopwatch since_progress_;
+  bool shows_progress_ = false;
+  bool needs_gap_ = false;
+};
+
+}  // namespace heddle::cli

@@ -1,0 +1,88 @@
+#include "cli/run.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <random>
+
+#include "core/build.hpp"
+#include "core/error.hpp"
+#include "core/file.hpp"
+#include "core/settings.hpp"
+#include "traces/scenario_file.hpp"
+
+namespace heddle::cli {
+namespace {
+
+std::optional<std::uint32_t> size_flag(const Arguments& arguments, const char* flag) {
+  const auto count = arguments.count(flag, 1, Scenario::max_operations);
+  return count ? std::optional{static_cast<std::uint32_t>(*count)} : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Parameter> parameters_of(const detail::Definition& protocol) {
+  auto parameters = protocol.parameters;
+  if (const auto known = spec_of(protocol)) {
+    std::ranges::copy(known->spec.parameters, std::back_inserter(parameters));
+  }
+  return parameters;
+}
+
+Subject subject_for(const detail::Definition& protocol, Origin place,
+                    const std::vector<Parameter>& runner_parameters, const Arguments& arguments) {
+  auto parameters = parameters_of(protocol);
+  std::ranges::copy(runner_parameters, std::back_inserter(parameters));
+  Settings presets = protocol.presets;
+  for (const auto& [name, text] : place.settings.entries()) presets.set(name, text);
+  place.settings = resolve(parameters, presets, arguments.settings());
+  place.seed = arguments.count("--seed", 0).value_or(std::random_device{}());
+  place.facts = {{"version", build_version()}, {"commit", build_commit()}};
+  if (const char* job = std::getenv("SLURM_JOB_ID")) place.facts["job"] = job;
+  return {protocol, std::move(place)};
+}
+
+Campaign campaign_for(const Subject& subject, const Arguments& arguments) {
+  Campaign campaign{.protocol = subject.protocol(),
+                    .criteria = criteria_of(subject.protocol(), subject.settings()),
+                    .size = {size_flag(arguments, "--actors"), size_flag(arguments, "--ops")},
+                    .seed = subject.origin()->seed,
+                    .time = arguments.duration("--time")};
+  campaign.shrink_time = arguments.duration("--shrink-time").value_or(campaign.shrink_time);
+  campaign.criteria.bytes = arguments.bytes("--memory").value_or(campaign.criteria.bytes);
+  if (const auto file = arguments.text("--scenario")) {
+    if (campaign.size.actors || campaign.size.operations) {
+      throw Error{"--scenario says what runs, so --actors and --ops cannot be given with it"};
+    }
+    campaign.scenario = read_scenario(*file, subject.protocol());
+  }
+  return campaign;
+}
+
+std::filesystem::path out_folder(const Arguments& arguments) {
+  std::filesystem::path folder = arguments.text("--out").value_or("heddle-out");
+  ensure_writable(folder);
+  return folder;
+}
+
+BackendOptions backend_options(const Arguments& arguments) {
+  return {.steps = arguments.is_on("--steps").value_or(true),
+          .delays = arguments.is_on("--delays").value_or(true)};
+}
+
+bool served_as_worker(const Backend& backend) {
+  const auto seat = backend.seat();
+  if (!seat || seat->rank == 0) return false;
+  backend.work({}, seat->ranks);
+  return true;
+}
+
+void conclude(Result result, const Subject& subject, Output& output) {
+  const Origin& origin = *subject.origin();
+  if (!result.origin) result.origin = subject.origin();
+  const auto& expected = subject.protocol().expected;
+  const auto found = expected.find(origin.backend.empty() ? origin.machine : origin.backend);
+  if (found != expected.end()) result.expected = found->second;
+  output.report(std::move(result));
+}
+
+}  // namespace heddle::cli

@@ -1,0 +1,32 @@
+// What the commands that run a protocol make of their flags.
+#pragma once
+
+#include "cli/arguments.hpp"
+#include "cli/output.hpp"
+#include "core/subject.hpp"
+#include "stress/backends/backend.hpp"
+#include "stress/campaign/campaign.hpp"
+
+namespace heddle::cli {
+
+// Those of the protocol and of its spec.
+std::vector<Parameter> parameters_of(const detail::Definition& protocol);
+
+// `place` names the machine or backend, and its settings overrule the protocol's presets.
+Subject subject_for(const detail::Definition& protocol, Origin place,
+                    const std::vector<Parameter>& runner_parameters, const Arguments& arguments);
+
+Campaign campaign_for(const Subject& subject, const Arguments& arguments);
+
+// It is an Error unless it can be written.
+std::filesystem::path out_folder(const Arguments& arguments);
+
+BackendOptions backend_options(const Arguments& arguments);
+
+// Under the user's own launcher, every rank but the first only works. Returns whether this was one.
+bool served_as_worker(const Backend& backend);
+
+// Adds what the protocol expects of the subject's runner, and reports the result.
+void conclude(Result result, const Subject& subject, Output& output);
+
+}  // namespace heddle::cli

@@ -1,0 +1,31 @@
+#include "cli/stored.hpp"
+
+#include "checker/examine.hpp"
+#include "core/file.hpp"
+#include "traces/reader.hpp"
+
+namespace heddle::cli {
+
+Trace load(const std::string& file, const Arguments& arguments) {
+  const auto limit = std::max(arguments.bytes("--memory").value_or(0), default_memory_limit);
+  return parse_trace(read_file(file), limit);
+}
+
+Criteria criteria_for(const Trace& trace, const Arguments& arguments) {
+  Criteria criteria = heddle::criteria_for(
+      trace,
+      {arguments.text("--spec").value_or(""), arguments.all("--property"), arguments.settings()});
+  criteria.time = arguments.duration("--time").value_or(criteria.time);
+  criteria.bytes = arguments.bytes("--memory").value_or(criteria.bytes);
+  return criteria;
+}
+
+Result examine_file(const std::string& file, const Arguments& arguments) {
+  Trace trace = load(file, arguments);
+  Criteria criteria = criteria_for(trace, arguments);
+  Result result = examine(std::move(trace), std::move(criteria));
+  result.file = file;
+  return result;
+}
+
+}  // namespace heddle::cli

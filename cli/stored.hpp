@@ -1,0 +1,16 @@
+// What the commands that read a trace or a history make of their flags.
+#pragma once
+
+#include <string>
+
+#include "checker/criteria.hpp"
+#include "cli/arguments.hpp"
+#include "core/finding.hpp"
+
+namespace heddle::cli {
+
+Trace load(const std::string& file, const Arguments& arguments);
+Criteria criteria_for(const Trace& trace, const Arguments& arguments);
+Result examine_file(const std::string& file, const Arguments& arguments);
+
+}  // namespace heddle::cli

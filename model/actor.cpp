@@ -1,0 +1,209 @@
+#include "model/actor.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace heddle::model {
+
+using detail::Access;
+using detail::Bits;
+
+void ModelActor::begin_execution(const Instance& instance, Actor self, std::uint32_t count) {
+  bind(instance, troupe_.protocol.route, self, count);
+  calls_ = 0;
+}
+
+void ModelActor::begin_phase(std::span<const Invocation> script) {
+  script_ = script;
+  last_event_ = no_event;
+  if (!transfers().in_flight().empty()) {
+    transfers().complete({.action = Action::flush_all}, [](Transfer&) {});
+  }
+  if (script.empty()) return retire(State::finished);
+  state_ = State::ready;
+  fiber_.restart([](void* self) { static_cast<ModelActor*>(self)->make_operations(); }, this);
+}
+
+void ModelActor::resume() {
+  if (last_event_ != no_event) scene_.event().causes.push_back(last_event_);
+  last_event_ = scene_.event_id();
+  has_stepped_ = false;
+  fiber_.resume();
+}
+
+void ModelActor::make_operations() {
+  for (const Invocation& call : script_) {
+    if (&call != script_.data()) pause(State::ready);
+    const auto& method = troupe_.protocol.methods[call.method];
+    operation_ = scene_.trace.begin(method, call, actor, calls_++, scene_.tick());
+    note_moment(calls);
+    count_step({});
+    const Reply reply = invoke(method, call);
+    scene_.trace.end(operation_, reply, items_of(reply), scene_.tick());
+    scene_.fold(scene_.trace.operations[operation_].result.hash());
+    note_moment(returns);
+  }
+  retire(State::finished);
+}
+
+void ModelActor::note_moment(Traits moment) {
+  if (troupe_.orders_operations) scene_.event().footprint.moments |= moment;
+}
+
+void ModelActor::pause(State state) {
+  state_ = state;
+  fiber_.yield();
+}
+
+void ModelActor::take_turn(Pace pace, const Access* access) {
+  if (pace == Pace::instant) return;
+  if (pace == Pace::wait) {
+    wait_ = access;
+    site_ = access->site;
+    pause(State::waiting);
+  } else if (has_stepped_) {
+    pause(State::ready);
+  }
+  has_stepped_ = true;
+}
+
+void ModelActor::count_step(Site site) {
+  if (++troupe_.steps <= troupe_.step_limit) return;
+  stop(Fault::Type::limit,
+       fmt::format("was still running after {} of one execution (--set max-steps)",
+                   counted(troupe_.step_limit, "step")),
+       site);
+}
+
+StepId ModelActor::begin_step(const Access& access) {
+  count_step(access.site);
+  scene_.fold(std::bit_cast<Word>(access.address) ^ (static_cast<Word>(access.action) << 56U));
+  scene_.fold(access.operand.low + 3 * access.operand.high + 5 * access.expected);
+  scene_.trace.steps.push_back(step_of(access, operation_, scene_.tick()));
+  return scene_.next_step() - 1;
+}
+
+Bits ModelActor::perform(const Access& access) {
+  validate(access);
+  if (access.action == Action::choose) return choose(access);
+  if (access.action == Action::barrier) {
+    meet(access);
+    return {};
+  }
+  take_turn(troupe_.machine.pace(access), &access);
+  const Bits found = troupe_.machine.perform(actor, access, begin_step(access));
+  if (access.route == Route::remote) transfers().complete(access, [](Transfer&) {});
+  return found;
+}
+
+detail::Ticket ModelActor::start(const Access& access, const void* source) {
+  Transfer& transfer = open(access, source);
+  take_turn(troupe_.machine.pace(access), &access);
+  transfer.tag = begin_step(transfer.access);
+  troupe_.machine.start(actor, transfer);
+  return transfer.ticket;
+}
+
+Bits ModelActor::choose(const Access& access) {
+  take_turn(Pace::step);
+  const StepId step = begin_step(access);
+  const Word choice = scene_.pick(static_cast<std::uint32_t>(access.operand.low));
+  scene_.end_step(step, std::as_bytes(std::span{&choice, 1}));
+  scene_.spins(actor).note_effect(step);
+  return {choice};
+}
+
+void ModelActor::meet(const Access& access) {
+  take_turn(Pace::step);
+  const StepId step = begin_step(access);
+  scene_.spins(actor).note_effect(step);
+  scene_.barrier.arrive(actor, scene_.event_id());
+  site_ = access.site;
+  pause(State::at_barrier);
+  has_stepped_ = true;
+  scene_.barrier.leave(actor, scene_.event());
+  scene_.end_step(step);
+}
+
+// A transition of its own, since hardware may run others between any step and the mark.
+void ModelActor::mark(const char* name, std::int64_t value) {
+  take_turn(Pace::step);
+  count_step({});
+  scene_.trace.marks.push_back({scene_.tick(), operation_, name, value});
+  scene_.fold(static_cast<Word>(value));
+  note_moment(marks);
+}
+
+void ModelActor::spin(detail::SpinEvent event, Site site) {
+  switch (event) {
+    case detail::SpinEvent::enter: scene_.spins(actor).enter(scene_.next_step()); break;
+    case detail::SpinEvent::retry: retry(site); break;
+    case detail::SpinEvent::leave: scene_.spins(actor).leave(); break;
+  }
+  track(event);
+}
+
+// An access that the try left in flight may yet change something.
+void ModelActor::retry(Site site) {
+  Spins& spins = scene_.spins(actor);
+  scene_.event().retries = true;
+  const auto is_unfinished = [&](const Transfer* transfer) {
+    return transfer->tag >= spins.first_step();
+  };
+  if (spins.is_pure() && std::ranges::none_of(transfers().in_flight(), is_unfinished)) {
+    site_ = site;
+    pause(State::asleep);
+    spins.wake(scene_.event());
+  }
+  spins.retry(scene_.next_step());
+}
+
+Fault ModelActor::blocked() const {
+  if (state_ != State::asleep) {
+    return fault(Fault::Type::blocked,
+                 state_ == State::at_barrier ? "waits for ever at a barrier" : "waits for ever",
+                 site_);
+  }
+  constexpr std::size_t most_named = 4;
+  std::vector<std::string> names;
+  for (const Span bytes : scene_.spins(actor).watched()) {
+    auto name = layout().locate(bytes.offset, bytes.size).name;
+    if (names.size() < most_named && std::ranges::find(names, name) == names.end()) {
+      names.push_back(std::move(name));
+    }
+  }
+  return fault(Fault::Type::blocked,
+               names.empty() ? "waits for ever, in a spin that looks at no memory"
+                             : "waits for ever, since nothing will change " + listed(names, "or"),
+               site_);
+}
+
+Fault ModelActor::fault(Fault::Type type, std::string message, Site site) const {
+  return {type, std::move(message), scene_.tick(), site, {operation_}};
+}
+
+// The others go on, so that the order of independent transitions still makes no difference.
+void ModelActor::stop(Fault::Type type, std::string&& message, Site site) {
+  scene_.trace.faults.push_back(fault(type, std::move(message), site));
+  if (type == Fault::Type::limit) troupe_.is_halted = true;
+  retire(State::stopped);
+  fiber_.abandon();
+}
+
+void ModelActor::die(Fault::Type type, const char* deed) {
+  scene_.trace.faults.push_back(fault(type, deed, {}));
+  scene_.trace.faults.back().output = backtrace_text();
+  troupe_.is_halted = true;
+  retire(State::stopped);
+  fiber_.abandon();
+}
+
+void ModelActor::retire(State state) {
+  state_ = state;
+  scene_.barrier.retire(actor, last_event_);
+}
+
+}  // namespace heddle::model

@@ -1,0 +1,157 @@
+#include "model/engine.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/settings.hpp"
+#include "core/text.hpp"
+
+namespace heddle::model {
+
+std::vector<Parameter> engine_parameters() {
+  return {{"max-steps", "10000", "The most steps of one execution."},
+          {"hang-ms", "2000", "How long an operation may run without a step before it has hung."}};
+}
+
+Engine::Engine(Subject subject, const MachineKind& machine, bool orders_operations)
+    : subject_{std::move(subject)},
+      machine_{machine.make(scene_, settings())},
+      // The reduction's memory is quadratic in the length of an execution.
+      troupe_{subject_.protocol(), scene_, *machine_, orders_operations,
+              setting_in_range(settings(), "max-steps", 1, 100'000)} {}
+
+void Engine::load(const Scenario& scenario) {
+  if (scenario.actors.size() > most_actors) {
+    throw Error{fmt::format("a machine runs at most {} actors", grouped(most_actors))};
+  }
+  instance_ = &subject_.prepare(scene_.trace, scenario);
+  while (pool_.size() < scenario.actors.size()) pool_.emplace_back(troupe_);
+  actors_.clear();
+  for (std::size_t n = 0; n < scenario.actors.size(); ++n) actors_.push_back(&pool_[n]);
+  footsteps_.clear();
+}
+
+bool Engine::execute(Strategy& strategy, Guard& guard) {
+  guard_ = &guard;
+  scene_.begin_execution(strategy);
+  machine_->begin_execution();
+  troupe_.steps = 0;
+  troupe_.is_halted = false;
+  footstep_ = 0;
+  const auto count = static_cast<std::uint32_t>(actors_.size());
+  for (std::uint32_t n = 0; n < count; ++n)
+    actors_[n]->begin_execution(*instance_, Actor{n}, count);
+
+  for (const Phase phase : {Phase::before, Phase::during, Phase::after}) {
+    if (phase != Phase::during && trace().scenario.script(Actor{0}, phase).empty()) continue;
+    if (!run_phase(phase, strategy)) return false;
+    if (troupe_.is_halted || !std::ranges::all_of(actors_, &ModelActor::has_finished)) {
+      // Whoever waits for an actor that a fault has stopped is not to blame.
+      if (!troupe_.is_halted && std::ranges::none_of(actors_, &ModelActor::has_stopped)) {
+        report_blocked_actors();
+      }
+      scene_.trace.memory.clear();
+      break;
+    }
+  }
+  return true;
+}
+
+bool Engine::run_phase(Phase phase, Strategy& strategy) {
+  scene_.begin_phase();
+  machine_->begin_phase();
+  for (ModelActor* actor : actors_)
+    actor->begin_phase(trace().scenario.script(actor->actor, phase));
+  while (!troupe_.is_halted) {
+    list_enabled();
+    if (!repeats_itself() || enabled_.empty()) break;
+    const auto agent = strategy.choose(enabled_);
+    if (!agent) return false;
+    take(*agent);
+    strategy.observe(scene_.event());
+
+    Footstep& last = footsteps_[footstep_ - 1];
+    if (std::exchange(last.move, trace().schedule.back()) != trace().schedule.back()) {
+      footsteps_.resize(footstep_);
+    }
+  }
+  return true;
+}
+
+void Engine::list_enabled() {
+  enabled_.clear();
+  for (const ModelActor* actor : actors_) {
+    if (actor->is_enabled()) enabled_.push_back(agent_of(actor->actor));
+  }
+  machine_->list_helpers(enabled_);
+}
+
+void Engine::take(Agent agent) {
+  scene_.begin_event(agent);
+  if (is_helper(agent)) return machine_->move(agent);
+  ModelActor& actor = *actors_[number(owner_of(agent))];
+  guard_->enter(&actor);
+  actor.resume();
+  guard_->enter(nullptr);
+}
+
+// Every strategy counts on the same moves leading to the same place.
+bool Engine::repeats_itself() {
+  auto fingerprint = scene_.fingerprint();
+  for (const Agent agent : enabled_) fingerprint = 31 * fingerprint + static_cast<Word>(agent) + 1;
+  if (footstep_ == footsteps_.size()) footsteps_.push_back({fingerprint, {}});
+  if (footsteps_[footstep_++].fingerprint == fingerprint) return true;
+  const Actor last = trace().schedule.empty() ? Actor{} : owner_of(scene_.event().agent);
+  scene_.trace.faults.push_back(actors_[number(last)]->fault(
+      Fault::Type::nondeterminism,
+      "is not deterministic: under the same schedule it did something else before. A protocol may "
+      "use no global state, clock or random numbers, but only its members, its memory and choose",
+      {}));
+  troupe_.is_halted = true;
+  return false;
+}
+
+void Engine::report_blocked_actors() {
+  for (const ModelActor* actor : actors_) {
+    if (!actor->has_finished()) scene_.trace.faults.push_back(actor->blocked());
+  }
+  for (ModelActor* actor : actors_) {
+    const Site site = actor->site();
+    if (!actor->is_asleep() || !probed_spins_.emplace(site.file, site.line).second) continue;
+    Trace evidence = trace();
+    auto fault =
+        actor->fault(Fault::Type::nondeterminism,
+                     "has a spin that ends though nothing changed, so its body carries "
+                     "state from one try to the next. Write a loop that counts as a plain loop",
+                     site);
+    const bool is_impure = wakes_by_itself(*actor);
+    scene_.trace = std::move(evidence);
+    if (is_impure) {
+      probed_spins_.erase({site.file, site.line});
+      return scene_.trace.faults.push_back(std::move(fault));
+    }
+  }
+}
+
+// Blocking would be a false alarm for a body that counts its tries and then gives up. So before
+// each spin is first reported, it gets many more, off the record.
+bool Engine::wakes_by_itself(ModelActor& actor) {
+  constexpr int tries = 20'000;
+  const auto changes = scene_.changes();
+  const Site site = actor.site();
+  const auto strategy = follow({});
+  scene_.hand_over_to(*strategy);
+  for (int n = 0; n < tries; ++n) {
+    troupe_.steps = 0;
+    take(agent_of(actor.actor));
+    for (list_enabled(); !enabled_.empty() && !troupe_.is_halted; list_enabled())
+      take(enabled_.back());
+    if (!actor.is_asleep() || actor.site().line != site.line || scene_.changes() != changes)
+      return true;
+  }
+  return false;
+}
+
+}  // namespace heddle::model

@@ -1,0 +1,115 @@
+#include "model/model.hpp"
+
+#include <algorithm>
+
+#include "core/random.hpp"
+#include "core/settings.hpp"
+#include "model/engine.hpp"
+#include "model/simplify.hpp"
+
+namespace heddle::model {
+namespace {
+
+// Reading the clock costs as much as a transition does.
+constexpr std::size_t moves_between_looks = 2048;
+
+using MakeStrategy = std::function<std::unique_ptr<Strategy>(std::uint64_t, const Settings&)>;
+
+class ModelRunner final : public Runner {
+ public:
+  ModelRunner(Subject subject, const MachineKind& machine, bool orders_operations,
+              MakeStrategy make_strategy, bool is_replay)
+      : engine_{std::move(subject), machine, orders_operations},
+        make_strategy_{std::move(make_strategy)},
+        hang_time_{setting_in_range(engine_.settings(), "hang-ms", 1, 86'400'000)},
+        is_replay_{is_replay} {}
+
+  bool run(const Batch& batch, const TraceSink& sink) override {
+    Guard guard{hang_time_, is_replay_};
+    for (std::size_t n = 0; n < batch.scenarios.size(); ++n) {
+      engine_.load(batch.scenarios[n]);
+      const auto strategy = make_strategy_(derive(batch.seed, n), engine_.settings());
+      if (!explore(*strategy, batch, sink, guard)) return false;
+    }
+    return true;
+  }
+
+  Trace simplify(const Trace& trace, const std::function<bool(const Trace&)>& fails) override {
+    if (has_fault(trace, Fault::Type::hang)) return trace;  // Each try would take as long.
+    Guard guard{hang_time_, is_replay_};
+    engine_.load(trace.scenario);
+    return with_fewer_switches(trace, [&](std::vector<Move> schedule) -> const Trace* {
+      engine_.execute(*follow(std::move(schedule)), guard);
+      return fails(engine_.trace()) ? &engine_.trace() : nullptr;
+    });
+  }
+
+ private:
+  static bool has_fault(const Trace& trace, Fault::Type type) {
+    return std::ranges::find(trace.faults, type, &Fault::type) != trace.faults.end();
+  }
+
+  bool explore(Strategy& strategy, const Batch& batch, const TraceSink& sink, Guard& guard) {
+    const Trace& trace = engine_.trace();
+    std::size_t moves = moves_between_looks;
+    for (std::uint64_t done = 0; done < batch.repeats && strategy.begin_execution();) {
+      if (moves >= moves_between_looks) {
+        if (batch.deadline.passed()) return false;
+        moves = 0;
+      }
+      const bool is_complete = engine_.execute(strategy, guard);
+      moves += trace.schedule.size() + 1;
+      if (!is_complete) continue;
+      // The first is made twice, since no later one need retrace it to its end.
+      if (done++ == 0 && !is_replay_ && trace.faults.empty()) {
+        engine_.execute(*follow(trace.schedule), guard);
+      }
+      if (sink(trace) == Flow::stop || has_fault(trace, Fault::Type::nondeterminism)) return false;
+    }
+    return true;
+  }
+
+  Engine engine_;
+  MakeStrategy make_strategy_;
+  std::chrono::milliseconds hang_time_;
+  bool is_replay_;
+};
+
+}  // namespace
+
+std::vector<MachineKind> machines() {
+  return {
+      sc_machine(),
+      rma_machine(),
+  };
+}
+
+std::vector<StrategyKind> strategies() {
+  return {dpor_strategy(), dfs_strategy(), pct_strategy(), random_strategy()};
+}
+
+std::vector<Parameter> parameters_of(const MachineKind& machine) {
+  auto all = machine.parameters;
+  std::ranges::copy(engine_parameters(), std::back_inserter(all));
+  for (const auto& kind : strategies()) std::ranges::copy(kind.parameters, std::back_inserter(all));
+  return all;
+}
+
+std::unique_ptr<Runner> open(Subject subject, const MachineKind& machine, StrategyKind strategy,
+                             Moments moments) {
+  const auto& protocol = subject.protocol();
+  const bool orders_operations =
+      moments == Moments::always || !protocol.spec_name.empty() || !protocol.properties.empty();
+  return std::make_unique<ModelRunner>(std::move(subject), machine, orders_operations,
+                                       strategy.make, false);
+}
+
+std::unique_ptr<Runner> open_replay(Subject subject, const MachineKind& machine,
+                                    std::vector<Move> schedule) {
+  auto make = [moves = std::move(schedule)](std::uint64_t, const Settings&) {
+    return follow(moves);
+  };
+  return std::make_unique<ModelRunner>(std::move(subject), machine, true, std::move(make), true);
+}
+
+}  // namespace heddle::model

@@ -1,0 +1,31 @@
+// The model checker as a runner: a machine, and a strategy to explore it with.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/runner.hpp"
+#include "core/subject.hpp"
+#include "model/machine.hpp"
+#include "model/strategy.hpp"
+
+namespace heddle::model {
+
+std::vector<MachineKind> machines();
+std::vector<StrategyKind> strategies();
+
+// All that a run on this machine can be given, whatever its strategy.
+std::vector<Parameter> parameters_of(const MachineKind& machine);
+
+// Whether executions that differ only in the order of calls, returns and marks are all tried.
+enum class Moments : std::uint8_t { if_judged, always };
+
+std::unique_ptr<Runner> open(Subject subject, const MachineKind& machine, StrategyKind strategy,
+                             Moments moments = Moments::if_judged);
+
+// Makes one execution of each scenario, by these moves. A debugger may stop it for any time.
+std::unique_ptr<Runner> open_replay(Subject subject, const MachineKind& machine,
+                                    std::vector<Move> schedule);
+
+}  // namespace heddle::model

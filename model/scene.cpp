@@ -1,0 +1,114 @@
+#include "model/scene.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/action.hpp"
+
+namespace heddle::model {
+namespace {
+
+// Most accesses are of one word, which then costs no call.
+void copy_bytes(void* to, const void* from, std::size_t size) {
+  if (size == sizeof(Word)) {
+    std::memcpy(to, from, sizeof(Word));
+  } else {
+    std::memcpy(to, from, size);
+  }
+}
+
+}  // namespace
+
+void Scene::begin_execution(Strategy& strategy) {
+  strategy_ = &strategy;
+  trace.restart();
+  trace.has_steps = true;
+  trace.memory.assign(trace.layout->image().begin(), trace.layout->image().end());
+  spins_.resize(trace.scenario.actors.size());
+  for (Spins& spins : spins_) spins.clear();
+  clock_ = 0;
+  changes_ = fingerprint_ = 0;
+}
+
+void Scene::begin_phase() {
+  event_.phase_start = static_cast<EventId>(trace.schedule.size());
+  barrier.reset(spins_.size());
+}
+
+void Scene::begin_event(Agent agent) {
+  trace.schedule.push_back({static_cast<std::uint32_t>(agent)});
+  event_.agent = agent;
+  event_.footprint.touches.clear();
+  event_.footprint.moments = {};
+  event_.causes.clear();
+  event_.retries = false;
+}
+
+std::uint32_t Scene::pick(std::uint32_t count) {
+  return trace.schedule.back().variant = count == 1 ? 0 : strategy_->pick(count);
+}
+
+void Scene::read(StepId step, std::uint32_t offset, std::span<std::byte> into) {
+  const Span bytes{offset, static_cast<std::uint32_t>(into.size())};
+  copy_bytes(into.data(), &trace.memory[offset], into.size());
+  touch(bytes, reads);
+  spins(actor_of(step)).note_access(step, bytes);
+}
+
+void Scene::write(StepId step, std::uint32_t offset, std::span<const std::byte> bytes) {
+  const Span span{offset, static_cast<std::uint32_t>(bytes.size())};
+  touch(span, writes);
+  Spins& own = spins(actor_of(step));
+  if (std::memcmp(&trace.memory[offset], bytes.data(), bytes.size()) != 0) {
+    copy_bytes(&trace.memory[offset], bytes.data(), bytes.size());
+    ++changes_;
+    own.note_effect(step);
+    for (Spins& any : spins_) {
+      if (any.is_watching()) any.note_change(span, event_id());
+    }
+  }
+  own.note_access(step, span);
+}
+
+void Scene::apply(StepId step, const detail::Access& access, std::span<std::byte> data) {
+  const auto offset = access.address.offset;
+  if (only_writes(access.action)) {
+    write(step, offset, data);
+    return end_step(step, data);
+  }
+  read(step, offset, data);
+  end_step(step, data);
+  if (only_reads(access.action) || trace.steps[step].is_lost_swap()) return;
+  const Word after = modified(access, trace.steps[step].result);
+  write(step, offset, std::as_bytes(std::span{&after, 1}).first(access.size));
+}
+
+detail::Bits Scene::apply(StepId step, const detail::Access& access) {
+  auto bits = only_writes(access.action) ? access.operand : detail::Bits{};
+  apply(step, access, std::as_writable_bytes(std::span{&bits, 1}).first(access.size));
+  return bits;
+}
+
+void Scene::end_step(StepId step, std::span<const std::byte> data) {
+  Step& ended = trace.steps[step];
+  ended.ended = tick();
+  if (data.size() > sizeof(Word)) ended.words = trace.words(data);
+  if (!data.empty() && has_result(ended.action)) {
+    copy_bytes(&ended.result, data.data(), std::min(data.size(), sizeof(Word)));
+  }
+}
+
+void Scene::report_race(StepId later, StepId earlier, std::string message) {
+  if (std::ranges::count(trace.faults, Fault::Type::data_race, &Fault::type) > 0) return;
+  const Step& step = trace.steps[later];
+  trace.faults.push_back({.type = Fault::Type::data_race,
+                          .message = std::move(message),
+                          .time = tick(),
+                          .site = step.site,
+                          .operations = {step.operation}});
+  if (const auto other = trace.steps[earlier].operation; other != step.operation) {
+    trace.faults.back().operations.push_back(other);
+  }
+}
+
+}  // namespace heddle::model

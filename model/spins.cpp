@@ -1,0 +1,59 @@
+#include "model/spins.hpp"
+
+#include <algorithm>
+
+namespace heddle::model {
+
+void Spins::clear() {
+  tries_.clear();
+  watches_.clear();
+  first_pure_step_ = 0;
+}
+
+void Spins::retry(StepId next) {
+  std::erase_if(watches_, [&](const Watch& watch) { return is_current(watch); });
+  tries_.back() = next;
+}
+
+void Spins::leave() {
+  tries_.pop_back();
+  if (tries_.empty()) watches_.clear();
+}
+
+void Spins::note_change(Span bytes, EventId event) {
+  for (Watch& watch : watches_) {
+    if (watch.changed_by != no_event || !watch.bytes.overlaps(bytes)) continue;
+    watch.changed_by = event;
+    watch.changed_whole = bytes.covers(watch.bytes);
+  }
+}
+
+bool Spins::is_outdated() const {
+  return std::ranges::any_of(watches_, [&](const Watch& watch) {
+    return is_current(watch) && watch.changed_by != no_event;
+  });
+}
+
+std::vector<Span> Spins::watched() const {
+  std::vector<Span> spans;
+  for (const Watch& watch : watches_) {
+    if (is_current(watch)) spans.push_back(watch.bytes);
+  }
+  return spans;
+}
+
+// If one write changed all that was watched, it is the first change in every equivalent execution.
+// Otherwise any of several could be, and waking is a read of them all.
+void Spins::wake(Event& event) const {
+  const auto first =
+      std::ranges::find_if(watches_, [&](const Watch& one) { return is_current(one); });
+  const bool has_one_cause = std::all_of(first, watches_.end(), [&](const Watch& watch) {
+    return !is_current(watch) || (watch.changed_whole && watch.changed_by == first->changed_by);
+  });
+  if (has_one_cause && first != watches_.end()) return event.causes.push_back(first->changed_by);
+  for (const Watch& watch : watches_) {
+    if (is_current(watch)) event.footprint.touches.push_back({watch.bytes, reads});
+  }
+}
+
+}  // namespace heddle::model

@@ -1,0 +1,62 @@
+// Decides when an actor in `spin_until` may be blocked instead of trying again.
+//
+// A try that changed nothing would do just the same again for as long as all that it touched is
+// unchanged. So the actor sleeps until one of those locations changes, even if only for a moment.
+// That leaves out only repeats, and never disables a transition that was enabled.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/event.hpp"
+
+namespace heddle::model {
+
+// An index into a trace's steps. A helper may take a step long after its actor began it, so a step
+// belongs to the try in which it began.
+using StepId = std::uint32_t;
+
+// Those of one actor, which may nest.
+class Spins {
+ public:
+  struct Watch {
+    Span bytes;
+    StepId step;
+    EventId changed_by = no_event;  // The first change since.
+    bool changed_whole = false;
+  };
+
+  void clear();
+
+  // `next` is the next step that anyone will begin.
+  void enter(StepId next) { tries_.push_back(next); }
+  void retry(StepId next);
+  void leave();
+
+  void note_access(StepId step, Span bytes) {
+    if (!tries_.empty() && step >= tries_.front()) watches_.push_back({bytes, step});
+  }
+  // The step changed something, or another try might take it differently.
+  void note_effect(StepId step) { first_pure_step_ = std::max(first_pure_step_, step + 1); }
+  // By any agent.
+  void note_change(Span bytes, EventId event);
+
+  [[nodiscard]] bool is_watching() const { return !watches_.empty(); }
+
+  // These are about the innermost spin's current try.
+  [[nodiscard]] StepId first_step() const { return tries_.back(); }
+  [[nodiscard]] bool is_pure() const { return first_pure_step_ <= first_step(); }
+  [[nodiscard]] bool is_outdated() const;
+  [[nodiscard]] std::vector<Span> watched() const;
+  // Makes `event`, which ends the sleep, depend on what could have ended it.
+  void wake(Event& event) const;
+
+ private:
+  [[nodiscard]] bool is_current(const Watch& watch) const { return watch.step >= first_step(); }
+
+  std::vector<StepId> tries_;  // The first step of each.
+  std::vector<Watch> watches_;
+  StepId first_pure_step_ = 0;
+};
+
+}  // namespace heddle::model
