@@ -36,7 +36,7 @@ Finding Checker::decide(const Trace& trace) { return judge(trace, false); }
 
 Finding Checker::judge(const Trace& trace, bool explained) {
   Finding faults = judge_faults(trace);
-  if (spoils_history(trace)) return faults;
+  if (faults.verdict == Verdict::error || spoils_history(trace)) return faults;
   // The operations of a round that was cut short must still be linearizable. Properties are claims
   // about whole rounds.
   Finding finding = graver(linearize(trace, explained), std::move(faults));

@@ -94,10 +94,19 @@ std::string sentence_for(const Trace& trace, const Fault& fault) {
   return sentence + ".";
 }
 
+// Whatever lost them, what did not run must never pass for what held.
+Finding judge_completeness(const Trace& trace) {
+  if (trace.operations.size() >= trace.scenario.size()) return {};
+  return {.verdict = Verdict::error,
+          .message = fmt::format("The trace has {} of its scenario's {}, and no fault says why.",
+                                 grouped(trace.operations.size()),
+                                 counted(trace.scenario.size(), "operation"))};
+}
+
 }  // namespace
 
 Finding judge_faults(const Trace& trace) {
-  if (trace.faults.empty()) return {};
+  if (trace.faults.empty()) return judge_completeness(trace);
   const Fault& gravest = gravest_of(trace);
   Finding finding = meaning_of(trace, gravest);
   finding.message = sentence_for(trace, gravest);

@@ -6,7 +6,8 @@
 
 namespace heddle {
 
-// The finding of the gravest fault, and of the first among equals. Without faults, it holds.
+// The finding of the gravest fault, and of the first among equals. Without faults, it holds if
+// the trace has all of its scenario's operations.
 Finding judge_faults(const Trace& trace);
 
 // Whether a spin gave up before its patience was full, so that the scenario should be rerun.

@@ -11,6 +11,7 @@ target_link_libraries(heddle-fixtures PRIVATE heddle::main)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(heddle-tests ${sources} $<TARGET_OBJECTS:heddle_protocols>)
 heddle_defaults(heddle-tests)
+target_compile_definitions(heddle-tests PRIVATE HEDDLE_SOURCE_DIR="${heddle_SOURCE_DIR}")
 target_link_libraries(heddle-tests PRIVATE
   heddle_campaign heddle_model heddle_host heddle_report GTest::gmock_main)
 gtest_discover_tests(heddle-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)

@@ -4,6 +4,7 @@
 #include <rapidcheck.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "core/error.hpp"
 #include "core/random.hpp"
@@ -85,6 +86,9 @@ std::uint32_t actors_for(const Definition& protocol, const Size& size, std::uint
 }
 
 Scenario generate(const Definition& protocol, const Size& size, std::uint64_t seed) {
+  // RapidCheck keeps the generator that is running in a global.
+  static std::mutex one_at_a_time;
+  const std::lock_guard lock{one_at_a_time};
   Scenario scenario = scenarios(protocol, actors_for(protocol, size, 3), size.operations)(
                           rc::Random{seed}, rc::kNominalSize)
                           .value();

@@ -21,7 +21,8 @@ void expect_agreement(const std::string& spec, const DrawCall& draw_call) {
   for (std::uint64_t seed = 0; seed < count; ++seed) {
     const auto text = draw_history(seed, criteria, draw_call);
     const Trace trace = parse_trace(text);
-    const auto right = is_linearizable_by_brute_force(trace, criteria) ? Verdict::holds : Verdict::violated;
+    const auto right =
+        is_linearizable_by_brute_force(trace, criteria) ? Verdict::holds : Verdict::violated;
     for (Checker* checker : {&usual, &searching}) {
       const Finding finding = checker->check(trace);
       ASSERT_EQ(finding.verdict, right) << text;
@@ -71,7 +72,8 @@ TEST(Oracle, RememberedHistoriesChangeNoVerdict) {
   Checker remembering{criteria};
   for (std::uint64_t seed = 0; seed < effort(20'000); ++seed) {
     const auto text = draw_history(seed, criteria, [](Random&, std::uint32_t index) {
-      return index % 2 == 1 ? R"("op":"read")" : fmt::format(R"("op":"insert_after","arg":[0,{}])", index + 1);
+      return index % 2 == 1 ? R"("op":"read")"
+                            : fmt::format(R"("op":"insert_after","arg":[0,{}])", index + 1);
     });
     Trace trace = parse_trace(text);
     const auto right = Checker{criteria}.decide(trace).verdict;

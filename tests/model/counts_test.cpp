@@ -23,14 +23,17 @@ struct Programs {
   }
 
   void adders(Shared& memory, Word /*self*/) const { memory.fetch_add(words, 1, order); }
-  void casrot(Shared& memory, Word self) const { memory.compare_swap(words, self, self + 1, order); }
+  void casrot(Shared& memory, Word self) const {
+    memory.compare_swap(words, self, self + 1, order);
+  }
 
   Ptr<Word> words;
 };
 
 template <auto program>
 std::uint64_t executions(std::uint32_t actors, const char* strategy = "dpor") {
-  const auto definition = protocol<Programs>("program", "", operation<program>("run", {range(0, 0)})).definition();
+  const auto definition =
+      protocol<Programs>("program", "", operation<program>("run", {range(0, 0)})).definition();
   return for_each_execution(definition, one_call_each(definition, actors), {.strategy = strategy});
 }
 
@@ -51,7 +54,9 @@ TEST(Counts, AFailedSwapIsARead) {
   EXPECT_EQ(executions<&Programs::casrot>(8), 2048);
 }
 
-TEST(Counts, DfsTriesEveryInterleaving) { EXPECT_EQ(executions<&Programs::readers>(5, "dfs"), 120); }
+TEST(Counts, DfsTriesEveryInterleaving) {
+  EXPECT_EQ(executions<&Programs::readers>(5, "dfs"), 120);
+}
 
 }  // namespace
 }  // namespace heddle::test

@@ -65,8 +65,10 @@ TEST(Spins, TwoLocksTakenInOppositeOrdersDeadlock) {
       return 0;
     };
   };
-  EXPECT_TRUE((SharedTest{takes(&Words::x, &Words::y), takes(&Words::x, &Words::y)}.verdict({}).holds()));
-  const auto finding = SharedTest{takes(&Words::x, &Words::y), takes(&Words::y, &Words::x)}.verdict({});
+  EXPECT_TRUE(
+      (SharedTest{takes(&Words::x, &Words::y), takes(&Words::x, &Words::y)}.verdict({}).holds()));
+  const auto finding =
+      SharedTest{takes(&Words::x, &Words::y), takes(&Words::y, &Words::x)}.verdict({});
   EXPECT_EQ(finding.kind, Kind::no_progress);
   EXPECT_EQ(finding.witness.size(), 2);
 }
@@ -127,16 +129,19 @@ TEST(Engine, OthersMayRunBetweenTwoMarks) {
 struct PrivateCopies {
   explicit PrivateCopies(Setup& setup) : copies{setup.per_actor<Word>("copies")} {}
   Word read(Shared& memory) const { return memory.load(copies[memory.actor()], order); }
-  void write(Shared& memory, Word value) const { memory.store(copies[memory.actor()], value, order); }
+  void write(Shared& memory, Word value) const {
+    memory.store(copies[memory.actor()], value, order);
+  }
   PerActor<Word> copies;
 };
 
 TEST(Engine, AReturnConflictsWithACallOnOtherLocations) {
-  const auto definition = protocol<PrivateCopies>("copies", "", operation<&PrivateCopies::read>("read"),
-                                                  operation<&PrivateCopies::write>("write", {range(1, 1)}))
-                              .spec("register")
-                              .preset("init", "0")
-                              .definition();
+  const auto definition =
+      protocol<PrivateCopies>("copies", "", operation<&PrivateCopies::read>("read"),
+                              operation<&PrivateCopies::write>("write", {range(1, 1)}))
+          .spec("register")
+          .preset("init", "0")
+          .definition();
   EXPECT_TRUE(first_failure(definition, one_call_each(definition, 2), {}).violated());
 }
 

@@ -90,8 +90,9 @@ TEST(Rma, APutOrGetRacesWithWhateverConflicts) {
       races.insert(std::string{name}.append(" ").append(other_name));
     }
   }
-  EXPECT_EQ(races, (std::set<std::string>{"get put", "get add", "put get", "put put", "put fetch", "put add",
-                                          "fetch put", "add get", "add put", "load put", "store get", "store put"}));
+  EXPECT_EQ(races, (std::set<std::string>{"get put", "get add", "put get", "put put", "put fetch",
+                                          "put add", "fetch put", "add get", "add put", "load put",
+                                          "store get", "store put"}));
 }
 
 TEST(Rma, AnOriginRacesWithItselfUntilItFlushes) {
@@ -118,7 +119,8 @@ TEST(Rma, ABarrierCompletesNothing) {
       return memory.wait(memory.get(at.x));
     };
     const RemoteTest test{writer, reader};
-    EXPECT_THAT(test.verdict(rma).message, HasSubstr(flushes ? "" : "did not wait for rank 0's put of x"));
+    EXPECT_THAT(test.verdict(rma).message,
+                HasSubstr(flushes ? "" : "did not wait for rank 0's put of x"));
     EXPECT_EQ(test.verdict(rma).holds(), flushes);
     EXPECT_EQ(test.outcomes(rma), (Outcomes{{0, 1}}));
   }

@@ -17,7 +17,8 @@ std::unique_ptr<Runner> open_model(const detail::Definition& protocol, const On&
   if (const auto known = spec_of(protocol)) {
     std::ranges::copy(known->spec.parameters, std::back_inserter(parameters));
   }
-  Origin origin{.settings = resolve(parameters, protocol.presets, on.settings), .machine = on.machine};
+  Origin origin{.settings = resolve(parameters, protocol.presets, on.settings),
+                .machine = on.machine};
   return model::open({protocol, std::move(origin)}, machine,
                      *std::ranges::find(strategies, on.strategy, &model::StrategyKind::name));
 }
@@ -32,8 +33,8 @@ Scenario one_call_each(const detail::Definition& protocol, std::uint32_t actors)
   return scenario;
 }
 
-std::uint64_t for_each_execution(const detail::Definition& protocol, const Scenario& scenario, const On& on,
-                                 const std::function<void(const Trace&)>& visit) {
+std::uint64_t for_each_execution(const detail::Definition& protocol, const Scenario& scenario,
+                                 const On& on, const std::function<void(const Trace&)>& visit) {
   std::uint64_t count = 0;
   open_model(protocol, on)->run({{&scenario, 1}, on.most}, [&](const Trace& trace) {
     ++count;

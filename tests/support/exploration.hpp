@@ -24,8 +24,8 @@ std::unique_ptr<Runner> open_model(const detail::Definition& protocol, const On&
 Scenario one_call_each(const detail::Definition& protocol, std::uint32_t actors);
 
 // Returns how many executions there were.
-std::uint64_t for_each_execution(const detail::Definition& protocol, const Scenario& scenario, const On& on,
-                                 const std::function<void(const Trace&)>& visit = {});
+std::uint64_t for_each_execution(const detail::Definition& protocol, const Scenario& scenario,
+                                 const On& on, const std::function<void(const Trace&)>& visit = {});
 
 // The finding of the first execution that does not hold, or else one that holds.
 Finding first_failure(const detail::Definition& protocol, const Scenario& scenario, const On& on);
@@ -41,7 +41,8 @@ class Litmus {
 
   Litmus(std::initializer_list<Body> bodies) : bodies_{bodies} {
     definition.construct = [this](Setup& setup) {
-      const State state{this, {setup.place<Word>("x"), setup.place<Word>("y"), setup.place<Word>("z")}};
+      const State state{this,
+                        {setup.place<Word>("x"), setup.place<Word>("y"), setup.place<Word>("z")}};
       const auto bytes = std::as_bytes(std::span{&state, 1});
       return std::vector(bytes.begin(), bytes.end());
     };
@@ -54,7 +55,9 @@ class Litmus {
   [[nodiscard]] Scenario scenario() const {
     return one_call_each(definition, static_cast<std::uint32_t>(bodies_.size()));
   }
-  [[nodiscard]] Finding verdict(const On& on) const { return first_failure(definition, scenario(), on); }
+  [[nodiscard]] Finding verdict(const On& on) const {
+    return first_failure(definition, scenario(), on);
+  }
 
   // What the actors return, in each execution that has no fault.
   [[nodiscard]] std::set<std::vector<std::int64_t>> outcomes(const On& on) const {
@@ -62,19 +65,23 @@ class Litmus {
     for_each_execution(definition, scenario(), on, [&](const Trace& trace) {
       if (!trace.faults.empty()) return;
       std::vector<std::int64_t> results(bodies_.size());
-      for (const Operation& one : trace.operations) results[number(one.actor)] = one.result.integer();
+      for (const Operation& one : trace.operations)
+        results[number(one.actor)] = one.result.integer();
       all.insert(results);
     });
     return all;
   }
 
-  detail::Definition definition{.name = "litmus", .route = std::is_same_v<Memory, Remote> ? Route::remote : Route::direct};
+  detail::Definition definition{
+      .name = "litmus", .route = std::is_same_v<Memory, Remote> ? Route::remote : Route::direct};
 
  private:
   struct State {
     const Litmus* litmus;
     Words words;
-    Word act(Memory& memory) const { return litmus->bodies_[number(memory.actor())](memory, words); }
+    Word act(Memory& memory) const {
+      return litmus->bodies_[number(memory.actor())](memory, words);
+    }
   };
 
   std::vector<Body> bodies_;

@@ -42,7 +42,8 @@ struct BruteForce {
 };
 
 // Each operation's result if they run in about the order of the file, as JSON, or "" for none.
-std::vector<std::string> draw_results(Random& random, const Trace& trace, const Criteria& criteria) {
+std::vector<std::string> draw_results(Random& random, const Trace& trace,
+                                      const Criteria& criteria) {
   std::vector<std::size_t> order(trace.operations.size());
   std::iota(order.begin(), order.end(), 0);
   std::swap(order[random.below(order.size())], order[random.below(order.size())]);
@@ -75,8 +76,9 @@ std::string draw_history(std::uint64_t seed, const Criteria& criteria, const Dra
   std::vector<std::string> lines;
   std::string all_pending;
   for (std::uint32_t i = 0, count = 1 + random.below(7); i < count; ++i) {
-    lines.push_back(fmt::format(R"({{"actor":{},{},"call":{}{})", random.below(3), draw_call(random, i),
-                                10 + i - random.below(spread), has_seq ? fmt::format(R"(,"seq":{})", i) : ""));
+    lines.push_back(fmt::format(R"({{"actor":{},{},"call":{}{})", random.below(3),
+                                draw_call(random, i), 10 + i - random.below(spread),
+                                has_seq ? fmt::format(R"(,"seq":{})", i) : ""));
     all_pending += lines.back() + "}\n";
   }
   const auto results = draw_results(random, parse_trace(all_pending), criteria);
@@ -100,7 +102,8 @@ bool is_linearizable_by_brute_force(const Trace& trace, const Criteria& criteria
     if (!trace.operations[i].pending()) returned |= 1U << i;
   }
   for (std::uint32_t subset = 0; subset < 1U << trace.operations.size(); ++subset) {
-    if ((subset & returned) == returned && judge.can_finish(StateSpace::initial, subset)) return true;
+    if ((subset & returned) == returned && judge.can_finish(StateSpace::initial, subset))
+      return true;
   }
   return false;
 }

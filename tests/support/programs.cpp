@@ -37,14 +37,18 @@ struct Interpreter {
     };
     Word found = 0;
     switch (step.code) {
-      case Code::await: memory.spin_until([&] { return (found = look(Code::load, step.word)) != 0; }); break;
+      case Code::await:
+        memory.spin_until([&] { return (found = look(Code::load, step.word)) != 0; });
+        break;
       case Code::await_either:
         memory.spin_until([&] {
           found = look(Code::load, step.word);
           return (found = 8 * found + look(Code::load, step.word + 1)) != 0;
         });
         break;
-      case Code::lock: memory.spin_until([&] { return look(Code::swap, step.word) == step.value % 2; }); break;
+      case Code::lock:
+        memory.spin_until([&] { return look(Code::swap, step.word) == step.value % 2; });
+        break;
       case Code::choose: return memory.choose(2);
       case Code::barrier: memory.barrier(); break;
       case Code::mark: memory.mark("mark"); break;
@@ -78,11 +82,14 @@ struct Interpreter {
     const auto at = words[step.word];
     Remote memory = step.order == Order::seq_cst ? plain.fenced() : plain;
     Shared cpu = memory.cpu();
-    const auto finish = [&](auto access) -> Word { return step.waits ? digits(memory.wait(access)) : 0; };
+    const auto finish = [&](auto access) -> Word {
+      return step.waits ? digits(memory.wait(access)) : 0;
+    };
     const bool is_owner = memory.rank() == at.rank();
     switch (step.code) {
       case Code::own_load: return is_owner ? access(cpu, step) : finish(memory.fetch(at));
-      case Code::own_store: return is_owner ? access(cpu, step) : finish(memory.exchange(at, step.value));
+      case Code::own_store:
+        return is_owner ? access(cpu, step) : finish(memory.exchange(at, step.value));
       case Code::fence: return access(cpu, step);
       case Code::load: return finish(memory.fetch(at));
       case Code::swap: return finish(memory.compare_swap(at, step.value % 2, step.value + 1));
@@ -142,7 +149,8 @@ Program::Program(std::uint64_t seed, Route route) : definition{.name = "program"
       route == Route::remote
           ? operation<&Interpreter::run<Remote>>("run", {range(0, 0)}).bound_to<Interpreter>()
           : operation<&Interpreter::run<Shared>>("run", {range(0, 0)}).bound_to<Interpreter>());
-  if (random.below(3) != 0) definition.properties.push_back(sometimes("overlap", operations_overlap));
+  if (random.below(3) != 0)
+    definition.properties.push_back(sometimes("overlap", operations_overlap));
 }
 
 std::string Program::listing() const {

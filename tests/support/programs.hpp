@@ -13,11 +13,26 @@ namespace heddle::test {
 class Program {
  public:
   enum class Code : std::uint8_t {
-    load, store, swap, add, read, write, read_both, write_both,
-    own_load, own_store,  // In remote memory, by the owner's processor.
-    fence, flush,
-    await, await_either, lock,
-    choose, barrier, mark, return_if_seen, check,
+    load,
+    store,
+    swap,
+    add,
+    read,
+    write,
+    read_both,
+    write_both,
+    own_load,
+    own_store,  // In remote memory, by the owner's processor.
+    fence,
+    flush,
+    await,
+    await_either,
+    lock,
+    choose,
+    barrier,
+    mark,
+    return_if_seen,
+    check,
   };
 
   struct Instruction {

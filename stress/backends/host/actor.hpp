@@ -31,11 +31,10 @@ struct TimeLimits {
 TimeLimits time_limits(const Settings& settings);
 
 // Made, used and destroyed on one thread.
-class HostActor : public CheckedPort {
+class HostActor final : public CheckedPort {
  public:
   HostActor(const detail::Definition& protocol, const Settings& settings, Fabric& fabric,
             Recorder& recorder);
-  virtual ~HostActor() = default;
 
   void begin_round(const Orders& orders, std::uint64_t round, const Instance& instance,
                    std::byte* memory);

@@ -51,9 +51,7 @@ void Journals::survey(std::uint32_t worker) {
 }
 
 bool Journals::read_whole_round(Subject& subject, Trace& trace) {
-  const auto has_it = [&](const Source& source) {
-    return source.whole_rounds > round_ - orders_.numbers.first_round;
-  };
+  const auto has_it = [&](const Source& source) { return source.whole_rounds > rounds_read_; };
   if (!orders_.has_round(round_) || !std::ranges::all_of(sources_, has_it)) return false;
   read_round(subject, trace);
   return true;
@@ -73,6 +71,7 @@ bool Journals::read_last_round(Subject& subject, Trace& trace) {
 void Journals::read_round(Subject& subject, Trace& trace) {
   const Instance& instance = subject.prepare(trace, orders_.scenario_of(round_));
   trace.round_seed = orders_.seed_of(round_++);
+  ++rounds_read_;
   trace.has_steps = orders_.numbers.steps;
   trace.ranks = ranks_;
   trace.memory.resize(instance.layout->size());

@@ -43,6 +43,7 @@ class Journals {
   std::vector<Placement> ranks_;
   Facts facts_;
   std::uint64_t round_;
+  std::uint64_t rounds_read_ = 0;
 };
 
 // Whether a run that was killed left its journals in this folder.

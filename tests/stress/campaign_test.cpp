@@ -1,0 +1,115 @@
+// Enumerating, generating and shrinking scenarios, and placing clocks.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/random.hpp"
+#include "core/registry.hpp"
+#include "stress/backends/host/clock.hpp"
+#include "stress/campaign/enumerator.hpp"
+#include "stress/campaign/generator.hpp"
+#include "stress/campaign/ids.hpp"
+#include "stress/campaign/shrinker.hpp"
+
+namespace heddle::test {
+namespace {
+
+const detail::Definition& list() { return protocol_named("rma-list/packed"); }
+
+std::set<Scenario> all_of_size(const detail::Definition& protocol, std::uint32_t actors,
+                               std::uint32_t operations) {
+  std::set<Scenario> all;
+  enumerate(protocol, actors, operations, [&](const Scenario& scenario) {
+    EXPECT_TRUE(all.insert(scenario).second);
+    return Flow::go_on;
+  });
+  return all;
+}
+
+TEST(Enumerator, SkipsSymmetricTwinsAndNothingElse) {
+  auto asymmetric = list();
+  asymmetric.symmetric = false;
+  // Two inserts with 2 keys each, twice an insert and 2 ids to look for, and two looks at the head.
+  EXPECT_EQ(all_of_size(asymmetric, 2, 1).size(), 4 + 2 * 2 + 1);
+
+  for (const auto& size : {std::pair{3U, 1U}, std::pair{2U, 2U}}) {
+    std::set<Scenario> with_twins;
+    const auto kept = all_of_size(list(), size.first, size.second);
+    for (Scenario scenario : kept) {
+      std::ranges::sort(scenario.actors);
+      do {
+        Scenario twin = scenario;
+        renumber_ids(twin, list());
+        with_twins.insert(twin);
+      } while (std::next_permutation(scenario.actors.begin(), scenario.actors.end()));
+    }
+    EXPECT_EQ(with_twins, all_of_size(asymmetric, size.first, size.second));
+    EXPECT_LT(kept.size(), with_twins.size() * 6 / 10);
+  }
+}
+
+TEST(Generator, KeepsToWhatTheProtocolDeclares) {
+  std::set<Scenario> distinct;
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    const Scenario scenario = generate(list(), {4, 3}, seed);
+    validate(scenario, list());
+    ASSERT_EQ(scenario, generate(list(), {4, 3}, seed));
+    ASSERT_EQ(scenario.size() - scenario.before.size(), 4 * 3 + 1);
+    Scenario renumbered = scenario;
+    renumber_ids(renumbered, list());
+    ASSERT_EQ(renumbered, scenario);
+    distinct.insert(scenario);
+  }
+  EXPECT_EQ(distinct.size(), 300);
+}
+
+// Marks one round in ten as failed, if two actors insert.
+class FlakyRunner final : public Runner {
+ public:
+  bool run(const Batch& batch, const TraceSink& sink) override {
+    Random random{batch.seed};
+    const auto inserts = [](const Script& script) {
+      return std::ranges::count(script, 0U, &Invocation::method) > 0;
+    };
+    for (const Scenario& scenario : batch.scenarios) {
+      Trace trace{.scenario = scenario};
+      for (std::uint64_t round = 0; round < batch.repeats; ++round) {
+        trace.faults.resize(
+            std::ranges::count_if(scenario.actors, inserts) >= 2 && random.below(10) == 0 ? 1 : 0);
+        if (sink(trace) == Flow::stop) return false;
+      }
+    }
+    return true;
+  }
+};
+
+TEST(Shrinker, ReachesTheMinimumOfAFlakyFailureOnlyByRetrying) {
+  const auto minimal_of_twenty = [](std::uint64_t tries) {
+    int minimal = 0;
+    for (std::uint64_t seed = 0; seed < 20; ++seed) {
+      Trace failure{.scenario = generate(list(), {4, 4}, seed)};
+      FlakyRunner runner;
+      shrink(failure, list(), runner,
+             {{&tries, 1}, [](const Trace& trace) { return !trace.faults.empty(); }, seed});
+      if (failure.scenario.size() == 2) ++minimal;
+    }
+    return minimal;
+  };
+  EXPECT_LT(minimal_of_twenty(1), 10);
+  EXPECT_EQ(minimal_of_twenty(128), 20);
+}
+
+TEST(Clocks, APlacementCoversEveryOffsetThatTheReadingsAllow) {
+  const host::ClockReading before{Time{0}, -5'000'000'300, -5'000'000'100, false};
+  const host::ClockReading after{Time{1'000'000}, -5'000'000'200, -4'999'999'951, false};
+  const Placement both = host::place_clock(before, after, after.time);
+  EXPECT_LE(both.clock_offset - both.clock_uncertainty, before.least);
+  EXPECT_GE(both.clock_offset + both.clock_uncertainty, after.most);
+  EXPECT_LT(both.clock_uncertainty, 200);
+  // A worker that died made no second reading, and its clock may have drifted since the first.
+  EXPECT_GE(host::place_clock(before, std::nullopt, after.time).clock_uncertainty, 1100);
+}
+
+}  // namespace
+}  // namespace heddle::test
