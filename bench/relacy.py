@@ -4,7 +4,7 @@ import statistics
 
 from harness import BIN, Run, heading, heddle, row, run, write_json
 
-PATIENCE = 60
+PATIENCE = 30
 SAMPLES = 1_000_000
 PROGRAMS: dict[str, tuple[str, list[list[dict[str, object]]]]] = {
     "lock": ("lock", [[{"op": "add", "arg": 1}]] * 3),

@@ -33,21 +33,21 @@ Word modified(const detail::Access& access, Word before);
 // The name of the function that takes such a step: a remote read is a "get".
 std::string_view verb(Action action, Route route);
 
-// The step that `access` begins.
-inline Step step_of(const detail::Access& access, std::uint32_t operation, Time started) {
-  return {.started = started,
-          .operation = operation,
-          .size = access.size,
-          .address = access.address,
-          .operand = access.operand.low,
-          .expected = access.expected,
-          .words = {},
-          .site = access.site,
-          .action = access.action,
-          .route = access.route,
-          .order = access.order,
-          .scope = access.scope,
-          .is_signed = access.is_signed};
+// Makes a new `step` the one that `access` begins. In place, since machines take millions a second.
+inline void describe_in(Step& step, const detail::Access& access, std::uint32_t operation,
+                        Time started) {
+  step.started = started;
+  step.operation = operation;
+  step.size = access.size;
+  step.address = access.address;
+  step.operand = access.operand.low;
+  step.expected = access.expected;
+  step.site = access.site;
+  step.action = access.action;
+  step.route = access.route;
+  step.order = access.order;
+  step.scope = access.scope;
+  step.is_signed = access.is_signed;
 }
 
 }  // namespace heddle

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
+#include <cstdlib>
 
 #include "core/text.hpp"
 
@@ -22,16 +24,9 @@ void ModelActor::begin_phase(std::span<const Invocation> script) {
   if (!transfers().in_flight().empty()) {
     transfers().complete({.action = Action::flush_all}, [](Transfer&) {});
   }
-  if (script.empty()) return retire(State::finished);
-  state_ = State::ready;
+  state_ = script.empty() ? State::finished : State::ready;
+  if (script.empty()) return scene_.barrier.retire(actor, no_event);
   fiber_.restart([](void* self) { static_cast<ModelActor*>(self)->make_operations(); }, this);
-}
-
-void ModelActor::resume() {
-  if (last_event_ != no_event) scene_.event().causes.push_back(last_event_);
-  last_event_ = scene_.event_id();
-  has_stepped_ = false;
-  fiber_.resume();
 }
 
 void ModelActor::make_operations() {
@@ -55,7 +50,7 @@ void ModelActor::note_moment(Traits moment) {
 
 void ModelActor::pause(State state) {
   state_ = state;
-  fiber_.yield();
+  if (Context& next = troupe_.director.next(); &next != &fiber_) fiber_.switch_to(next);
 }
 
 void ModelActor::take_turn(Pace pace, const Access* access) {
@@ -82,7 +77,8 @@ StepId ModelActor::begin_step(const Access& access) {
   count_step(access.site);
   scene_.fold(std::bit_cast<Word>(access.address) ^ (static_cast<Word>(access.action) << 56U));
   scene_.fold(access.operand.low + 3 * access.operand.high + 5 * access.expected);
-  scene_.trace.steps.push_back(step_of(access, operation_, scene_.tick()));
+  static constexpr Step blank{};  // Copying it is faster than the `rep stos` that would clear one.
+  describe_in(scene_.trace.steps.emplace_back(blank), access, operation_, scene_.tick());
   return scene_.next_step() - 1;
 }
 
@@ -190,7 +186,6 @@ void ModelActor::stop(Fault::Type type, std::string&& message, Site site) {
   scene_.trace.faults.push_back(fault(type, std::move(message), site));
   if (type == Fault::Type::limit) troupe_.is_halted = true;
   retire(State::stopped);
-  fiber_.abandon();
 }
 
 void ModelActor::die(Fault::Type type, const char* deed) {
@@ -198,12 +193,12 @@ void ModelActor::die(Fault::Type type, const char* deed) {
   scene_.trace.faults.back().output = backtrace_text();
   troupe_.is_halted = true;
   retire(State::stopped);
-  fiber_.abandon();
 }
 
 void ModelActor::retire(State state) {
-  state_ = state;
   scene_.barrier.retire(actor, last_event_);
+  pause(state);
+  std::abort();  // Nothing switches to its fiber before a restart.
 }
 
 }  // namespace heddle::model

@@ -13,11 +13,23 @@
 
 namespace heddle::model {
 
+// Whoever says what happens next. Actors ask it on their own fibers and hand over to each other
+// directly: that takes fewer switches, and keeps the processor's prediction of returns right.
+class Director {
+ public:
+  // Ends the event that is being made, and begins the next one of an actor. Gives what is to run.
+  virtual Context& next() = 0;
+
+ protected:
+  ~Director() = default;
+};
+
 // What the actors of an engine share.
 struct Troupe {
   const detail::Definition& protocol;
   Scene& scene;
   Machine& machine;
+  Director& director;
   bool orders_operations = true;
   std::uint64_t step_limit = 0;
   std::uint64_t steps = 0;
@@ -32,12 +44,11 @@ class ModelActor final : public CheckedPort, public Guarded {
   void begin_phase(std::span<const Invocation> script);
 
   [[nodiscard]] bool is_enabled() const {
+    if (state_ >= State::ready) return state_ == State::ready;
     switch (state_) {
-      case State::ready: return true;
       case State::waiting: return troupe_.machine.allows(actor, *wait_);
       case State::asleep: return scene_.spins(actor).is_outdated();
-      case State::at_barrier: return scene_.barrier.is_open_to(actor);
-      default: return false;
+      default: return scene_.barrier.is_open_to(actor);
     }
   }
   [[nodiscard]] bool has_finished() const { return state_ == State::finished; }
@@ -46,8 +57,13 @@ class ModelActor final : public CheckedPort, public Guarded {
   // Where it is paused, unless it is just ready.
   [[nodiscard]] Site site() const { return site_; }
 
-  // Takes one transition.
-  void resume();
+  // Makes the event that has just begun this actor's. It goes on when its fiber runs.
+  Context& take_event() {
+    if (last_event_ != no_event) scene_.event().causes.push_back(last_event_);
+    last_event_ = scene_.event_id();
+    has_stepped_ = false;
+    return fiber_;
+  }
 
   // That it waits for ever, and for what.
   [[nodiscard]] Fault blocked() const;
@@ -59,13 +75,13 @@ class ModelActor final : public CheckedPort, public Guarded {
   void mark(const char* name, std::int64_t value) override;
 
  private:
-  enum class State : std::uint8_t { ready, waiting, asleep, at_barrier, finished, stopped };
+  enum class State : std::uint8_t { waiting, asleep, at_barrier, ready, finished, stopped };
 
   [[noreturn]] void stop(Fault::Type type, std::string&& message, Site site) override;
   [[noreturn]] void die(Fault::Type type, const char* deed) override;
-  void retire(State state);
+  [[noreturn]] void retire(State state);
 
-  void make_operations();
+  [[noreturn]] void make_operations();
   void note_moment(Traits moment);
   void pause(State state);
   void take_turn(Pace pace, const detail::Access* access = nullptr);

@@ -19,8 +19,9 @@ Engine::Engine(Subject subject, const MachineKind& machine, bool orders_operatio
     : subject_{std::move(subject)},
       machine_{machine.make(scene_, settings())},
       // The reduction's memory is quadratic in the length of an execution.
-      troupe_{subject_.protocol(), scene_, *machine_, orders_operations,
-              setting_in_range(settings(), "max-steps", 1, 100'000)} {}
+      troupe_{subject_.protocol(), scene_,
+              *machine_,           *this,
+              orders_operations,   setting_in_range(settings(), "max-steps", 1, 100'000)} {}
 
 void Engine::load(const Scenario& scenario) {
   if (scenario.actors.size() > most_actors) {
@@ -38,7 +39,7 @@ bool Engine::execute(Strategy& strategy, Guard& guard) {
   scene_.begin_execution(strategy);
   machine_->begin_execution();
   troupe_.steps = 0;
-  troupe_.is_halted = false;
+  troupe_.is_halted = is_given_up_ = false;
   footstep_ = 0;
   const auto count = static_cast<std::uint32_t>(actors_.size());
   for (std::uint32_t n = 0; n < count; ++n)
@@ -46,7 +47,8 @@ bool Engine::execute(Strategy& strategy, Guard& guard) {
 
   for (const Phase phase : {Phase::before, Phase::during, Phase::after}) {
     if (phase != Phase::during && trace().scenario.script(Actor{0}, phase).empty()) continue;
-    if (!run_phase(phase, strategy)) return false;
+    run_phase(phase);
+    if (is_given_up_) return false;
     if (troupe_.is_halted || !std::ranges::all_of(actors_, &ModelActor::has_finished)) {
       // Whoever waits for an actor that a fault has stopped is not to blame.
       if (!troupe_.is_halted && std::ranges::none_of(actors_, &ModelActor::has_stopped)) {
@@ -59,25 +61,60 @@ bool Engine::execute(Strategy& strategy, Guard& guard) {
   return true;
 }
 
-bool Engine::run_phase(Phase phase, Strategy& strategy) {
+void Engine::run_phase(Phase phase) {
   scene_.begin_phase();
   machine_->begin_phase();
   for (ModelActor* actor : actors_)
     actor->begin_phase(trace().scenario.script(actor->actor, phase));
+  run(advance());
+}
+
+// Returns when nothing more can move.
+void Engine::run(Context& first) {
+  if (&first != &caller_) caller_.switch_to(first);
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+Context& Engine::next() {
+  guard_->enter(nullptr);
+  try {
+    end_event();
+    return advance();
+  } catch (...) {
+    failure_ = std::current_exception();
+    return caller_;
+  }
+}
+
+Context& Engine::advance() {
   while (!troupe_.is_halted) {
     list_enabled();
     if (!repeats_itself() || enabled_.empty()) break;
-    const auto agent = strategy.choose(enabled_);
-    if (!agent) return false;
-    take(*agent);
-    strategy.observe(scene_.event());
-
-    Footstep& last = footsteps_[footstep_ - 1];
-    if (std::exchange(last.move, trace().schedule.back()) != trace().schedule.back()) {
-      footsteps_.resize(footstep_);
-    }
+    const Agent agent = scene_.strategy().choose(enabled_);
+    is_given_up_ = agent == no_agent;
+    if (is_given_up_) break;
+    if (Context* actor = begin_event(agent)) return *actor;
+    machine_->move(agent);
+    end_event();
   }
-  return true;
+  return caller_;
+}
+
+// Gives the agent's fiber, unless it is a helper.
+Context* Engine::begin_event(Agent agent) {
+  scene_.begin_event(agent);
+  if (is_helper(agent)) return nullptr;
+  ModelActor& actor = *actors_[number(owner_of(agent))];
+  guard_->enter(&actor);
+  return &actor.take_event();
+}
+
+void Engine::end_event() {
+  scene_.strategy().observe(scene_.event());
+  Footstep& last = footsteps_[footstep_ - 1];
+  if (last.move == trace().schedule.back()) return;
+  last.move = trace().schedule.back();
+  footsteps_.resize(footstep_);
 }
 
 void Engine::list_enabled() {
@@ -88,20 +125,11 @@ void Engine::list_enabled() {
   machine_->list_helpers(enabled_);
 }
 
-void Engine::take(Agent agent) {
-  scene_.begin_event(agent);
-  if (is_helper(agent)) return machine_->move(agent);
-  ModelActor& actor = *actors_[number(owner_of(agent))];
-  guard_->enter(&actor);
-  actor.resume();
-  guard_->enter(nullptr);
-}
-
 // Every strategy counts on the same moves leading to the same place.
 bool Engine::repeats_itself() {
   auto fingerprint = scene_.fingerprint();
   for (const Agent agent : enabled_) fingerprint = 31 * fingerprint + static_cast<Word>(agent) + 1;
-  if (footstep_ == footsteps_.size()) footsteps_.push_back({fingerprint, {}});
+  if (footstep_ == footsteps_.size()) footsteps_.emplace_back().fingerprint = fingerprint;
   if (footsteps_[footstep_++].fingerprint == fingerprint) return true;
   const Actor last = trace().schedule.empty() ? Actor{} : owner_of(scene_.event().agent);
   scene_.trace.faults.push_back(actors_[number(last)]->fault(
@@ -121,6 +149,7 @@ void Engine::report_blocked_actors() {
     const Site site = actor->site();
     if (!actor->is_asleep() || !probed_spins_.emplace(site.file, site.line).second) continue;
     Trace evidence = trace();
+    const auto footsteps = footsteps_;
     auto fault =
         actor->fault(Fault::Type::nondeterminism,
                      "has a spin that ends though nothing changed, so its body carries "
@@ -128,6 +157,7 @@ void Engine::report_blocked_actors() {
                      site);
     const bool is_impure = wakes_by_itself(*actor);
     scene_.trace = std::move(evidence);
+    footsteps_ = footsteps;
     if (is_impure) {
       probed_spins_.erase({site.file, site.line});
       return scene_.trace.faults.push_back(std::move(fault));
@@ -145,9 +175,8 @@ bool Engine::wakes_by_itself(ModelActor& actor) {
   scene_.hand_over_to(*strategy);
   for (int n = 0; n < tries; ++n) {
     troupe_.steps = 0;
-    take(agent_of(actor.actor));
-    for (list_enabled(); !enabled_.empty() && !troupe_.is_halted; list_enabled())
-      take(enabled_.back());
+    footsteps_.resize(footstep_ = 1);
+    run(*begin_event(agent_of(actor.actor)));
     if (!actor.is_asleep() || actor.site().line != site.line || scene_.changes() != changes)
       return true;
   }

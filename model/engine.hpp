@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <exception>
 #include <memory>
 #include <set>
 #include <vector>
@@ -14,7 +15,7 @@ namespace heddle::model {
 // Those of every machine.
 std::vector<Parameter> engine_parameters();
 
-class Engine {
+class Engine final : private Director {
  public:
   // Unless it `orders_operations`, executions count as the same if they differ only in the order of
   // calls, returns and marks.
@@ -34,9 +35,13 @@ class Engine {
     Move move;
   };
 
-  bool run_phase(Phase phase, Strategy& strategy);
+  void run_phase(Phase phase);
+  void run(Context& first);
+  Context& next() override;
+  Context& advance();
+  void end_event();
   void list_enabled();
-  void take(Agent agent);
+  Context* begin_event(Agent agent);
   bool repeats_itself();
   void report_blocked_actors();
   bool wakes_by_itself(ModelActor& actor);
@@ -47,6 +52,9 @@ class Engine {
   Troupe troupe_;
   const Instance* instance_ = nullptr;
   Guard* guard_ = nullptr;
+  Context caller_;
+  std::exception_ptr failure_;  // Of heddle's own, which must not pass through a protocol's code.
+  bool is_given_up_ = false;
   std::deque<ModelActor> pool_;
   std::vector<ModelActor*> actors_;
   std::vector<Agent> enabled_;

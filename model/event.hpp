@@ -15,6 +15,7 @@ constexpr std::uint32_t most_actors = 4096;
 // Whoever can move: an actor, or a helper that works for one, such as a card or a store buffer. A
 // helper's number must depend only on what its actor has done, never on the schedule.
 enum class Agent : std::uint32_t {};
+constexpr Agent no_agent{std::numeric_limits<std::uint32_t>::max()};
 
 constexpr Agent agent_of(Actor actor, std::uint32_t helper = 0) {
   return Agent{helper * most_actors + number(actor)};

@@ -1,7 +1,6 @@
 #include "model/fiber.hpp"
 
 #include <boost/context/protected_fixedsize_stack.hpp>
-#include <cstdlib>
 
 namespace heddle::model {
 namespace {
@@ -19,17 +18,10 @@ void Fiber::restart(Body body, void* argument) {
   body_ = body;
   argument_ = argument;
   const auto enter = [](boost::context::detail::transfer_t from) {
-    auto& self = *static_cast<Fiber*>(from.data);
-    self.caller_ = from.fctx;
+    auto& self = static_cast<Fiber&>(note(from));
     self.body_(self.argument_);
-    self.abandon();
   };
-  own_ = boost::context::detail::make_fcontext(stack_.sp, stack_.size, enter);
-}
-
-void Fiber::abandon() {
-  yield();
-  std::abort();  // Nothing resumes it before a restart.
+  place_ = boost::context::detail::make_fcontext(stack_.sp, stack_.size, enter);
 }
 
 }  // namespace heddle::model

@@ -7,9 +7,33 @@
 
 namespace heddle::model {
 
-// It uses Boost's bare switch, since boost::context::fiber unwinds by exception when it is dropped.
-class Fiber {
+// Where a thread of control was left. It uses Boost's bare switch, since boost::context::fiber
+// unwinds by exception when it is dropped.
+class Context {
  public:
+  // Leaves this one, which is running, until something switches back to it.
+  void switch_to(Context& next) {
+    entered_ = &next;
+    note(boost::context::detail::jump_fcontext(next.place_, this));
+  }
+
+ protected:
+  // Only the one that is entered learns where the other was left. Returns the one that is entered.
+  static Context& note(boost::context::detail::transfer_t from) {
+    auto& left = *static_cast<Context*>(from.data);
+    left.place_ = from.fctx;
+    return *left.entered_;
+  }
+
+  boost::context::detail::fcontext_t place_ = nullptr;
+
+ private:
+  Context* entered_ = nullptr;
+};
+
+class Fiber : public Context {
+ public:
+  // It never returns, but ends by switching away.
   using Body = void (*)(void* argument);
 
   Fiber();
@@ -17,18 +41,11 @@ class Fiber {
   Fiber& operator=(const Fiber&) = delete;
   ~Fiber();
 
-  // The next `resume` calls `body`.
+  // The next switch to this fiber calls `body`.
   void restart(Body body, void* argument);
-
-  // Runs the fiber until it yields or its body returns.
-  void resume() { own_ = boost::context::detail::jump_fcontext(own_, this).fctx; }
-  void yield() { caller_ = boost::context::detail::jump_fcontext(caller_, nullptr).fctx; }
-  [[noreturn]] void abandon();
 
  private:
   boost::context::stack_context stack_;
-  boost::context::detail::fcontext_t own_ = nullptr;
-  boost::context::detail::fcontext_t caller_ = nullptr;
   Body body_ = nullptr;
   void* argument_ = nullptr;
 };

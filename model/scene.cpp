@@ -17,6 +17,10 @@ void copy_bytes(void* to, const void* from, std::size_t size) {
   }
 }
 
+bool are_equal(const void* a, const void* b, std::size_t size) {
+  return size == sizeof(Word) ? std::memcmp(a, b, sizeof(Word)) == 0 : std::memcmp(a, b, size) == 0;
+}
+
 }  // namespace
 
 void Scene::begin_execution(Strategy& strategy) {
@@ -36,7 +40,7 @@ void Scene::begin_phase() {
 }
 
 void Scene::begin_event(Agent agent) {
-  trace.schedule.push_back({static_cast<std::uint32_t>(agent)});
+  trace.schedule.emplace_back().agent = static_cast<std::uint32_t>(agent);
   event_.agent = agent;
   event_.footprint.touches.clear();
   event_.footprint.moments = {};
@@ -59,7 +63,7 @@ void Scene::write(StepId step, std::uint32_t offset, std::span<const std::byte> 
   const Span span{offset, static_cast<std::uint32_t>(bytes.size())};
   touch(span, writes);
   Spins& own = spins(actor_of(step));
-  if (std::memcmp(&trace.memory[offset], bytes.data(), bytes.size()) != 0) {
+  if (!are_equal(&trace.memory[offset], bytes.data(), bytes.size())) {
     copy_bytes(&trace.memory[offset], bytes.data(), bytes.size());
     ++changes_;
     own.note_effect(step);

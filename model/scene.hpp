@@ -28,6 +28,7 @@ class Scene {
   void begin_phase();
   void begin_event(Agent agent);
   void hand_over_to(Strategy& strategy) { strategy_ = &strategy; }
+  [[nodiscard]] Strategy& strategy() { return *strategy_; }
 
   [[nodiscard]] Event& event() { return event_; }
   [[nodiscard]] EventId event_id() const { return static_cast<EventId>(trace.schedule.size() - 1); }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,8 +18,8 @@ class Strategy {
 
   // Returns false if no execution is left. The same choices lead to the same execution again.
   virtual bool begin_execution() = 0;
-  // `enabled` is not empty. Gives nothing if every way on is equivalent to one that was tried.
-  virtual std::optional<Agent> choose(std::span<const Agent> enabled) = 0;
+  // `enabled` is not empty. Gives no_agent if every way on is equivalent to one that was tried.
+  virtual Agent choose(std::span<const Agent> enabled) = 0;
   // A number below `count`, where the chosen agent's transition has several outcomes.
   virtual std::uint32_t pick(std::uint32_t count) = 0;
   virtual void observe(const Event& /*event*/) {}

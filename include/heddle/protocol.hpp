@@ -171,16 +171,16 @@ class Protocol {
 // `State` is constructed from a Setup for each scenario. Every actor gets a copy for the round, so
 // its members are that actor's own and last between operations.
 template <class State, auto first, auto... rest>
-Protocol protocol(std::string name, std::string summary, const detail::Declared<first>& one,
-                  const detail::Declared<rest>&... more) {
+Protocol protocol(const std::string& name, const std::string& summary,
+                  const detail::Declared<first>& one, const detail::Declared<rest>&... more) {
   using Mem = typename detail::Declared<first>::Traits::MemoryType;
   static_assert((std::is_same_v<Mem, typename detail::Declared<rest>::Traits::MemoryType> && ...),
                 "all operations of a protocol use one memory");
   static_assert(std::is_trivially_copyable_v<State> && alignof(State) <= alignof(std::max_align_t),
                 "a protocol is copied to each actor byte for byte");
   return Protocol{{
-      .name = std::move(name),
-      .summary = std::move(summary),
+      .name = name,
+      .summary = summary,
       .route = std::is_same_v<Mem, Remote> ? Route::remote : Route::direct,
       .methods = {one.template bound_to<State>(), more.template bound_to<State>()...},
       .construct =

@@ -14,7 +14,7 @@ class Dfs final : public Strategy {
     return !path_.empty();
   }
 
-  std::optional<Agent> choose(std::span<const Agent> enabled) override {
+  Agent choose(std::span<const Agent> enabled) override {
     return enabled[pick(static_cast<std::uint32_t>(enabled.size()))];
   }
 

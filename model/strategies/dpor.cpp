@@ -24,8 +24,8 @@ class Dpor final : public Strategy {
     return length_ > 0;
   }
 
-  std::optional<Agent> choose(std::span<const Agent> enabled) override {
-    if (depth_ == length_ && !extend(enabled)) return std::nullopt;
+  Agent choose(std::span<const Agent> enabled) override {
+    if (depth_ == length_ && !extend(enabled)) return no_agent;
     return nodes_[depth_].agent();
   }
 

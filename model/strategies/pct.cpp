@@ -24,7 +24,7 @@ class Pct final : public Strategy {
     return true;
   }
 
-  std::optional<Agent> choose(std::span<const Agent> enabled) override {
+  Agent choose(std::span<const Agent> enabled) override {
     return std::ranges::max(enabled, {}, [&](Agent agent) { return priority_of(agent); });
   }
 

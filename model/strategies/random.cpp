@@ -11,7 +11,7 @@ class RandomWalk final : public Strategy {
   explicit RandomWalk(std::uint64_t seed) : random_{seed} {}
 
   bool begin_execution() override { return true; }
-  std::optional<Agent> choose(std::span<const Agent> enabled) override {
+  Agent choose(std::span<const Agent> enabled) override {
     return enabled[random_.below(enabled.size())];
   }
   std::uint32_t pick(std::uint32_t count) override { return random_.below(count); }

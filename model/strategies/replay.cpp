@@ -12,7 +12,7 @@ class Replay final : public Strategy {
 
   bool begin_execution() override { return !std::exchange(has_run_, true); }
 
-  std::optional<Agent> choose(std::span<const Agent> enabled) override {
+  Agent choose(std::span<const Agent> enabled) override {
     while (next_ < schedule_.size()) {
       const Move move = schedule_[next_++];
       variant_ = move.variant;

@@ -76,10 +76,10 @@ class List {
 
 // A traversal is no snapshot, so `read` is made only after the concurrent part.
 template <class Variant>
-heddle::Protocol variant(const std::string& name, std::string summary, Expect on_sc,
+heddle::Protocol variant(const std::string& name, const std::string& summary, Expect on_sc,
                          Expect elsewhere) {
   using heddle::known_id, heddle::fresh_id, heddle::operation, heddle::Phase;
-  return heddle::protocol<Variant>("rma-list/" + name, std::move(summary),
+  return heddle::protocol<Variant>("rma-list/" + name, summary,
                                    operation<&Variant::insert_after>(
                                        "insert_after", {known_id(), fresh_id()},
                                        {.phases = Phase::before | Phase::during, .weight = 3}),

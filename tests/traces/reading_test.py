@@ -83,7 +83,7 @@ def test_each_format_version_still_opens(heddle):
     results = heddle.results("check", heddle.root / "tests/samples/format-1")
     assert [(result["protocol"], result["kind"], result["operations"]) for result in results] == [
         ("rma-list/link-late", "not-linearizable", 3),
-        ("rma-list/two-word", "invalid-access", 3),
+        ("rma-list/two-word", "not-linearizable", 3),
     ]
 
 

@@ -64,7 +64,8 @@ void RoundReader::add(const StepBegan& record, journal::Bytes tail) {
   const auto& access = record.access;
   require(access.action <= Action::choose && access.route <= Route::remote &&
           access.order <= Order::seq_cst && access.scope <= Scope::system);
-  Step& step = trace_.steps.emplace_back(step_of(access, operation(), earliest(record.time)));
+  Step& step = trace_.steps.emplace_back();
+  describe_in(step, access, operation(), earliest(record.time));
   step.site.file = text(record.file);
   if (!tail.empty()) step.words = trace_.words(tail);
 }
