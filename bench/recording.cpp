@@ -17,7 +17,8 @@ namespace heddle {
 namespace {
 
 constexpr std::size_t pairs = 15;
-constexpr std::size_t operations = 20'000;
+constexpr std::size_t rounds = 200;
+constexpr std::size_t operations = 100;  // Of a round.
 
 struct Adder {
   explicit Adder(Setup& setup) : total{setup.place<Word>("total", 0, Rank{1})} {}
@@ -29,8 +30,8 @@ struct Adder {
 template <class Work>
 double nanoseconds_each(Work work) {
   const Stopwatch watch;
-  work();
-  return watch.elapsed().count() * 1e9 / operations;
+  for (std::size_t round = 0; round < rounds; ++round) work();
+  return watch.elapsed().count() * 1e9 / (rounds * operations);
 }
 
 double median(std::vector<double> values) {
@@ -53,9 +54,10 @@ void compare(const char* title, host::Fabric& fabric, std::byte* memory, const S
   std::vector<double> ratios;
   for (std::size_t pair = 0; pair < pairs; ++pair) {
     recorder.restart(journal);
-    actor.begin_round(orders, 0, subject.instance(scenario), memory);
-    const double recorded =
-        nanoseconds_each([&] { actor.run(scenario.actors.front(), Phase::during); });
+    const double recorded = nanoseconds_each([&] {
+      actor.begin_round(orders, 0, subject.instance(scenario), memory);
+      actor.run(scenario.actors.front(), Phase::during);
+    });
     plain.push_back(nanoseconds_each([&] {
       for (std::size_t n = 0; n < operations; ++n) bare();
     }));

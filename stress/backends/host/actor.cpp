@@ -87,7 +87,7 @@ void HostActor::make_all(std::span<const Invocation> script) {
   for (const Invocation& call : script) {
     steps_ = 0;
     effort_ = {};
-    if (phase_ == Phase::during) delays_.before_step();
+    if (phase_ == Phase::during && delays_.is_due()) delays_.pause(fabric_);
     recorder_.add(Called{now()});
     hold_back_loads();
     pulse_.enter(Place::protocol);
@@ -165,7 +165,11 @@ void HostActor::mark(const char* name, std::int64_t value) {
 
 std::uint64_t HostActor::begin_step(const Access& access, journal::Bytes written) {
   if (++steps_ % steps_between_looks == 0) suspect_livelock(access.site);
-  if (phase_ == Phase::during) delays_.before_step();
+  if (phase_ == Phase::during && delays_.is_due()) {
+    pulse_.enter(Place::library);
+    delays_.pause(fabric_);
+    pulse_.enter(Place::protocol);
+  }
   if (!records_steps_) return unrecorded;
   if (recorded_steps_ == most_recorded_steps) {
     records_steps_ = false;

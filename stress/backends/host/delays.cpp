@@ -15,15 +15,16 @@ Delays::Delays(std::uint64_t round_seed, std::uint32_t actor) : random_{derive(r
     Style style;
     std::uint32_t longest_ns;
   };
-  // Mostly sleeps: where ranks outnumber cores, nothing else puts another rank inside a window.
+  // Mostly long pauses: where ranks outnumber cores, nothing else puts another rank inside a
+  // window.
   constexpr std::array<Mood, 8> moods{{{Style::none, 0},
                                        {Style::busy, 2'000},
                                        {Style::yield, 0},
-                                       {Style::sleep, 10'000},
                                        {Style::sleep, 50'000},
-                                       {Style::sleep, 50'000},
-                                       {Style::sleep, 50'000},
-                                       {Style::sleep, 200'000}}};
+                                       {Style::serve, 20'000},
+                                       {Style::serve, 100'000},
+                                       {Style::serve, 100'000},
+                                       {Style::serve, 400'000}}};
   Random common{round_seed};
   const Mood mood = moods.at(common.below(moods.size()));
   style_ = mood.style;
@@ -31,7 +32,7 @@ Delays::Delays(std::uint64_t round_seed, std::uint32_t actor) : random_{derive(r
   one_in_ = 2U << common.below(3);
 }
 
-void Delays::pause() {
+void Delays::pause(Fabric& fabric) {
   const std::int64_t length = random_.below(longest_ns_ + 1);
   if (style_ == Style::yield) {
     std::this_thread::yield();
@@ -39,6 +40,7 @@ void Delays::pause() {
     std::this_thread::sleep_for(std::chrono::nanoseconds{length});
   } else {
     for (const auto until = number(now()) + length; number(now()) < until;) {
+      if (style_ == Style::serve) fabric.relax();
     }
   }
 }

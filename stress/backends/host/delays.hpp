@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/random.hpp"
+#include "stress/backends/host/fabric.hpp"
 
 namespace heddle::host {
 
@@ -15,14 +16,14 @@ class Delays {
   // All actors of a round get one style, and pauses of their own.
   Delays(std::uint64_t round_seed, std::uint32_t actor);
 
-  void before_step() {
-    if (style_ != Style::none && random_.below(one_in_) == 0) pause();
-  }
+  // Whether the next step is to be delayed.
+  bool is_due() { return style_ != Style::none && random_.below(one_in_) == 0; }
+  void pause(Fabric& fabric);
 
  private:
-  enum class Style : std::uint8_t { none, busy, yield, sleep };
-
-  void pause();
+  // Without hardware for it, a rank that sleeps holds up everyone who accesses its memory, and so
+  // shuts the very window that the pause should open. One that serves does not.
+  enum class Style : std::uint8_t { none, busy, yield, sleep, serve };
 
   Style style_ = Style::none;
   std::uint32_t one_in_ = 1;
