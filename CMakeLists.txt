@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.22)
 project(heddle VERSION 0.1.0 LANGUAGES C CXX)
 
 option(HEDDLE_WITH_MPI "Build the mpi backend, if MPI is found" ON)
+option(HEDDLE_WITH_CUDA "Build the cuda backend, if nvcc is found" ON)
+option(HEDDLE_WITH_VERBS "Build the verbs backend, if libibverbs and MPI are found" ON)
 option(HEDDLE_BUILD_TESTS "Build the tests" OFF)
 option(HEDDLE_BUILD_BENCH "Build the benchmarks" OFF)
 option(HEDDLE_WERROR "Treat compiler warnings as errors" OFF)

@@ -130,7 +130,7 @@ Finding Checker::judge_sightings() const {
             .message =
                 lacking_[n].empty()
                     ? fmt::format("Nothing failed, but property {} was never met, so too "
-                                  "little was tested. Raise --actors, --ops or --time.",
+                                  "little was tested. Try larger scenarios, or more --time.",
                                   name)
                     : fmt::format("Nothing failed, but property {} needs {}.", name, lacking_[n]),
             .property = name};

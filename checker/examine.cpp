@@ -1,8 +1,11 @@
 #include "checker/examine.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "checker/checker.hpp"
+#include "core/text.hpp"
 
 namespace heddle {
 
@@ -18,6 +21,13 @@ Result examine(Trace trace, Criteria criteria) {
   result.operations = trace.operations.size();
   if (2 * blurred_operations(trace) > trace.operations.size())
     result.notes.emplace_back(blurred_note);
+  const auto pending =
+      static_cast<std::size_t>(std::ranges::count_if(trace.operations, &Operation::pending));
+  if (result.finding.holds() && 2 * pending > trace.operations.size()) {
+    result.notes.push_back(
+        fmt::format("{} of {} have no \"return\", so their results were not checked.",
+                    grouped(pending), counted(trace.operations.size(), "operation")));
+  }
   result.trace = std::move(trace);
   return result;
 }

@@ -86,7 +86,9 @@ std::string sentence_for(const Trace& trace, const Fault& fault) {
     return sentence + ", while others were still at work (--set patience-ms).";
   }
   if (is_suspicion(fault)) {
-    return sentence + ". That is only a suspicion until it happens with more patience (--time).";
+    return sentence +
+           ". That is only a suspicion, unless it happens again with 100 times the usual patience. "
+           "`explore` can settle it.";
   }
   if (fault.type == Type::gave_up) {
     return sentence + ". Only the model can prove that it would wait for ever.";

@@ -52,7 +52,9 @@ void Output::attempt(const std::function<void()>& work, const std::string& file)
   } catch (const std::bad_alloc&) {
     finding = {.verdict = Verdict::inconclusive, .message = "this host ran out of memory"};
   } catch (const std::exception& error) {
-    finding = {.verdict = Verdict::error, .message = error.what()};
+    finding = interrupted()
+                  ? Finding{.verdict = Verdict::inconclusive, .message = Interrupted{}.what()}
+                  : Finding{.verdict = Verdict::error, .message = error.what()};
   }
   if (finding.message.find(file) == std::string::npos) finding.message.insert(0, file + ": ");
   if (as_json_) return report({.finding = finding, .file = file});

@@ -45,6 +45,8 @@ std::vector<Backend> backends() {
   return {
       threads_backend(),
       mpi_backend(),
+      cuda_backend(),
+      verbs_backend(),
   };
 }
 

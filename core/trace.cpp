@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/text.hpp"
@@ -81,6 +82,10 @@ Value Trace::words(std::span<const std::byte> bytes) {
     items.push_back(values->word(word));
   }
   return values->array(items);
+}
+
+bool has_fault(const Trace& trace, Fault::Type type) {
+  return std::ranges::find(trace.faults, type, &Fault::type) != trace.faults.end();
 }
 
 std::string describe(Value value) {

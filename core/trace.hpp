@@ -111,6 +111,8 @@ struct Trace {
   Value words(std::span<const std::byte> bytes);
 };
 
+bool has_fault(const Trace& trace, Fault::Type type);
+
 // "insert_after(0, 1)"
 std::string describe_call(const Trace& trace, const Operation& operation);
 // "insert_after(0, 1) -> true"

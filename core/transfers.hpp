@@ -42,6 +42,12 @@ class Transfers {
   // Those that are not yet known to be complete at their target, oldest first.
   [[nodiscard]] std::span<Transfer* const> in_flight() const { return in_flight_; }
 
+  // Whether `wait` completes an access at its origin.
+  static bool covers(const detail::Access& wait, std::uint64_t serial, Rank target) {
+    if (wait.action == Action::wait) return wait.operand.low == serial;
+    return wait.action == Action::flush_all || wait.address.rank == target;
+  }
+
   // Whether `wait`, which is any wait or flush, lasts until `transfer` has taken effect.
   static bool awaits(const detail::Access& wait, const Transfer& transfer) {
     return covers(wait, transfer) &&
@@ -66,8 +72,7 @@ class Transfers {
 
  private:
   static bool covers(const detail::Access& wait, const Transfer& transfer) {
-    if (wait.action == Action::wait) return wait.operand.low == transfer.ticket.serial;
-    return wait.action == Action::flush_all || wait.address.rank == transfer.access.address.rank;
+    return covers(wait, transfer.ticket.serial, transfer.access.address.rank);
   }
 
   std::unique_ptr<std::byte[]> ring_;

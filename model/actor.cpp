@@ -137,7 +137,7 @@ void ModelActor::spin(detail::SpinEvent event, Site site) {
   switch (event) {
     case detail::SpinEvent::enter: scene_.spins(actor).enter(scene_.next_step()); break;
     case detail::SpinEvent::retry: retry(site); break;
-    case detail::SpinEvent::leave: scene_.spins(actor).leave(); break;
+    case detail::SpinEvent::leave: leave_spin(site); break;
   }
   track(event);
 }
@@ -150,11 +150,25 @@ void ModelActor::retry(Site site) {
     return transfer->tag >= spins.first_step();
   };
   if (spins.is_pure() && std::ranges::none_of(transfers().in_flight(), is_unfinished)) {
-    site_ = site;
-    pause(State::asleep);
-    spins.wake(scene_.event());
+    if (troupe_.audit.keeps_awake(actor, site, spin_depth())) {
+      count_step(site);
+    } else {
+      site_ = site;
+      pause(State::asleep);
+      spins.wake(scene_.event());
+    }
   }
   spins.retry(scene_.next_step());
+}
+
+void ModelActor::leave_spin(Site site) {
+  if (troupe_.audit.is_subject(actor, spin_depth())) {
+    stop(Fault::Type::nondeterminism,
+         "has a spin that ends though nothing changed, so its body carries state from one try to "
+         "the next. A loop that counts its tries must be a plain loop",
+         site);
+  }
+  scene_.spins(actor).leave();
 }
 
 Fault ModelActor::blocked() const {
@@ -184,7 +198,7 @@ Fault ModelActor::fault(Fault::Type type, std::string message, Site site) const 
 // The others go on, so that the order of independent transitions still makes no difference.
 void ModelActor::stop(Fault::Type type, std::string&& message, Site site) {
   scene_.trace.faults.push_back(fault(type, std::move(message), site));
-  if (type == Fault::Type::limit) troupe_.is_halted = true;
+  if (type == Fault::Type::limit || type == Fault::Type::nondeterminism) troupe_.is_halted = true;
   retire(State::stopped);
 }
 

@@ -2,7 +2,7 @@
 //
 // A transition takes one step and runs on to just before the next. An operation is called in the
 // transition of its first step and returns in that of its last. Those are the tightest stamps that
-// hardware could give, and wider ones would only excuse more.
+// hardware could give, and wider ones would only make more orders linearizable.
 #pragma once
 
 #include "core/checked_port.hpp"
@@ -10,6 +10,7 @@
 #include "model/guard.hpp"
 #include "model/machine.hpp"
 #include "model/scene.hpp"
+#include "model/spin_audit.hpp"
 
 namespace heddle::model {
 
@@ -34,6 +35,7 @@ struct Troupe {
   std::uint64_t step_limit = 0;
   std::uint64_t steps = 0;
   bool is_halted = false;  // A fault has ended the whole execution.
+  SpinAudit audit{scene};
 };
 
 class ModelActor final : public CheckedPort, public Guarded {
@@ -53,9 +55,6 @@ class ModelActor final : public CheckedPort, public Guarded {
   }
   [[nodiscard]] bool has_finished() const { return state_ == State::finished; }
   [[nodiscard]] bool has_stopped() const { return state_ == State::stopped; }
-  [[nodiscard]] bool is_asleep() const { return state_ == State::asleep; }
-  // Where it is paused, unless it is just ready.
-  [[nodiscard]] Site site() const { return site_; }
 
   // Makes the event that has just begun this actor's. It goes on when its fiber runs.
   Context& take_event() {
@@ -90,6 +89,7 @@ class ModelActor final : public CheckedPort, public Guarded {
   detail::Bits choose(const detail::Access& access);
   void meet(const detail::Access& access);
   void retry(Site site);
+  void leave_spin(Site site);
 
   Troupe& troupe_;
   Scene& scene_;

@@ -38,6 +38,7 @@ bool Engine::execute(Strategy& strategy, Guard& guard) {
   guard_ = &guard;
   scene_.begin_execution(strategy);
   machine_->begin_execution();
+  troupe_.audit.begin_execution();
   troupe_.steps = 0;
   troupe_.is_halted = is_given_up_ = false;
   footstep_ = 0;
@@ -61,17 +62,23 @@ bool Engine::execute(Strategy& strategy, Guard& guard) {
   return true;
 }
 
+void Engine::audit_spins(Guard& guard) {
+  while (const auto audit = troupe_.audit.take_audit()) {
+    const auto again = follow(trace().schedule);
+    footsteps_.clear();
+    execute(*audit, guard);
+    if (has_fault(trace(), Fault::Type::nondeterminism)) return;
+    footsteps_.clear();
+    execute(*again, guard);
+  }
+}
+
 void Engine::run_phase(Phase phase) {
   scene_.begin_phase();
   machine_->begin_phase();
   for (ModelActor* actor : actors_)
     actor->begin_phase(trace().scenario.script(actor->actor, phase));
-  run(advance());
-}
-
-// Returns when nothing more can move.
-void Engine::run(Context& first) {
-  if (&first != &caller_) caller_.switch_to(first);
+  if (Context& first = advance(); &first != &caller_) caller_.switch_to(first);
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
@@ -93,20 +100,16 @@ Context& Engine::advance() {
     const Agent agent = scene_.strategy().choose(enabled_);
     is_given_up_ = agent == no_agent;
     if (is_given_up_) break;
-    if (Context* actor = begin_event(agent)) return *actor;
+    scene_.begin_event(agent);
+    if (!is_helper(agent)) {
+      ModelActor& actor = *actors_[number(owner_of(agent))];
+      guard_->enter(&actor);
+      return actor.take_event();
+    }
     machine_->move(agent);
     end_event();
   }
   return caller_;
-}
-
-// Gives the agent's fiber, unless it is a helper.
-Context* Engine::begin_event(Agent agent) {
-  scene_.begin_event(agent);
-  if (is_helper(agent)) return nullptr;
-  ModelActor& actor = *actors_[number(owner_of(agent))];
-  guard_->enter(&actor);
-  return &actor.take_event();
 }
 
 void Engine::end_event() {
@@ -145,42 +148,6 @@ void Engine::report_blocked_actors() {
   for (const ModelActor* actor : actors_) {
     if (!actor->has_finished()) scene_.trace.faults.push_back(actor->blocked());
   }
-  for (ModelActor* actor : actors_) {
-    const Site site = actor->site();
-    if (!actor->is_asleep() || !probed_spins_.emplace(site.file, site.line).second) continue;
-    Trace evidence = trace();
-    const auto footsteps = footsteps_;
-    auto fault =
-        actor->fault(Fault::Type::nondeterminism,
-                     "has a spin that ends though nothing changed, so its body carries "
-                     "state from one try to the next. Write a loop that counts as a plain loop",
-                     site);
-    const bool is_impure = wakes_by_itself(*actor);
-    scene_.trace = std::move(evidence);
-    footsteps_ = footsteps;
-    if (is_impure) {
-      probed_spins_.erase({site.file, site.line});
-      return scene_.trace.faults.push_back(std::move(fault));
-    }
-  }
-}
-
-// Blocking would be a false alarm for a body that counts its tries and then gives up. So before
-// each spin is first reported, it gets many more, off the record.
-bool Engine::wakes_by_itself(ModelActor& actor) {
-  constexpr int tries = 20'000;
-  const auto changes = scene_.changes();
-  const Site site = actor.site();
-  const auto strategy = follow({});
-  scene_.hand_over_to(*strategy);
-  for (int n = 0; n < tries; ++n) {
-    troupe_.steps = 0;
-    footsteps_.resize(footstep_ = 1);
-    run(*begin_event(agent_of(actor.actor)));
-    if (!actor.is_asleep() || actor.site().line != site.line || scene_.changes() != changes)
-      return true;
-  }
-  return false;
 }
 
 }  // namespace heddle::model

@@ -4,7 +4,6 @@
 #include <deque>
 #include <exception>
 #include <memory>
-#include <set>
 #include <vector>
 
 #include "core/subject.hpp"
@@ -23,10 +22,14 @@ class Engine final : private Director {
 
   [[nodiscard]] const Settings& settings() const { return subject_.settings(); }
   [[nodiscard]] const Trace& trace() const { return scene_.trace; }
+  [[nodiscard]] bool is_halted() const { return troupe_.is_halted; }
 
   void load(const Scenario& scenario);
   // Returns false if the strategy gave the execution up, so that the trace means nothing.
   bool execute(Strategy& strategy, Guard& guard);
+  // Audits the spins that the last execution was the first to sleep in. Unless one fails, the trace
+  // is as it was.
+  void audit_spins(Guard& guard);
 
  private:
   // What the protocol had done, and who could move, when a move was made.
@@ -36,15 +39,12 @@ class Engine final : private Director {
   };
 
   void run_phase(Phase phase);
-  void run(Context& first);
   Context& next() override;
   Context& advance();
   void end_event();
   void list_enabled();
-  Context* begin_event(Agent agent);
   bool repeats_itself();
   void report_blocked_actors();
-  bool wakes_by_itself(ModelActor& actor);
 
   Subject subject_;
   Scene scene_;
@@ -60,7 +60,6 @@ class Engine final : private Director {
   std::vector<Agent> enabled_;
   std::vector<Footstep> footsteps_;  // The last execution's, as far as this one has kept to them.
   std::size_t footstep_ = 0;
-  std::set<std::pair<const char*, std::uint32_t>> probed_spins_;
 };
 
 }  // namespace heddle::model

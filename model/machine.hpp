@@ -51,5 +51,7 @@ struct MachineKind {
 
 MachineKind sc_machine();
 MachineKind rma_machine();
+std::vector<MachineKind> gpu_machines();
+std::vector<MachineKind> rdma_machines();
 
 }  // namespace heddle::model

@@ -45,10 +45,6 @@ class ModelRunner final : public Runner {
   }
 
  private:
-  static bool has_fault(const Trace& trace, Fault::Type type) {
-    return std::ranges::find(trace.faults, type, &Fault::type) != trace.faults.end();
-  }
-
   bool explore(Strategy& strategy, const Batch& batch, const TraceSink& sink, Guard& guard) {
     const Trace& trace = engine_.trace();
     std::size_t moves = moves_between_looks;
@@ -64,6 +60,7 @@ class ModelRunner final : public Runner {
       if (done++ == 0 && !is_replay_ && trace.faults.empty()) {
         engine_.execute(*follow(trace.schedule), guard);
       }
+      if (!is_replay_ && !engine_.is_halted()) engine_.audit_spins(guard);
       if (sink(trace) == Flow::stop || has_fault(trace, Fault::Type::nondeterminism)) return false;
     }
     return true;
@@ -78,10 +75,10 @@ class ModelRunner final : public Runner {
 }  // namespace
 
 std::vector<MachineKind> machines() {
-  return {
-      sc_machine(),
-      rma_machine(),
-  };
+  std::vector all{sc_machine(), rma_machine()};
+  std::ranges::copy(gpu_machines(), std::back_inserter(all));
+  std::ranges::copy(rdma_machines(), std::back_inserter(all));
+  return all;
 }
 
 std::vector<StrategyKind> strategies() {

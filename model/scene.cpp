@@ -103,7 +103,7 @@ void Scene::end_step(StepId step, std::span<const std::byte> data) {
 }
 
 void Scene::report_race(StepId later, StepId earlier, std::string message) {
-  if (std::ranges::count(trace.faults, Fault::Type::data_race, &Fault::type) > 0) return;
+  if (has_fault(trace, Fault::Type::data_race)) return;
   const Step& step = trace.steps[later];
   trace.faults.push_back({.type = Fault::Type::data_race,
                           .message = std::move(message),

@@ -9,7 +9,7 @@ API = ["heddle/"]
 CORE = [*API, "core/"]
 
 # A folder may also use itself. The longest match counts.
-MAY_USE = {
+MAY_USE: dict[str, list[str]] = {
     "include/": API,
     "core/": API,
     "protocols/": ["heddle/heddle.hpp"],
@@ -40,10 +40,10 @@ INCLUDE = re.compile(r'^\s*#\s*include\s*["<](.*)[">]', re.MULTILINE)
 
 def trespasses(path: pathlib.Path) -> list[str]:
     name = path.relative_to(ROOT).as_posix()
-    folder = max((one for one in MAY_USE if name.startswith(one)), key=len, default=None)
-    if folder is None:
+    folder = max((one for one in MAY_USE if name.startswith(one)), key=len, default="")
+    if not folder:
         return [f"{name}: its folder is not in {pathlib.Path(__file__).name}"]
-    allowed = (folder, *MAY_USE[folder])
+    allowed = (*MAY_USE[folder], folder)
     return [
         f"{name}: {folder} may not use {header}"
         for header in INCLUDE.findall(path.read_text())

@@ -7,7 +7,7 @@ build_packages=(
   g++ cmake ninja-build pkg-config
   libabsl-dev libboost-context-dev libboost-stacktrace-dev libcli11-dev libfmt-dev
   librapidcheck-dev libsimdjson-dev libspdlog-dev libzstd-dev
-  libopenmpi-dev openmpi-bin
+  libopenmpi-dev openmpi-bin libibverbs-dev
 )
 # shellcheck disable=SC2034
 test_packages=(libgtest-dev libgmock-dev python3-pytest python3-jsonschema zstd)

@@ -29,18 +29,35 @@ std::array<Value, field_count> sort_out(std::span<const JsonField> fields) {
   return values;
 }
 
+// Taken for pending, such operations would excuse every result.
+void refuse_a_misnamed_return(std::span<const JsonField> fields) {
+  constexpr std::array likely{"ret",         "retrun", "retun",    "returned", "returns",
+                              "return_time", "end",    "end_time", "finish"};
+  for (const JsonField& field : fields) {
+    const auto is_it = [&](const char* name) { return equal_ignoring_case(name, field.name); };
+    const auto type = field.value.type();
+    if ((type == Value::Type::integer || type == Value::Type::decimal) &&
+        std::ranges::any_of(likely, is_it)) {
+      throw Error{fmt::format(
+          R"(it has "{}" but no "return". Rename it, or if the operation is pending, add "return": null)",
+          field.name)};
+    }
+  }
+}
+
 bool is_given(Value value) { return !value.is_absent() && !value.is_null(); }
 
 }  // namespace
 
 void HistoryBuilder::add(std::span<const JsonField> fields, std::uint32_t line) {
   const auto values = sort_out(fields);
+  if (values[returned].is_absent()) refuse_a_misnamed_return(fields);
   trace_.operations.push_back({
       .called = time_of(values[call], false),
       .returned = is_given(values[returned]) ? time_of(values[returned], true) : Time::never,
       .arg = values[arg],
       .result = values[result],
-      .key = values[key],
+      .key = is_given(values[key]) ? values[key] : Value{},
       .id = is_given(values[id]) ? values[id] : Value{},
       .actor = actor_of(values[actor]),
       .seq =

@@ -37,9 +37,12 @@ class JsonParser::Impl {
     return make_object(std::move(named));
   }
 
+  const char* reached = nullptr;
+
  private:
   Value convert(json::value value, std::size_t depth) {
     if (depth > max_depth) throw Error{fmt::format("values nest more than {} deep", max_depth)};
+    reached = value.raw_json_token().data();
     switch (value.type()) {
       case json::json_type::string: return pool_.text(value.get_string());
       case json::json_type::array: return convert_array(value.get_array(), depth);
@@ -105,6 +108,7 @@ JsonParser::JsonParser(std::string text, ValuePool& pool)
 JsonParser::~JsonParser() = default;
 
 const std::vector<JsonField>& JsonParser::fields(std::string_view part) {
+  impl_->reached = part.data();
   const auto start = part.find_first_not_of(" \t\r\n");
   if (start == std::string_view::npos || part[start] != '{') {
     throw Error{fmt::format("expected a JSON object, but found '{}'", abridged(part, 30))};
@@ -118,6 +122,10 @@ const std::vector<JsonField>& JsonParser::fields(std::string_view part) {
     if (error.error() == simdjson::UTF8_ERROR) throw Error{"the text is not UTF-8"};
     throw Error{fmt::format("this is not valid JSON ({})", error.what())};
   }
+}
+
+std::size_t JsonParser::line_reached() const {
+  return 1 + static_cast<std::size_t>(std::count(view_.data(), impl_->reached, '\n'));
 }
 
 Value JsonParser::object() { return impl_->object(); }

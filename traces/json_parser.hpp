@@ -31,6 +31,8 @@ class JsonParser {
   const std::vector<JsonField>& fields(std::string_view part);
   // What `fields` last gave, as one value.
   Value object();
+  // How far into text() `fields` got before it failed.
+  [[nodiscard]] std::size_t line_reached() const;
 
  private:
   class Impl;

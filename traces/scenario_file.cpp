@@ -90,19 +90,24 @@ std::string format_scenario(const Scenario& scenario, const std::vector<std::str
 Scenario parse_scenario(Value json, std::vector<std::string>& names) {
   const Record record{"scenario", json};
   allow_only(json, {"before", "actors", "after"});
-  const auto parse_script = [&](std::span<const Value> calls) {
+  const auto parse_script = [&](const std::string& place, std::span<const Value> calls) {
     Script script;
-    for (const Value call : calls) script.push_back(parse_call(call, names));
+    try {
+      for (const Value call : calls) script.push_back(parse_call(call, names));
+    } catch (const Error& error) {
+      throw Error{fmt::format("{}[{}]: {}", place, script.size(), error.what())};
+    }
     return script;
   };
-  Scenario scenario{.before = parse_script(record.array("before"))};
+  Scenario scenario{.before = parse_script("before", record.array("before"))};
   for (const Value script : record.array("actors")) {
     if (script.type() != Value::Type::array) {
       reject_field("actors", "an array with an array of operations for each", record["actors"]);
     }
-    scenario.actors.push_back(parse_script(script.items()));
+    scenario.actors.push_back(
+        parse_script(fmt::format("actors[{}]", scenario.actors.size()), script.items()));
   }
-  scenario.after = parse_script(record.array("after"));
+  scenario.after = parse_script("after", record.array("after"));
   return scenario;
 }
 
@@ -116,7 +121,11 @@ Scenario read_scenario(const std::filesystem::path& path, const detail::Definiti
     if (is_trace(bytes)) return scenario_for(protocol, parse_trace(std::move(bytes)));
     ValuePool pool;
     JsonParser parser{std::move(bytes), pool};
-    parser.fields(parser.text());
+    try {
+      parser.fields(parser.text());
+    } catch (const Error& error) {
+      throw Error{fmt::format("line {} or later: {}", parser.line_reached(), error.what())};
+    }
     std::vector<std::string> names;
     auto scenario = parse_scenario(parser.object(), names);
     return adopt(std::move(scenario), names, protocol);

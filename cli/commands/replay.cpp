@@ -81,6 +81,9 @@ void on_machine(const Trace& trace, const Arguments& arguments, Output& output) 
 
 void run(const Arguments& arguments, Output& output) {
   catch_interrupts();
+  for (const std::string flag : {"--rounds", "--delays", "--steps"}) {
+    if (arguments.has(flag) && !arguments.has("--backend")) throw Error{flag + " needs --backend"};
+  }
   const auto& file = arguments.operands.front();
   const auto work = [&] {
     const Trace trace = load(file, arguments);

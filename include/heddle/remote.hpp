@@ -65,9 +65,9 @@ class Remote : public Memory {
     return Fetched<T>{start(detail::access_to(from, Action::read, site))};
   }
   template <class T>
-  Handle put(Ptr<T> to, const Same<T>& value, Site site = Site::here()) {
+  Handle put(Ptr<T> to, Same<T> value, Site site = Site::here()) {
     static_assert(std::is_trivially_copyable_v<T> && sizeof(T) <= max_transfer);
-    return start(detail::access_to(to, Action::write, site), &value);
+    return start(detail::access_to(to, Action::write, site), detail::without_padding(&value));
   }
 
   // Atomic.

@@ -71,35 +71,35 @@ class Setup {
   [[nodiscard]] std::uint32_t operations() const { return operations_; }
 
   template <class T>
-  Ptr<T> place(std::string_view name, const T& initial = {}, Rank rank = {}) {
+  Ptr<T> place(std::string_view name, T initial = {}, Rank rank = {}) {
     auto region = detail::region_of<T>(name);
     region.first_rank = rank;
-    return {rank, reserve(std::move(region), &initial)};
+    return {rank, reserve(std::move(region), detail::without_padding(&initial))};
   }
 
   // Returns the first element.
   template <class T>
-  Ptr<T> array(std::string_view name, std::uint32_t count, const T& initial = {}, Rank rank = {}) {
+  Ptr<T> array(std::string_view name, std::uint32_t count, T initial = {}, Rank rank = {}) {
     auto region = detail::region_of<T>(name);
     region.count = count;
     region.first_rank = rank;
     region.indexed = true;
-    return {rank, reserve(std::move(region), &initial)};
+    return {rank, reserve(std::move(region), detail::without_padding(&initial))};
   }
 
   template <class T>
-  PerActor<T> per_actor(std::string_view name, std::uint64_t count = 1, const T& initial = {}) {
+  PerActor<T> per_actor(std::string_view name, std::uint64_t count = 1, T initial = {}) {
     auto region = detail::region_of<T>(name);
     region.count = count;
     region.shares = actors_;
     region.indexed = true;
     const auto share_size = static_cast<std::uint32_t>(region.share_size());
-    return {reserve(std::move(region), &initial), share_size};
+    return {reserve(std::move(region), detail::without_padding(&initial)), share_size};
   }
 
   // Room for every operation to allocate `per_operation` elements.
   template <class T>
-  Pool<T> pool(std::string_view name, std::uint32_t per_operation = 1, const T& initial = {}) {
+  Pool<T> pool(std::string_view name, std::uint32_t per_operation = 1, T initial = {}) {
     const std::uint64_t count = std::uint64_t{per_operation} * operations_;
     return {per_actor<T>(name, count, initial), static_cast<std::uint32_t>(count), actors_};
   }

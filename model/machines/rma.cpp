@@ -3,7 +3,9 @@
 // A call only starts an access. Each access then has a helper of its own, which makes it take
 // effect at any moment before the flush that completes it. Atomics of one origin on one location
 // keep their order, and nothing else does. A put or a get races with any conflicting access if each
-// starts before the other has taken effect. The owner's own accesses take effect at once.
+// starts before the other is complete at the target. A read is that once its result is there, a
+// write only after a flush, and the owner's own access at once. MPI's atomics are not atomic
+// against the owner's processor, so its writes also race with those that are on their way.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -21,6 +23,7 @@ enum Sort : std::uint16_t {
   put = 2 * get,
   look = 4 * get,  // Any other read.
   update = 8 * get,
+  own_update = 16 * get,
 };
 
 // The sort of an access, and the sorts that it races with.
@@ -35,7 +38,10 @@ class Rma final : public Machine {
   explicit Rma(Scene& scene) : scene_{scene} {}
 
   void begin_execution() override { started_.assign(scene_.trace.scenario.actors.size(), 0); }
-  void begin_phase() override { flights_.clear(); }
+  void begin_phase() override {
+    flights_.clear();
+    incomplete_.clear();
+  }
 
   [[nodiscard]] Pace pace(const Access& access) const override {
     if (touches_memory(access.action)) return Pace::step;
@@ -52,6 +58,7 @@ class Rma final : public Machine {
     if (touches_memory(access.action)) {
       look_for_races(access, step);
       scene_.touch(span_of(access), {.is = races_of(access).is});
+      if (!only_reads(access.action)) look_for_atomics_in_flight(access, step);
       return scene_.apply(step, access);
     }
     if (access.action != Action::fence) retire(actor, access);
@@ -60,7 +67,18 @@ class Rma final : public Machine {
   }
 
   void start(Actor actor, Transfer& transfer) override {
-    look_for_races(transfer.access, static_cast<StepId>(transfer.tag));
+    const Access& access = transfer.access;
+    const auto step = static_cast<StepId>(transfer.tag);
+    look_for_races(access, step);
+    if (races_of(access).is == update) scene_.touch(span_of(access), {.minds = own_update});
+    // One flush completes all such writes together, so the first stands for the tries of a spin.
+    const auto is_alike = [&](const Incomplete& other) {
+      return other.actor == actor && other.access.address == access.address &&
+             other.access.size == access.size && other.access.action == access.action;
+    };
+    if (only_reads(access.action) || std::ranges::none_of(incomplete_, is_alike)) {
+      incomplete_.push_back({actor, access, step, transfer.ticket.serial});
+    }
     flights_.push_back({&transfer, agent_of(actor, ++started_[number(actor)]), scene_.event_id()});
   }
 
@@ -83,13 +101,12 @@ class Rma final : public Machine {
       if (flight->follows(*earlier)) causes.push_back(earlier->landed);
     }
     Transfer& transfer = *flight->transfer;
-    scene_.touch(span_of(transfer.access), {.is = races_of(transfer.access).is});
     scene_.apply(flight->step(), transfer.access, transfer.data());
     flight->landed = scene_.event_id();
   }
 
  private:
-  // An access that its origin does not yet know to be complete.
+  // An access that its origin does not yet know to have taken effect.
   struct Flight {
     Transfer* transfer;
     Agent helper;
@@ -115,42 +132,73 @@ class Rma final : public Machine {
     }
   };
 
+  // An access that is not yet complete at its target.
+  struct Incomplete {
+    Actor actor;
+    Access access;
+    StepId step;
+    std::uint64_t serial;
+
+    [[nodiscard]] bool is_completed_by(const Access& wait) const {
+      const bool is_flush = wait.action == Action::flush || wait.action == Action::flush_all;
+      return Transfers::covers(wait, serial, access.address.rank) &&
+             (is_flush || only_reads(access.action));
+    }
+  };
+
   void retire(Actor actor, const Access& wait) {
     std::erase_if(flights_, [&](const Flight& flight) {
       if (!flight.is_awaited_by(actor, wait)) return false;
       scene_.event().causes.push_back(flight.landed);
       return true;
     });
+    std::erase_if(incomplete_, [&](const Incomplete& one) {
+      if (one.actor != actor || !one.is_completed_by(wait)) return false;
+      scene_.touch(span_of(one.access), {.is = races_of(one.access).is});
+      return true;
+    });
   }
 
-  // Whether there is a race depends on the order of this start and the other's effect, so those two
-  // conflict.
+  // Whether there is a race depends on the order of this start and the other's completion, so those
+  // two conflict.
   void look_for_races(const Access& access, StepId step) {
     const auto rivals = races_of(access).minds;
     scene_.touch(span_of(access), {.minds = rivals});
-    for (const Flight& flight : flights_) {
-      const Access& other = flight.transfer->access;
-      if (!flight.has_landed() && (races_of(other).is & rivals) != 0 &&
-          span_of(access).overlaps(span_of(other))) {
-        return scene_.report_race(step, flight.step(), describe_race(access, flight));
+    for (const Incomplete& other : incomplete_) {
+      if ((races_of(other.access).is & rivals) != 0 &&
+          span_of(access).overlaps(span_of(other.access))) {
+        return report_race(step, other.step);
       }
     }
   }
 
-  [[nodiscard]] std::string describe_race(const Access& access, const Flight& flight) const {
+  void look_for_atomics_in_flight(const Access& access, StepId step) {
+    scene_.touch(span_of(access), {.is = own_update});
+    for (const Flight& flight : flights_) {
+      const Access& other = flight.transfer->access;
+      if (!flight.has_landed() && races_of(other).is == update &&
+          span_of(access).overlaps(span_of(other))) {
+        return report_race(step, flight.step());
+      }
+    }
+  }
+
+  void report_race(StepId later, StepId earlier) {
     const Trace& trace = scene_.trace;
-    const auto deed = [&](const Access& one) {
-      return fmt::format("{} of {}", verb(one.action, one.route),
-                         trace.layout->locate(one.address.offset, one.size).name);
+    const auto deed = [&](const Step& step) {
+      return fmt::format("{} of {}", verb(step.action, step.route),
+                         trace.layout->locate(step.address.offset, step.size).name);
     };
-    const Access& other = flight.transfer->access;
-    return fmt::format("did not wait for {}'s {} ({}) to be complete before its own {}",
-                       describe(trace, owner_of(flight.helper)), deed(other), describe(other.site),
-                       deed(access));
+    scene_.report_race(
+        later, earlier,
+        fmt::format("did not wait for {}'s {} ({}) to be complete before its own {}",
+                    describe(trace, scene_.actor_of(earlier)), deed(trace.steps[earlier]),
+                    describe(trace.steps[earlier].site), deed(trace.steps[later])));
   }
 
   Scene& scene_;
-  std::vector<Flight> flights_;         // Oldest first.
+  std::vector<Flight> flights_;  // Oldest first.
+  std::vector<Incomplete> incomplete_;
   std::vector<std::uint32_t> started_;  // By each actor.
 };
 

@@ -1,3 +1,5 @@
 add_subdirectory(host)
 add_subdirectory(threads)
 add_subdirectory(mpi)
+add_subdirectory(cuda)
+add_subdirectory(verbs)

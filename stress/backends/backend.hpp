@@ -43,7 +43,9 @@ struct Backend {
   std::optional<Seat> (*seat)() = [] { return std::optional<Seat>{}; };
 };
 
+Backend cuda_backend();
 Backend mpi_backend();
 Backend threads_backend();
+Backend verbs_backend();
 
 }  // namespace heddle

@@ -61,7 +61,8 @@ class Enumerator {
   Enumerator(const Definition& protocol, const std::function<Flow(const Scenario&)>& visit)
       : protocol_{protocol}, visit_{visit} {}
 
-  bool vary_lengths(std::uint32_t actors, std::uint32_t operations) {
+  bool vary_lengths(Script before, std::uint32_t actors, std::uint32_t operations) {
+    scenario_.before = std::move(before);
     Odometer lengths;
     for (std::uint32_t actor = 0; actor < actors; ++actor) {
       methods_.push_back(callable(protocol_, Actor{actor}, Phase::during));
@@ -139,7 +140,14 @@ class Enumerator {
 
 bool enumerate(const Definition& protocol, std::uint32_t actors, std::uint32_t operations,
                const std::function<Flow(const Scenario&)>& visit) {
-  return Enumerator{protocol, visit}.vary_lengths(actors, operations);
+  std::vector<Script> preludes{{}};
+  for (const auto method : callable(protocol, Actor{0}, Phase::before)) {
+    if (may_call(protocol.methods[method], Actor{0}, Phase::during)) continue;
+    preludes.push_back({invocation_of(protocol, method)});
+  }
+  return std::ranges::all_of(preludes, [&](const Script& before) {
+    return Enumerator{protocol, visit}.vary_lengths(before, actors, operations);
+  });
 }
 
 }  // namespace heddle

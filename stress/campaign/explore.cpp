@@ -19,6 +19,7 @@ namespace {
 
 constexpr Seconds usual_time{10};
 constexpr Seconds usual_time_for_a_size{60};
+constexpr Seconds time_after_a_limit{2};
 constexpr double share_for_exhausting = 0.7;
 constexpr std::uint64_t samples_of_a_scenario = 32;
 constexpr std::uint64_t samples_of_the_only_scenario = 1024;
@@ -67,6 +68,8 @@ class Exploration {
     bool finished = false;
     if (must_exhaust) {
       finished = exhaust_what_was_asked(deadline);
+      // One execution without end must not hide a violation that is a few steps away.
+      if (tally_.has_doubts()) sample(Deadline{std::min(deadline.left(), time_after_a_limit)});
     } else {
       if (model_.systematic) climb(Deadline{time * share_for_exhausting});
       sample(deadline);

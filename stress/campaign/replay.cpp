@@ -96,6 +96,7 @@ Result reproduce(const Campaign& campaign, Runner& machine, const Trace& recorde
   // An execution that a fault cuts short may stand for any results at all.
   std::optional<Trace> match;
   std::optional<Trace> cut_short;
+  bool has_same_results = false;
   Result result{.executions = 0};
   const bool finished =
       machine.run({{&campaign.scenario.value(), 1},
@@ -106,6 +107,7 @@ Result reproduce(const Campaign& campaign, Runner& machine, const Trace& recorde
                     ++*result.executions;
                     result.origin = trace.origin;
                     if (matches(trace)) match = trace;
+                    has_same_results = has_same_results || has_results_of(trace, recorded);
                     const auto is_undefined = [](const Fault& fault) {
                       return fault.type != Fault::Type::blocked && fault.type != Fault::Type::check;
                     };
@@ -124,6 +126,13 @@ Result reproduce(const Campaign& campaign, Runner& machine, const Trace& recorde
         "No execution was found with the results that {} gave. But the model stops at this fault, "
         "after which hardware may do anything.",
         backend));
+  } else if (has_same_results) {
+    result.finding = {.verdict = Verdict::inconclusive,
+                      .message = fmt::format(
+                          "The model can give the results that {} gave, but none that was found "
+                          "fails in the same way. The failure rests on something else, such as "
+                          "stamps, final memory or a limit.",
+                          backend)};
   } else if (finished) {
     result.finding = {
         .verdict = Verdict::violated,

@@ -40,6 +40,12 @@ class Stress {
     Result result = tally_.result_with_sightings(shortfall);
     result.rounds = tally_.runs();
     if (result.finding.holds()) result.coverage = Coverage::sampled;
+    if (rounds_cut_short_ > 0 && !result.finding.violated()) {
+      result.notes.push_back(
+          fmt::format("Not counted: {} in which a spin gave up while others were at "
+                      "work. Later rounds had more patience (--set patience-ms).",
+                      counted(rounds_cut_short_, "round")));
+    }
     refine(result, campaign_, backend_, shrink_tries);
     return result;
   }
@@ -47,7 +53,14 @@ class Stress {
  private:
   [[nodiscard]] bool is_over() const {
     return tally_.failure() || !backend_.usable() || deadline_.passed() ||
-           (campaign_.runs && tally_.runs() >= *campaign_.runs);
+           (!suspect_ && campaign_.runs && tally_.runs() >= *campaign_.runs);
+  }
+
+  // Such a round says nothing either way, so it is not counted.
+  bool is_only_impatient(const Trace& trace) {
+    return is_suspect(trace) && !waited_in_vain(trace) &&
+           tally_.checker().decide(trace).verdict == Verdict::inconclusive &&
+           !has_fault(trace, Fault::Type::limit) && !has_fault(trace, Fault::Type::killed);
   }
 
   // After a spin has given up, its scenario runs next, and all from then on have more patience.
@@ -56,7 +69,11 @@ class Stress {
     const auto repeats = suspect_ || campaign_.scenario ? rounds_of_one_scenario : 8;
     suspect_.reset();
     const auto sink = [&](const Trace& trace) {
-      tally_.add(trace, !is_suspect(trace) || waited_in_vain(trace));
+      if (is_only_impatient(trace)) {
+        ++rounds_cut_short_;
+      } else {
+        tally_.add(trace);
+      }
       if (is_suspect(trace)) suspect_ = trace.scenario;
       const bool has_enough = campaign_.runs && tally_.runs() >= *campaign_.runs;
       return suspect_ || tally_.failure() || has_enough ? Flow::stop : Flow::go_on;
@@ -72,6 +89,7 @@ class Stress {
   Tally tally_;
   std::uint32_t patience_ = 1;
   std::optional<Scenario> suspect_;
+  std::uint64_t rounds_cut_short_ = 0;
 };
 
 }  // namespace

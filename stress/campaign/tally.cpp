@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "traces/writer.hpp"
 
 namespace heddle {
 
-Verdict Tally::add(const Trace& trace, bool counts) {
+Verdict Tally::add(const Trace& trace) {
   if (origin_ != trace.origin) origin_ = trace.origin;
   ++runs_;
   operations_ += trace.operations.size();
@@ -19,7 +20,7 @@ Verdict Tally::add(const Trace& trace, bool counts) {
   if (verdict == Verdict::violated || verdict == Verdict::error) {
     if (failures_++ == 0) failure_ = trace;
   } else if (verdict != Verdict::holds) {
-    if (counts && !doubt_) doubt_ = trace;
+    if (doubts_++ == 0) doubt_ = trace;
   } else if (passes_saved_ < campaign_.passes_kept && notes_.empty()) {
     try {
       save_trace(trace, campaign_.out);
@@ -35,6 +36,7 @@ void Tally::merge(Tally&& other) {
   if (!origin_) origin_ = other.origin_;
   runs_ += other.runs_;
   failures_ += other.failures_;
+  doubts_ += other.doubts_;
   operations_ += other.operations_;
   blurred_ += other.blurred_;
   actors_ = std::max(actors_, other.actors_);
@@ -51,6 +53,10 @@ Result Tally::result(const std::string& shortfall) {
     if (!result.finding.holds()) return result;
     // The search that an interrupt or a busy host cut short has ended this time.
     result.trace.reset();
+    if (doubts_ > 1) {
+      result.finding = {.verdict = Verdict::inconclusive,
+                        .message = counted(doubts_ - 1, "trace") + " could not be judged."};
+    }
   }
   if (!shortfall.empty()) {
     result.finding = {.verdict = Verdict::inconclusive, .message = shortfall};

@@ -15,8 +15,8 @@ class Tally {
  public:
   explicit Tally(const Campaign& campaign) : campaign_{campaign}, checker_{campaign.criteria} {}
 
-  // Returns the trace's verdict. Unless it `counts`, an inconclusive one is forgotten.
-  Verdict add(const Trace& trace, bool counts = true);
+  // Returns the trace's verdict.
+  Verdict add(const Trace& trace);
   // Adds another thread's counts. Its failure is taken only if this one has none.
   void merge(Tally&& other);
 
@@ -39,6 +39,7 @@ class Tally {
   std::shared_ptr<const Origin> origin_;
   std::uint64_t runs_ = 0;
   std::uint64_t failures_ = 0;
+  std::uint64_t doubts_ = 0;
   std::uint64_t operations_ = 0;
   std::uint64_t blurred_ = 0;
   std::uint64_t actors_ = 0;

@@ -98,6 +98,32 @@ TEST(Spins, AnInnerWaitDoesNotHideWhatTheOuterTryRead) {
   EXPECT_TRUE((SharedTest{writer, waiter}.verdict({}).holds()));
 }
 
+TEST(Spins, ABodyThatCountsItsTriesIsAnErrorEvenIfItWouldBeWoken) {
+  const auto setter = [](Shared& memory, Words at) { return memory.exchange(at.x, 1, order); };
+  const auto waiter = [](Shared& memory, Words at) {
+    int tries = 0;
+    memory.spin_until([&] { return memory.load(at.x, order) == 1 || ++tries > 3; });
+    return 0;
+  };
+  EXPECT_THAT((SharedTest{setter, waiter}.verdict({}).message), HasSubstr("carries state"));
+}
+
+TEST(Engine, PaddingIsWrittenAsZeros) {
+  struct Padded {
+    char tag;
+    int value;
+  };
+  const SharedTest test{[](Shared& memory, Words at) {
+    Padded padded;
+    std::memset(&padded, 0xFF, sizeof padded);
+    padded.tag = 1;
+    padded.value = 0;
+    memory.write(at.x.as<Padded>(), padded);
+    return memory.read(at.x);
+  }};
+  EXPECT_EQ(test.outcomes({}), (Outcomes{{1}}));
+}
+
 TEST(Engine, AnEndlessLoopOfStepsIsInconclusive) {
   const SharedTest test{[](Shared& memory, Words at) {
     while (memory.load(at.x, order) == 0) {

@@ -92,7 +92,7 @@ TEST(Rma, APutOrGetRacesWithWhateverConflicts) {
   }
   EXPECT_EQ(races, (std::set<std::string>{"get put", "get add", "put get", "put put", "put fetch",
                                           "put add", "fetch put", "add get", "add put", "load put",
-                                          "store get", "store put"}));
+                                          "store get", "store put", "store add"}));
 }
 
 TEST(Rma, AnOriginRacesWithItselfUntilItFlushes) {
@@ -100,6 +100,17 @@ TEST(Rma, AnOriginRacesWithItselfUntilItFlushes) {
     const RemoteTest test{[&](Remote& memory, Words at) {
       memory.put(at.x, 1);
       flushes ? memory.flush(home) : memory.flush_local(home);
+      return memory.wait(memory.get(at.x));
+    }};
+    EXPECT_EQ(test.verdict(rma).holds(), flushes);
+  }
+}
+
+TEST(Rma, AnAtomicWhoseResultIsThereIsNotYetCompleteAtItsTarget) {
+  for (const bool flushes : {false, true}) {
+    const RemoteTest test{[&](Remote& memory, Words at) {
+      memory.wait(memory.fetch_add(at.x, 1));
+      if (flushes) memory.flush(home);
       return memory.wait(memory.get(at.x));
     }};
     EXPECT_EQ(test.verdict(rma).holds(), flushes);
@@ -122,7 +133,7 @@ TEST(Rma, ABarrierCompletesNothing) {
     EXPECT_THAT(test.verdict(rma).message,
                 HasSubstr(flushes ? "" : "did not wait for rank 0's put of x"));
     EXPECT_EQ(test.verdict(rma).holds(), flushes);
-    EXPECT_EQ(test.outcomes(rma), (Outcomes{{0, 1}}));
+    EXPECT_EQ(test.outcomes(rma), flushes ? (Outcomes{{0, 1}}) : Outcomes{});
   }
 }
 

@@ -49,6 +49,14 @@ TEST(Enumerator, SkipsSymmetricTwinsAndNothingElse) {
   }
 }
 
+TEST(Enumerator, TriesAnOperationThatCanOnlyComeBefore) {
+  auto protocol = list();
+  protocol.methods[1].usage.phases = Phase::before;
+  const auto all = all_of_size(protocol, 1, 1);
+  EXPECT_EQ(all.size(), 3);
+  EXPECT_EQ(all.rbegin()->before.size(), 1);
+}
+
 TEST(Generator, KeepsToWhatTheProtocolDeclares) {
   std::set<Scenario> distinct;
   for (std::uint64_t seed = 0; seed < 300; ++seed) {

@@ -129,3 +129,33 @@ def test_the_verdict_survives_a_disk_that_fills(heddle):
     assert result["verdict"] == "violated"
     assert "not saved" in result["notes"][0]
     assert not any((heddle.folder / "heddle-out").iterdir())
+
+
+def test_a_round_that_a_spin_cut_short_is_not_counted(heddle):
+    size = ["--actors", 8, "--ops", 30, "--rounds", 1, "--keep", "all"]
+    result = heddle(
+        "stress", "rma-list/locked", "--backend", "threads", *size, "--set", "patience-ms=1"
+    )
+    if result["verdict"] == "holds":
+        assert heddle("check", "heddle-out")["operations"] > 8 * 30
+    else:
+        assert result["verdict"] == "inconclusive"
+
+
+def test_a_worker_that_stops_answering_is_ended(heddle):
+    words = ["stress", "counter/atomic", "--rounds", 10**12, "--keep", 1, "--set", "hang-ms=200"]
+    with heddle.start(*words) as run:
+        heddle.eventually(lambda: any(heddle.folder.glob("heddle-out/*.jsonl")))
+        (worker,) = set(heddle.processes()) - {run.pid}
+        os.kill(worker, signal.SIGSTOP)
+        heddle.eventually(lambda: worker not in heddle.processes())
+        run.terminate()
+        assert run.communicate()[0].startswith("INCONCLUSIVE")
+
+
+def test_a_launcher_that_never_starts_its_ranks_is_given_up(heddle):
+    heddle.need("mpi")
+    settings = ["--set", "launcher=sleep 600 #", "--set", "start-ms=100"]
+    result = heddle("stress", "rma-list/packed", *settings)
+    assert result["verdict"] == "unavailable"
+    assert "--set start-ms" in result["message"]

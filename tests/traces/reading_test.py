@@ -63,6 +63,19 @@ def test_a_bad_line_is_named(heddle, change, message):
     assert message in result["message"]
 
 
+def test_a_misnamed_return_does_not_excuse_a_result(heddle):
+    name = heddle.write("a.jsonl", jsonl(STALE).replace('"return"', '"ret"'))
+    assert (
+        'line 1: it has "ret" but no "return"'
+        in heddle("check", name, "--spec", "register")["message"]
+    )
+
+
+def test_a_null_key_is_no_key(heddle):
+    name = heddle.write("a.jsonl", jsonl([STALE[0], {**STALE[2], "result": None, "key": None}]))
+    assert heddle("check", name, "--spec", "register")["verdict"] == "violated"
+
+
 def test_a_trace_that_is_cut_anywhere_is_an_error(heddle):
     whole = (heddle.folder / heddle("explore", "rma-list/link-late")["trace"]).read_text()
     line_ends = [at + 1 for at, letter in enumerate(whole[:-1]) if letter == "\n"]
@@ -141,7 +154,9 @@ def test_a_search_that_reaches_a_limit_is_inconclusive(heddle, flag, value):
         ('{"actors": [[{"op": "insert", "arg": [0, 1]}]]}', "insert_after"),
         ('{"actors": [[{"op": "contains"}]]}', "takes 1 argument"),
         ('{"actors": [[{"op": "read"}]]}', "in that phase"),
-        ('{"actors": [[', "a.json"),
+        ('{"actors": [[', "a.json: line 1"),
+        ('{"actors": [\n[{"op": "contains", "arg": 0},],\n[]\n]\n}', "a.json: line 2"),
+        ('{"actors": [[], [{"op": "contains", "arg": "x"}]]}', "actors[1][0]"),
     ],
 )
 def test_a_bad_scenario_is_named(heddle, scenario, message):

@@ -16,11 +16,20 @@ struct Bits {
   Word high = 0;
 };
 
+// What is left over in padding would make one execution differ from its own replay.
 template <class T>
-HEDDLE_FN Bits to_bits(const T& value) {
+HEDDLE_FN T* without_padding(T* value) {
+#if !defined(__CUDACC__) && __has_builtin(__builtin_clear_padding)
+  __builtin_clear_padding(value);
+#endif
+  return value;
+}
+
+template <class T>
+HEDDLE_FN Bits to_bits(T value) {
   static_assert(std::is_trivially_copyable_v<T> && sizeof(T) <= sizeof(Bits));
   Bits bits;
-  std::memcpy(static_cast<void*>(&bits), &value, sizeof(T));
+  std::memcpy(static_cast<void*>(&bits), without_padding(&value), sizeof(T));
   return bits;
 }
 

@@ -33,11 +33,13 @@ journal::Bytes bytes_in(const Bits& bits, std::size_t size) {
 
 std::vector<Parameter> actor_parameters() {
   return {{"patience-ms", "20", "How long a spin lasts at first. It is rerun with 100 times that."},
-          {"hang-ms", "5000", "How long an operation may run, outside spins, before it has hung."}};
+          {"hang-ms", "5000", "How long an operation may run, outside spins, before it has hung."},
+          {"start-ms", "120000", "How long the workers may take to start."}};
 }
 
 TimeLimits time_limits(const Settings& settings) {
-  return {duration_of(settings, "patience-ms"), duration_of(settings, "hang-ms")};
+  return {duration_of(settings, "patience-ms"), duration_of(settings, "hang-ms"),
+          duration_of(settings, "start-ms")};
 }
 
 void HostActor::Effort::add(Time time, nanoseconds longest_gap) {

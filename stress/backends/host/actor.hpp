@@ -26,6 +26,7 @@ std::vector<Parameter> actor_parameters();
 struct TimeLimits {
   std::chrono::milliseconds patience;
   std::chrono::milliseconds hang;
+  std::chrono::milliseconds start;
 };
 // It is an Error if those parameters are out of range.
 TimeLimits time_limits(const Settings& settings);

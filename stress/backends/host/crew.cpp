@@ -8,12 +8,11 @@
 #include "core/error.hpp"
 #include "core/file.hpp"
 #include "core/text.hpp"
+#include "stress/backends/host/actor.hpp"
 #include "stress/backends/host/journals.hpp"
 
 namespace heddle::host {
 namespace {
-
-constexpr Seconds time_to_start{120};
 
 std::vector<std::string> command_for(const Launcher& launcher, const std::string& backend,
                                      const std::filesystem::path& folder, std::uint32_t workers) {
@@ -48,7 +47,7 @@ Crew::Crew(const Launcher& launcher, const Origin& origin, std::uint32_t workers
   child_.emplace(command, launcher.environment);
 
   Orders greeting{.origin = origin};
-  if (const auto death = carry_out(greeting, Deadline{time_to_start})) {
+  if (const auto death = carry_out(greeting, Deadline{time_limits(origin.settings).start})) {
     if (interrupted()) throw Interrupted{};
     const auto who = launcher.line.empty() ? "the worker" : "`" + launcher.line + "`";
     const auto words = take_output();
@@ -73,7 +72,9 @@ std::optional<std::string> Crew::carry_out(Orders& orders, const Deadline& deadl
   const auto heard = child_->await(done_marker, deadline);
   if (heard == Child::Heard::marker) return std::nullopt;
   const auto ending = child_->stop(Seconds{0});
-  return heard == Child::Heard::end ? ending : "did not answer in time (--time)";
+  if (heard == Child::Heard::end) return ending;
+  return fmt::format("did not answer in time (--set {})",
+                     orders.scenarios.empty() ? "start-ms" : "hang-ms");
 }
 
 }  // namespace heddle::host

@@ -16,15 +16,15 @@ namespace {
 // journals.
 constexpr Seconds first_slice{0.005};
 constexpr Seconds longest_slice{0.1};
-// A round that is under way at the deadline may still end, or be found to hang.
-constexpr Seconds overtime{60};
+// Workers notice a hang in the protocol themselves. This is for one in a library, or a stopped
+// process, so it is generous.
+constexpr int hangs_to_stall = 12;
+constexpr double share_of_a_hang_for_an_operation = 0.01;
 
 class Supervisor final : public Runner {
  public:
   Supervisor(Launcher launcher, Subject subject, BackendOptions options)
       : launcher_{std::move(launcher)}, subject_{std::move(subject)}, options_{std::move(options)} {
-    const auto limits = time_limits(subject_.settings());
-    overtime_ = overtime + limits.hang + Fault::full_patience * limits.patience;
     subject_.add_facts({{"delays", options_.delays ? "on" : "off"}});
   }
 
@@ -42,7 +42,7 @@ class Supervisor final : public Runner {
       if (!crew_ || crew_->workers() < needed) launch(needed);
       orders.origin = *subject_.origin();
       orders.numbers.duration = std::chrono::round<std::chrono::nanoseconds>(slice);
-      if (run_slice(orders, Deadline{batch.deadline.left() + overtime_}, sink) == Flow::stop) {
+      if (run_slice(orders, Deadline{time_to_stall(batch)}, sink) == Flow::stop) {
         return false;
       }
     }
@@ -52,6 +52,13 @@ class Supervisor final : public Runner {
   [[nodiscard]] bool usable() const override { return !is_spent_; }
 
  private:
+  [[nodiscard]] Seconds time_to_stall(const Batch& batch) const {
+    const auto operations = std::ranges::max(batch.scenarios, {}, &Scenario::size).size();
+    return batch.patience * limits_.patience +
+           limits_.hang * (hangs_to_stall +
+                           share_of_a_hang_for_an_operation * static_cast<double>(operations));
+  }
+
   std::uint32_t workers_for(const Batch& batch) {
     std::uint32_t needed = 1;
     for (const Scenario& scenario : batch.scenarios) {
@@ -98,7 +105,7 @@ class Supervisor final : public Runner {
   Launcher launcher_;
   Subject subject_;
   BackendOptions options_;
-  Seconds overtime_{};
+  TimeLimits limits_ = time_limits(subject_.settings());
   std::optional<Crew> crew_;
   bool is_spent_ = false;
   Trace trace_;

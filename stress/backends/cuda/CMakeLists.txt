@@ -1,0 +1,1 @@
+heddle_part(cuda USES heddle_host)

@@ -1,0 +1,1 @@
+heddle_part(verbs USES heddle_host)
