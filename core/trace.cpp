@@ -104,7 +104,7 @@ std::string describe_call(const Trace& trace, const Operation& operation) {
 }
 
 std::string describe(const Trace& trace, const Operation& operation) {
-  const auto call = describe_call(trace, operation);
+  auto call = describe_call(trace, operation);
   if (operation.pending() || operation.result.is_absent()) return call;
   return call + " -> " + describe(operation.result);
 }
