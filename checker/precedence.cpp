@@ -39,7 +39,7 @@ Finding Precedence::check(const std::function<bool(Index)>& took_effect,
   const auto opens_a_demand = [&](Index i) {
     return i < demanded && links_[i].from < history_->size();
   };
-  std::ranges::rotate(cycle, std::ranges::find_if(cycle, opens_a_demand));
+  std::rotate(cycle.begin(), std::ranges::find_if(cycle, opens_a_demand), cycle.end());
 
   std::vector<Index> witness;
   std::vector<std::string> clauses;

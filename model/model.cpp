@@ -92,8 +92,8 @@ std::vector<Parameter> parameters_of(const MachineKind& machine) {
   return all;
 }
 
-std::unique_ptr<Runner> open(Subject subject, const MachineKind& machine, StrategyKind strategy,
-                             Moments moments) {
+std::unique_ptr<Runner> open(Subject subject, const MachineKind& machine,
+                             const StrategyKind& strategy, Moments moments) {
   const auto& protocol = subject.protocol();
   const bool orders_operations =
       moments == Moments::always || !protocol.spec_name.empty() || !protocol.properties.empty();

@@ -33,7 +33,8 @@ Lines wrapped(const std::string& text, const std::string& first_lead) {
       lines.push_back((lines.empty() ? first_lead : lead) + word);
     }
   }
-  for (std::string line; std::getline(input, line);) lines.push_back(lead + "| " + line);
+  for (std::string line; std::getline(input, line);)
+    lines.push_back(fmt::format("{}| {}", lead, line));
   return lines;
 }
 

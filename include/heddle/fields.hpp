@@ -7,7 +7,7 @@
 // Inside the struct, after its members: HEDDLE_FIELDS(id, next);
 #define HEDDLE_FIELDS(...)                                                   \
   [[nodiscard]] auto heddle_fields() const { return std::tie(__VA_ARGS__); } \
-  static constexpr const char* heddle_field_names = #__VA_ARGS__
+  [[maybe_unused]] static constexpr const char* heddle_field_names = #__VA_ARGS__
 
 namespace heddle::detail {
 

@@ -28,7 +28,7 @@ class Worker {
     recorder_.restart(journal_path(orders.folder, fabric_.self()));
     recorder_.add(Joined{orders.numbers.slice}, bytes_of(host_name()));
     for (const auto& [name, text] : fabric_.facts()) {
-      recorder_.add(Fact{}, bytes_of(name + '\0' + text));
+      recorder_.add(Fact{}, bytes_of(fmt::format("{}{}{}", name, '\0', text)));
     }
     prepare(orders);
 
