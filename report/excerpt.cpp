@@ -77,10 +77,6 @@ std::map<std::uint32_t, std::vector<Folded>> fold_steps(
       steps.push_back({i});
     }
   }
-  for (auto& [operation, steps] : folded) {
-    steps.erase(steps.begin(),
-                steps.end() - std::min<std::ptrdiff_t>(std::ssize(steps), most_steps_compared));
-  }
   return folded;
 }
 
@@ -99,7 +95,11 @@ bool has_faulted(const Trace& trace, std::uint32_t operation) {
 
 Excerpt excerpt_of(const Trace& trace, const Finding& finding) {
   Excerpt excerpt{operations_around(trace, finding.witness), {}};
-  const auto folded = fold_steps(trace, excerpt.operations);
+  auto folded = fold_steps(trace, excerpt.operations);
+  for (auto& [operation, steps] : folded) {
+    steps.erase(steps.begin(),
+                steps.end() - std::min<std::ptrdiff_t>(std::ssize(steps), most_steps_compared));
+  }
   const auto matters = [&](const Step& step) {
     const Operation& own = trace.operations[step.operation];
     return step.action == Action::choose || std::ranges::any_of(folded, [&](const auto& entry) {
@@ -122,6 +122,15 @@ Excerpt excerpt_of(const Trace& trace, const Finding& finding) {
       excerpt.steps.push_back(steps[n - 1]);
       ++shown;
     }
+  }
+  std::ranges::sort(excerpt.steps, {}, &Folded::step);
+  return excerpt;
+}
+
+Excerpt excerpt_of(const Trace& trace, std::vector<std::uint32_t> operations) {
+  Excerpt excerpt{std::move(operations), {}};
+  for (const auto& [operation, steps] : fold_steps(trace, excerpt.operations)) {
+    excerpt.steps.insert(excerpt.steps.end(), steps.begin(), steps.end());
   }
   std::ranges::sort(excerpt.steps, {}, &Folded::step);
   return excerpt;

@@ -23,6 +23,9 @@ struct Excerpt {
 // overlapping operation's, and the last before a fault.
 Excerpt excerpt_of(const Trace& trace, const Finding& finding);
 
+// These operations, which are sorted, with all their accesses. Spins are folded.
+Excerpt excerpt_of(const Trace& trace, std::vector<std::uint32_t> operations);
+
 Excerpt all_of(const Trace& trace);
 
 }  // namespace heddle

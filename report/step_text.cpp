@@ -13,19 +13,6 @@ namespace {
 
 constexpr std::size_t words_shown = 8;
 
-std::string describe_word(const Layout& layout, std::uint32_t offset, std::uint32_t size,
-                          Word word) {
-  switch (layout.locate(offset, size).format) {
-    case detail::Format::signed_integer: return std::to_string(sign_extended(word, size));
-    case detail::Format::unsigned_integer: return std::to_string(word);
-    case detail::Format::pointer: break;
-  }
-  const auto target = detail::from_bytes<Address>(&word);
-  if (target.offset == 0) return "null";
-  if (layout.owner(target.offset) == target.rank) return layout.locate(target.offset, 0).name;
-  return fmt::format("offset {} of rank {}", target.offset, number(target.rank));
-}
-
 std::string describe_value(const Layout& layout, const Step& step, Word word) {
   const auto words = step.words.items();
   if (words.empty()) return describe_word(layout, step.address.offset, step.size, word);
@@ -36,15 +23,6 @@ std::string describe_value(const Layout& layout, const Step& step, Word word) {
   }
   if (words.size() > words_shown) parts.emplace_back("...");
   return fmt::format("{{{}}}", fmt::join(parts, ", "));
-}
-
-Word left_by(const Step& step) {
-  return modified({.action = step.action,
-                   .is_signed = step.is_signed,
-                   .size = std::clamp<std::uint32_t>(step.size, 1, sizeof(Word)),
-                   .operand = {step.operand},
-                   .expected = step.expected},
-                  step.result);
 }
 
 std::string describe_wait(const Step& step) {
@@ -59,6 +37,28 @@ std::string describe_wait(const Step& step) {
 }
 
 }  // namespace
+
+std::string describe_word(const Layout& layout, std::uint32_t offset, std::uint32_t size,
+                          Word word) {
+  switch (layout.locate(offset, size).format) {
+    case detail::Format::signed_integer: return std::to_string(sign_extended(word, size));
+    case detail::Format::unsigned_integer: return std::to_string(word);
+    case detail::Format::pointer: break;
+  }
+  const auto target = detail::from_bytes<Address>(&word);
+  if (target.offset == 0) return "null";
+  if (layout.owner(target.offset) == target.rank) return layout.locate(target.offset, 0).name;
+  return fmt::format("offset {} of rank {}", target.offset, number(target.rank));
+}
+
+Word left_by(const Step& step) {
+  return modified({.action = step.action,
+                   .is_signed = step.is_signed,
+                   .size = std::clamp<std::uint32_t>(step.size, 1, sizeof(Word)),
+                   .operand = {step.operand},
+                   .expected = step.expected},
+                  step.result);
+}
 
 std::string describe(const Trace& trace, const Step& step) {
   if (!touches_memory(step.action)) return describe_wait(step);
