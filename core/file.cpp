@@ -24,8 +24,9 @@ std::string unique_name() {
 }
 
 // Returns errno, or 0.
-int write_new(const std::filesystem::path& path, std::string_view bytes) {
-  File file{std::fopen(path.c_str(), "wbxe")};
+int write_new(const std::filesystem::path& path, std::string_view bytes,
+              const char* mode = "wbxe") {
+  File file{std::fopen(path.c_str(), mode)};
   if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size()) return errno;
   return std::fclose(file.release()) == 0 ? 0 : errno;
 }
@@ -45,6 +46,14 @@ std::string read_file(const std::filesystem::path& path) {
 }
 
 void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  // A rename would replace the device, pipe or link itself, as with /dev/stdout.
+  std::error_code missing;
+  const auto status = std::filesystem::symlink_status(path, missing);
+  if (std::filesystem::exists(status) && !std::filesystem::is_regular_file(status)) {
+    const int failure = write_new(path, bytes, "wbe");
+    if (failure != 0) throw system_error("cannot write " + path.string(), failure);
+    return;
+  }
   const auto draft = path.parent_path() / unique_name();
   int failure = write_new(draft, bytes);
   if (failure == 0 && std::rename(draft.c_str(), path.c_str()) != 0) failure = errno;
