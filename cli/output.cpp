@@ -1,6 +1,7 @@
 #include "cli/output.hpp"
 
 #include <fmt/format.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -21,17 +22,28 @@ void put(std::FILE* stream, const std::string& text) {
   std::fflush(stream);
 }
 
+// COLUMNS overrules the terminal, as POSIX has it.
+std::optional<std::size_t> terminal_width() {
+  const char* columns = std::getenv("COLUMNS");
+  auto width = parse_integer<std::uint16_t>(columns == nullptr ? "" : columns).value_or(0);
+  if (winsize size{}; width == 0 && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
+    width = size.ws_col;
+  return width == 0 ? std::nullopt : std::optional{std::max<std::size_t>(width, 40)};
+}
+
 }  // namespace
 
 Output::Output(std::string program, bool as_json)
     : program_{std::move(program)}, as_json_{as_json} {}
 
-void Output::report(Result result, TextStyle::Detail detail) {
+void Output::report(Result result, TextStyle style) {
   result.seconds = std::exchange(since_result_, {}).elapsed().count();
   count(result.finding.verdict);
   if (as_json_) return print(result_json(result), "");
-  const bool colour = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
-  const auto text = result_text(result, {detail, colour, program_});
+  style.colour = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
+  style.width = terminal_width().value_or(style.width);
+  style.program = program_;
+  const auto text = result_text(result, style);
   const bool is_long = std::ranges::count(text, '\n') > 1;
   print("", (std::exchange(needs_gap_, is_long) ? "\n" : "") + text);
 }

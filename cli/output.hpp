@@ -15,7 +15,7 @@ class Output {
   Output(std::string program, bool as_json);
 
   // Its `seconds` are those since the result before.
-  void report(Result result, TextStyle::Detail detail = TextStyle::Detail::brief);
+  void report(Result result, TextStyle style = {});
   // What is no result, in both forms. Either may be empty.
   void print(const std::string& json, const std::string& text);
   // Runs `work`, and reports an exception as a result about `file`.
@@ -23,6 +23,8 @@ class Output {
 
   // Shows a running count on a terminal.
   std::function<void(std::uint64_t)> progress(const char* noun);
+
+  [[nodiscard]] const std::string& program() const { return program_; }
 
   void count(Verdict verdict) { verdict_ = worse(verdict_, verdict); }
   [[nodiscard]] int exit_code() const { return static_cast<int>(verdict_); }

@@ -1,1 +1,16 @@
 heddle_part(report USES heddle_core)
+
+# The page's source is ordinary files. Here they become one string, so users need no Node.js.
+set(scripts data.js timeline.js steps.js main.js)
+list(TRANSFORM scripts PREPEND page/)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/page.html page/page.css ${scripts})
+set(SCRIPT "")
+foreach(script IN LISTS scripts)
+  file(READ ${script} text)
+  string(APPEND SCRIPT "${text}")
+endforeach()
+file(READ page/page.css STYLE)
+file(READ page/page.html page)
+string(CONFIGURE "${page}" page @ONLY)
+file(CONFIGURE OUTPUT page.inc CONTENT [[R"page(@page@)page"]] @ONLY)
+target_include_directories(heddle_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

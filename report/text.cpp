@@ -8,6 +8,7 @@
 
 #include "core/names.hpp"
 #include "core/text.hpp"
+#include "report/selection.hpp"
 #include "report/timeline.hpp"
 
 namespace heddle {
@@ -15,11 +16,12 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-constexpr std::size_t width = 100;
+constexpr std::size_t widest_prose = 100;
 constexpr std::size_t output_lines_shown = 30;
 
 // Lines that are someone else's words, after the first, are left whole.
-Lines wrapped(const std::string& text, const std::string& first_lead) {
+Lines wrapped(const std::string& text, const std::string& first_lead, std::size_t width) {
+  width = std::min(width, widest_prose);
   const std::string lead(first_lead.size(), ' ');
   std::istringstream input{printable(text)};
   std::string paragraph;
@@ -74,16 +76,22 @@ std::string headline(const Result& result, bool colour) {
   return verdict_word(finding.verdict, colour) + (subject.empty() ? "" : "  ") + subject;
 }
 
-Lines trace_lines(const Result& result, TextStyle::Detail detail) {
-  if (!result.trace || (detail == TextStyle::Detail::brief && !result.finding.violated()))
-    return {};
+Lines trace_lines(const Result& result, const TextStyle& style) {
+  if (!result.trace || !(style.shows_passes || result.finding.violated())) return {};
   const Trace& trace = *result.trace;
-  const auto excerpt =
-      detail == TextStyle::Detail::everything ? all_of(trace) : excerpt_of(trace, result.finding);
-  auto lines = timeline(trace, result.finding, excerpt);
-  if (const auto hidden = trace.operations.size() - excerpt.operations.size(); hidden > 0) {
-    lines.push_back(fmt::format("  ({} not shown: show --all)", counted(hidden, "operation")));
-  }
+  auto excerpt = style.shown ? *style.shown : excerpt_of(trace, result.finding);
+  const auto bystanders =
+      style.shown ? std::vector<Actor>{}
+                  : drop_bystanders(trace, result.finding, columns_in(style.width), excerpt);
+  auto lines = timeline(trace, result.finding, excerpt, style.width);
+  const auto hidden = trace.operations.size() - excerpt.operations.size();
+  if (hidden == 0) return lines;
+  const auto folded = bystanders.empty()
+                          ? ""
+                          : fmt::format(" and {}", counted(bystanders.size(), "uninvolved actor"));
+  const auto remark =
+      fmt::format("({}{} not shown: show --all)", counted(hidden, "operation"), folded);
+  std::ranges::copy(wrapped(remark, "  ", style.width), std::back_inserter(lines));
   return lines;
 }
 
@@ -92,7 +100,7 @@ Lines output_lines(const Result& result) {
   std::string output;
   for (const Fault& fault : result.trace->faults) output += fault.output;
   if (output.empty()) return {};
-  auto lines = wrapped("The run printed:\n" + output, "  ");
+  auto lines = wrapped("The run printed:\n" + output, "  ", widest_prose);
   if (lines.size() > output_lines_shown) {
     lines.resize(output_lines_shown);
     lines.emplace_back("  | (the trace has the rest)");
@@ -115,10 +123,11 @@ std::string effort_of(const Result& result) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-Lines closing_lines(const Result& result, const std::string& program) {
+Lines closing_lines(const Result& result, const TextStyle& style) {
   Lines lines;
   const auto add = [&](const char* label, const std::string& text) {
-    std::ranges::copy(wrapped(text, fmt::format("  {:8}", label)), std::back_inserter(lines));
+    std::ranges::copy(wrapped(text, fmt::format("  {:8}", label), style.width),
+                      std::back_inserter(lines));
   };
   // A command or a path is never broken.
   const auto add_whole = [&](const char* label, const std::string& text) {
@@ -144,7 +153,7 @@ Lines closing_lines(const Result& result, const std::string& program) {
                                                        counted(*result.shrunk_from, "operation"),
                                                        result.trace->scenario.size()));
   if (result.finding.violated() && result.finding.kind != Kind::mismatch) {
-    add_whole("again", fmt::format("{} replay {}", shell_quote(program), shell_quote(path)));
+    add_whole("again", fmt::format("{} replay {}", shell_quote(style.program), shell_quote(path)));
   }
   return lines;
 }
@@ -154,8 +163,8 @@ Lines closing_lines(const Result& result, const std::string& program) {
 std::string result_text(const Result& result, const TextStyle& style) {
   std::string out = headline(result, style.colour) + '\n';
   for (const Lines& block :
-       {wrapped(result.finding.message, "  "), trace_lines(result, style.detail),
-        output_lines(result), closing_lines(result, style.program)}) {
+       {wrapped(result.finding.message, "  ", style.width), trace_lines(result, style),
+        output_lines(result), closing_lines(result, style)}) {
     if (!block.empty()) out += fmt::format("\n{}\n", fmt::join(block, "\n"));
   }
   return out;

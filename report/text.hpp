@@ -1,19 +1,20 @@
 // A result for a person: the verdict, why, the steps that matter, and what to type next.
 #pragma once
 
-#include <cstdint>
+#include <optional>
 #include <string>
 
 #include "core/finding.hpp"
+#include "report/excerpt.hpp"
 
 namespace heddle {
 
 struct TextStyle {
-  // What is shown of the trace. `brief` shows an excerpt unless the trace holds.
-  enum class Detail : std::uint8_t { brief, excerpt, everything };
-
-  Detail detail = Detail::brief;
+  std::optional<Excerpt>
+      shown{};                // What the reader asked for. By default, what explains a failure.
+  bool shows_passes = false;  // Whether a trace that did not fail is shown too.
   bool colour = false;
+  std::size_t width = 120;         // At least 40.
   std::string program = "heddle";  // As the user calls it.
 };
 

@@ -14,8 +14,11 @@
 namespace heddle {
 namespace {
 
-constexpr std::size_t most_columns = 4;
-constexpr std::size_t column_width = 24;
+using Lines = std::vector<std::string>;
+
+constexpr std::size_t widest_column = 24;
+constexpr std::size_t narrowest_column = 10;
+constexpr std::size_t least_room = 20;
 
 struct Row {
   // In their order at one stamp: a call and a return that tie are concurrent.
@@ -98,50 +101,90 @@ std::string one_line(std::string_view text) {
   return safe;
 }
 
-// What goes before each actor's rows: its column's indent, or its name if there are too many.
-std::map<Actor, std::string> leads_for(const Trace& trace, const Excerpt& excerpt,
-                                       std::string& heading) {
-  std::map<Actor, std::string> leads;
-  std::size_t widest = 0;
-  for (const auto index : excerpt.operations) {
-    const Actor actor = trace.operations[index].actor;
-    widest = std::max(widest, (leads[actor] = one_line(describe(trace, actor))).size());
-  }
-  const bool in_columns = leads.size() <= most_columns;
-  const auto width = in_columns ? std::max(column_width, widest + 2) : widest + 2;
+// Where each actor's rows start.
+struct Margins {
+  std::string heading;
+  std::map<Actor, std::string> leads;  // Its column's indent, or its name.
+};
+
+Margins margins_for(std::map<Actor, std::string> names, std::size_t column, bool in_columns) {
+  for (const auto& [actor, name] : names) column = std::max(column, name.size() + 2);
+  Margins margins{"", std::move(names)};
   std::size_t indent = 0;
-  for (auto& [actor, lead] : leads) {
-    lead = fmt::format("{:{}}", lead, width);
+  for (auto& [actor, lead] : margins.leads) {
+    lead = fmt::format("{:{}}", lead, column);
     if (!in_columns) continue;
-    heading += std::exchange(lead, std::string(indent, ' '));
-    indent += width;
+    margins.heading += std::exchange(lead, std::string(indent, ' '));
+    indent += column;
   }
-  return leads;
+  margins.heading.erase(margins.heading.find_last_not_of(' ') + 1);
+  return margins;
+}
+
+// Columns narrow until the rows fit.
+Margins fitted_margins(const Trace& trace, const std::vector<Row>& rows, std::size_t width,
+                       std::size_t sources) {
+  std::map<Actor, std::string> names;
+  for (const Row& row : rows) {
+    const Actor actor = trace.operations[row.operation].actor;
+    if (!names.contains(actor)) names[actor] = one_line(abridged(describe(trace, actor), 20));
+  }
+  if (names.size() > columns_in(width)) return margins_for(names, 0, false);
+  for (auto column = widest_column;; column -= 2) {
+    auto margins = margins_for(names, column, true);
+    const auto fits = [&](const Row& row) {
+      const auto& lead = margins.leads.at(trace.operations[row.operation].actor);
+      return 2 + lead.size() + row.text.size() + (row.source.empty() ? 0 : sources) <= width;
+    };
+    if (column == narrowest_column || std::ranges::all_of(rows, fits)) return margins;
+  }
+}
+
+// Breaks at spaces, and indents what it carries over.
+void add_broken(Lines& lines, std::string lead, std::string_view text, std::size_t width) {
+  const std::string hanging(lead.size() + 4, ' ');
+  while (true) {
+    const auto room = std::max(width, lead.size() + least_room) - lead.size();
+    auto end = text.size() <= room ? text.size() : text.rfind(' ', room);
+    if (end == std::string::npos || end < 2) end = std::min(text.find(' ', room), text.size());
+    lines.push_back(std::exchange(lead, hanging).append(text.substr(0, end)));
+    if (end == text.size()) return;
+    text.remove_prefix(end + 1);
+  }
 }
 
 }  // namespace
 
-std::vector<std::string> timeline(const Trace& trace, const Finding& finding,
-                                  const Excerpt& excerpt) {
-  const auto rows = collapsed(trace, rows_of(trace, excerpt));
-  std::string heading;
-  const auto leads = leads_for(trace, excerpt, heading);
+std::size_t columns_in(std::size_t width) { return std::clamp<std::size_t>(width / 26, 2, 8); }
+
+Lines timeline(const Trace& trace, const Finding& finding, const Excerpt& excerpt,
+               std::size_t width) {
+  auto rows = collapsed(trace, rows_of(trace, excerpt));
+  std::size_t sources = 0;  // The room that they take at the right.
+  for (Row& row : rows) {
+    row.text = one_line(row.text);
+    row.source = one_line(abridged(row.source));
+    if (!row.source.empty()) sources = std::max(sources, row.source.size() + 2);
+  }
+  sources = std::min(sources, width / 2);
+  const Margins margins = fitted_margins(trace, rows, width, sources);
   const std::set<std::uint32_t> witness{finding.witness.begin(), finding.witness.end()};
 
-  std::vector<std::string> lines;
+  Lines lines;
+  if (!margins.heading.empty()) lines.push_back("  " + margins.heading);
+  std::map<std::size_t, std::string_view> sourced;  // By line.
   std::size_t widest = 0;
   for (const Row& row : rows) {
     const bool is_marked = row.type == Row::Type::call && witness.contains(row.operation);
-    lines.push_back((is_marked ? "> " : "  ") + leads.at(trace.operations[row.operation].actor) +
-                    one_line(row.text));
-    if (!row.source.empty()) widest = std::max(widest, lines.back().size());
+    add_broken(lines,
+               (is_marked ? "> " : "  ") + margins.leads.at(trace.operations[row.operation].actor),
+               row.text, row.source.empty() ? width : width - sources);
+    if (row.source.empty()) continue;
+    sourced[lines.size() - 1] = row.source;
+    widest = std::max(widest, lines.back().size());
   }
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (rows[i].source.empty()) continue;
-    lines[i] = fmt::format("{:{}}  {}", lines[i], widest, one_line(rows[i].source));
-  }
-  if (!heading.empty()) {
-    lines.insert(lines.begin(), "  " + heading.substr(0, heading.find_last_not_of(' ') + 1));
+  for (const auto& [n, source] : sourced) {
+    lines[n] = fmt::format("{:{}}  {}", lines[n], std::min(widest, width - sources), source);
   }
   return lines;
 }

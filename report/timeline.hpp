@@ -8,8 +8,11 @@
 
 namespace heddle {
 
+// How many actors get a column each. With more, each row starts with its actor's name.
+std::size_t columns_in(std::size_t width);
+
 // Each line starts with two columns of margin, where `>` marks the witness.
 std::vector<std::string> timeline(const Trace& trace, const Finding& finding,
-                                  const Excerpt& excerpt);
+                                  const Excerpt& excerpt, std::size_t width);
 
 }  // namespace heddle

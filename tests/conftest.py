@@ -3,6 +3,7 @@
 import json
 import os
 import pathlib
+import shutil
 import subprocess
 import time
 
@@ -87,6 +88,11 @@ class Heddle:
             pytest.skip(f"built without {backend}")
 
 
+@pytest.fixture(autouse=True)
+def no_terminal_width(monkeypatch):
+    monkeypatch.delenv("COLUMNS", raising=False)
+
+
 @pytest.fixture
 def heddle(tmp_path):
     runner = Heddle(tmp_path.resolve())
@@ -98,6 +104,25 @@ def heddle(tmp_path):
 def backend(request, heddle):
     heddle.need(request.param)
     return request.param
+
+
+@pytest.fixture
+def browser():
+    """Headless Chromium, which logs its console and its requests."""
+    if not shutil.which("chromedriver"):
+        pytest.skip("needs chromium, chromium-driver and python3-selenium")
+    from selenium import webdriver
+    from selenium.webdriver.chrome.service import Service
+
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+    flags += " disable-component-update disable-sync window-size=1300,1000"
+    for flag in flags.split() + ["no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument("--" + flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
+        yield driver
 
 
 @pytest.fixture

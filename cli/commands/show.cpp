@@ -1,23 +1,94 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "checker/examine.hpp"
 #include "cli/command.hpp"
 #include "cli/stored.hpp"
+#include "core/error.hpp"
+#include "core/file.hpp"
+#include "core/text.hpp"
+#include "report/html.hpp"
+#include "report/perfetto.hpp"
+#include "report/selection.hpp"
 
 namespace heddle::cli {
 namespace {
 
+std::optional<Decimal> stamp_flag(const Arguments& arguments, const char* flag) {
+  const auto given = arguments.text(flag);
+  if (!given) return std::nullopt;
+  if (auto stamp = Decimal::parse(*given)) return stamp;
+  throw Error{
+      fmt::format("{} takes a stamp as the file has them, not '{}'", flag, abridged(*given))};
+}
+
+Filters filters_of(const Arguments& arguments) {
+  Filters filters{arguments.all("--actor"), arguments.all("--key"), stamp_flag(arguments, "--from"),
+                  stamp_flag(arguments, "--to"), arguments.count("--around", 0)};
+  if (filters.from && filters.to && *filters.to < *filters.from) {
+    throw Error{"--to is earlier than --from"};
+  }
+  return filters;
+}
+
+void refuse_to_overwrite(const std::string& file, const Arguments& arguments) {
+  for (const char* flag : {"--html", "--perfetto"}) {
+    std::error_code missing;
+    if (std::filesystem::equivalent(file, arguments.text(flag).value_or(""), missing)) {
+      throw Error{fmt::format("{} would overwrite the file that is shown", flag)};
+    }
+  }
+}
+
+// A binary in build/bin finds its project, and an installed one the shipped protocols.
+Folders source_folders(const Arguments& arguments) {
+  const auto given = arguments.all("--source");
+  Folders folders{given.begin(), given.end()};
+  const auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+  folders.insert(folders.end(), {".", prefix / "share/heddle", prefix.parent_path()});
+  return folders;
+}
+
+void show(const std::string& file, const Arguments& arguments, Output& output) {
+  const Filters filters = filters_of(arguments);
+  refuse_to_overwrite(file, arguments);
+  Result result = examine_file(file, arguments);
+  const Trace& trace = *result.trace;
+  TextStyle style{.shows_passes = true};
+  if (!filters.empty()) {
+    style.shown = excerpt_of(trace, select(trace, result.finding, filters));
+  } else if (arguments.has("--all")) {
+    style.shown = all_of(trace);
+  }
+  if (const auto out = arguments.text("--html")) {
+    PageOptions options{.sources = source_folders(arguments), .program = output.program()};
+    write_file(*out, result_html(result, options));
+  }
+  if (const auto out = arguments.text("--perfetto")) write_file(*out, result_perfetto(result));
+  output.report(std::move(result), std::move(style));
+}
+
 void run(const Arguments& arguments, Output& output) {
   const auto& file = arguments.operands.front();
-  const auto detail =
-      arguments.has("--all") ? TextStyle::Detail::everything : TextStyle::Detail::excerpt;
-  output.attempt([&] { output.report(examine_file(file, arguments), detail); }, file);
+  output.attempt([&] { show(file, arguments, output); }, file);
 }
 
 }  // namespace
 
 Command show_command() {
   return {"show",
-          "Print a trace or a history, with its verdict",
+          "Print a trace or a history with its verdict, or make a page of it",
           "FILE",
-          {{"--all", nullptr, "Every operation and step, not only those that matter"},
+          {{"--html", "OUT", "Write a page that opens on the failure, and works offline"},
+           {"--source", "DIR", "Where the page finds the protocol's source (default: here)"},
+           {"--perfetto", "OUT", "Write everything, for Perfetto's viewer"},
+           {"--all", nullptr, "Print every operation and step, not only those that matter"},
+           {"--actor", "A", "Print this actor's operations; may be repeated"},
+           {"--key", "K", "Print the operations on this key; may be repeated"},
+           {"--from", "STAMP", "Print the operations that had not returned before then"},
+           {"--to", "STAMP", "Print the operations that had been called by then"},
+           {"--around", "N", "Print the witness, and N calls before and after each of its own"},
            flag::spec,
            flag::property,
            flag::set,

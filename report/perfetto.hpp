@@ -1,0 +1,13 @@
+// A whole trace in the Trace Event Format, which Perfetto's viewer opens.
+#pragma once
+
+#include <string>
+
+#include "core/finding.hpp"
+
+namespace heddle {
+
+// The result has a trace. Its stamps are taken for nanoseconds, counted from the first call.
+std::string result_perfetto(const Result& result);
+
+}  // namespace heddle

@@ -1,0 +1,35 @@
+// The part of a trace that fits on a page: the witness, and what happened nearest to it.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "core/finding.hpp"
+
+namespace heddle {
+
+struct Window {
+  std::vector<std::uint32_t> operations;  // In order of call.
+  std::vector<Actor> lanes;               // Their actors, in order.
+  std::vector<std::uint32_t> steps;       // In order of effect.
+};
+
+// Its size is bounded, and finding it takes time linear in the trace.
+Window window_on(const Trace& trace, const Finding& finding);
+
+// When a step is known to have taken effect, or else when it started.
+inline Time moment_of(const Step& step) {
+  return step.ended == Time::never ? step.started : step.ended;
+}
+
+// A stamp as the file had it, with all its digits.
+std::string stamp_text(const Trace& trace, Time time);
+
+// How far apart two stamps are. It may not fit in 63 bits.
+inline std::uint64_t distance(Time a, Time b) {
+  const auto [early, late] = std::minmax(a, b);
+  return static_cast<std::uint64_t>(late) - static_cast<std::uint64_t>(early);
+}
+
+}  // namespace heddle
