@@ -1,10 +1,13 @@
 #include "cli/run.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <random>
 
 #include "core/build.hpp"
+#include "core/card.hpp"
 #include "core/error.hpp"
 #include "core/file.hpp"
 #include "core/settings.hpp"
@@ -39,6 +42,19 @@ Subject subject_for(const detail::Definition& protocol, Origin place,
   place.facts = {{"version", build_version()}, {"commit", build_commit()}};
   if (const char* job = std::getenv("SLURM_JOB_ID")) place.facts["job"] = job;
   return {protocol, std::move(place)};
+}
+
+Arguments narrowed(Arguments arguments, const std::vector<Parameter>& own,
+                   const std::vector<Parameter>& others) {
+  const Settings given = arguments.settings();
+  arguments.flags.erase("--set");
+  for (const auto& [name, text] : given.entries()) {
+    if (std::ranges::count(own, name, &Parameter::name) > 0 ||
+        std::ranges::count(others, name, &Parameter::name) == 0) {
+      arguments.flags["--set"].push_back(fmt::format("{}={}", name, text));
+    }
+  }
+  return arguments;
 }
 
 Campaign campaign_for(const Subject& subject, const Arguments& arguments) {
@@ -80,8 +96,12 @@ void conclude(Result result, const Subject& subject, Output& output) {
   const Origin& origin = *subject.origin();
   if (!result.origin) result.origin = subject.origin();
   const auto& expected = subject.protocol().expected;
-  const auto found = expected.find(origin.backend.empty() ? origin.machine : origin.backend);
+  const auto found = expected.find(origin.machine.empty() ? origin.backend : origin.machine);
   if (found != expected.end()) result.expected = found->second;
+  // An expectation is about the usual card, and a better one may mend what that breaks.
+  if (result.expected == Expect::violated && has_global_atomics(origin.settings)) {
+    result.expected = Expect::either;
+  }
   output.report(std::move(result));
 }
 

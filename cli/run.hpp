@@ -16,6 +16,10 @@ std::vector<Parameter> parameters_of(const detail::Definition& protocol);
 Subject subject_for(const detail::Definition& protocol, Origin place,
                     const std::vector<Parameter>& runner_parameters, const Arguments& arguments);
 
+// Where one command has several runners: without each `--set` that is only for the `others`.
+Arguments narrowed(Arguments arguments, const std::vector<Parameter>& own,
+                   const std::vector<Parameter>& others);
+
 Campaign campaign_for(const Subject& subject, const Arguments& arguments);
 
 // It is an Error unless it can be written.

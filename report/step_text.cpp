@@ -7,22 +7,26 @@
 #include "core/action.hpp"
 #include "core/names.hpp"
 #include "core/text.hpp"
+#include "report/pieces.hpp"
 
 namespace heddle {
 namespace {
 
 constexpr std::size_t words_shown = 8;
 
+// Several fields are "{1, 2 | 3}", with a bar where a new line begins.
 std::string describe_value(const Layout& layout, const Step& step, Word word) {
-  const auto words = step.words.items();
-  if (words.empty()) return describe_word(layout, step.address.offset, step.size, word);
-  std::vector<std::string> parts;
-  for (std::uint32_t i = 0; i < std::min(words.size(), words_shown); ++i) {
-    const auto bits = parse_integer<Word>(words[i].json()).value_or(0);
-    parts.push_back(describe_word(layout, step.address.offset + 8 * i, sizeof(Word), bits));
+  const auto pieces = pieces_of(layout, step, word);
+  if (step.words.items().empty() && pieces.size() < 2) {
+    return describe_word(layout, step.address.offset, step.size, word);
   }
-  if (words.size() > words_shown) parts.emplace_back("...");
-  return fmt::format("{{{}}}", fmt::join(parts, ", "));
+  std::string text;
+  for (std::size_t i = 0; i < std::min(pieces.size(), words_shown); ++i) {
+    const auto [extent, value] = pieces[i];
+    if (i > 0) text += pieces[i].line() == pieces[i - 1].line() ? ", " : " | ";
+    text += describe_word(layout, extent.offset, extent.size, value);
+  }
+  return fmt::format("{{{}{}}}", text, pieces.size() > words_shown ? ", ..." : "");
 }
 
 std::string describe_wait(const Step& step) {

@@ -1,0 +1,72 @@
+// Cuts accesses into the pieces that take effect at once.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "core/layout_fields.hpp"
+#include "model/scene.hpp"
+
+namespace heddle::model {
+
+// Calls visit(piece) for each part of `bytes` between multiples of `granule`, in ascending order.
+template <class Visit>
+void cut(Span bytes, std::uint32_t granule, Visit visit) {
+  const auto end = bytes.offset + bytes.size;
+  for (auto at = bytes.offset; at < end;) {
+    const auto next = std::min(end, (at / granule + 1) * granule);
+    visit(Span{at, next - at});
+    at = next;
+  }
+}
+
+// Leaves an execution without a verdict, since the machine would not show all that `step` can do.
+inline void report_unmodelled(Scene& scene, StepId step, const char* deed) {
+  if (has_fault(scene.trace, Fault::Type::limit)) return;
+  const Step& taken = scene.trace.steps[step];
+  scene.trace.faults.push_back(
+      {Fault::Type::limit, deed, scene.tick(), taken.site, {taken.operation}});
+}
+
+// The words that no field lies in. They take no steps, which is sound while they never change.
+class Padding {
+ public:
+  explicit Padding(Scene& scene) : scene_{scene} {}
+
+  void begin_execution() {
+    if (layout_ == scene_.trace.layout) return;
+    layout_ = scene_.trace.layout;
+    is_named_.assign(layout_->size() / sizeof(Word), false);
+    for_each_field(*layout_, {0, layout_->size()}, [&](Layout::Extent field) {
+      cut({field.offset, field.size}, sizeof(Word),
+          [&](Span word) { is_named_[word.offset / sizeof(Word)] = true; });
+    });
+  }
+
+  [[nodiscard]] bool covers(Span bytes) const {
+    bool is_named = false;
+    cut(bytes, sizeof(Word),
+        [&](Span word) { is_named = is_named || is_named_[word.offset / sizeof(Word)]; });
+    return !is_named;
+  }
+
+  // `step` writes `data` at `offset`.
+  void guard(StepId step, std::uint32_t offset, std::span<const std::byte> data) const {
+    cut({offset, static_cast<std::uint32_t>(data.size())}, sizeof(Word), [&](Span word) {
+      if (covers(word) && !std::ranges::equal(data.subspan(word.offset - offset, word.size),
+                                              layout_->image().subspan(word.offset, word.size))) {
+        report_unmodelled(scene_, step,
+                          "changed a word that HEDDLE_FIELDS does not name, which this machine "
+                          "takes for padding");
+      }
+    });
+  }
+
+ private:
+  Scene& scene_;
+  std::shared_ptr<const Layout> layout_;
+  std::vector<bool> is_named_;  // For each word.
+};
+
+}  // namespace heddle::model
