@@ -46,7 +46,7 @@ Finding Checker::judge(const Trace& trace, bool explained) {
 
 Finding Checker::linearize(const Trace& trace, bool explained) {
   if (!criteria_.spec || cache_.has_passed(trace)) return {};
-  const auto ops = match_signatures(trace, criteria_.spec->spec);
+  const auto ops = match_signatures(trace, *criteria_.spec, criteria_.settings);
   const SearchLimits limits{Deadline{criteria_.time}, criteria_.bytes};
   Finding finding;
   for (auto& members : split_by_key(trace)) {

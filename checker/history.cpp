@@ -116,15 +116,22 @@ std::string where(const Operation& operation) {
 
 std::optional<std::string> spec_fitting(const Trace& trace) {
   for (const auto& known : known_specs()) {
-    const auto is_in_it = [&](const std::string& name) {
-      return signature_named(known.spec, name) != History::none;
+    const auto is_in_it = [&](const Operation& operation) {
+      const auto op = signature_named(known.spec, trace.names[operation.name]);
+      if (op == History::none) return false;
+      const Signature& signature = known.spec.signatures[op];
+      return fits(operation.arg, signature.arg) &&
+             (operation.pending() || signature.result == Shape::none ||
+              fits(operation.result, signature.result));
     };
-    if (std::ranges::all_of(trace.names, is_in_it)) return known.spec.name;
+    if (std::ranges::all_of(trace.operations, is_in_it)) return known.spec.name;
   }
   return std::nullopt;
 }
 
-std::vector<std::uint32_t> match_signatures(const Trace& trace, const Spec& spec) {
+std::vector<std::uint32_t> match_signatures(const Trace& trace, const KnownSpec& known,
+                                            const Settings& settings) {
+  const Spec& spec = known.spec;
   std::vector<std::uint32_t> ops;
   ops.reserve(trace.names.size());
   for (const auto& name : trace.names) ops.push_back(signature_named(spec, name));
@@ -138,6 +145,10 @@ std::vector<std::uint32_t> match_signatures(const Trace& trace, const Spec& spec
     // Recorders often note some "ok" for an operation that has no result.
     if (!operation.pending() && signature.result != Shape::none) {
       require(operation, signature, "result", operation.result, signature.result);
+    }
+    if (known.flaw == nullptr) continue;
+    if (const char* flaw = known.flaw(operation, ops[operation.name], settings)) {
+      throw Error{where(operation) + ": " + flaw};
     }
   }
   return ops;

@@ -14,6 +14,8 @@
 
 namespace heddle {
 
+struct KnownSpec;
+
 // A view of a trace. Operations are numbered from 0, in no particular order.
 class History {
  public:
@@ -63,7 +65,8 @@ std::string where(const Operation& operation);
 std::optional<std::string> spec_fitting(const Trace& trace);
 
 // The signature for each of the trace's names. It is an Error if an operation fits none.
-std::vector<std::uint32_t> match_signatures(const Trace& trace, const Spec& spec);
+std::vector<std::uint32_t> match_signatures(const Trace& trace, const KnownSpec& known,
+                                            const Settings& settings);
 
 // The indices of the operations on each key, in order of first use.
 std::vector<std::vector<std::uint32_t>> split_by_key(const Trace& trace);

@@ -1,14 +1,13 @@
 #include "cli/stored.hpp"
 
 #include "checker/examine.hpp"
-#include "core/file.hpp"
 #include "traces/reader.hpp"
 
 namespace heddle::cli {
 
 Trace load(const std::string& file, const Arguments& arguments) {
   const auto limit = std::max(arguments.bytes("--memory").value_or(0), default_memory_limit);
-  return parse_trace(read_file(file), limit);
+  return read_trace(Input::open(file, limit), arguments.text("--format").value_or(""));
 }
 
 Criteria criteria_for(const Trace& trace, const Arguments& arguments) {

@@ -5,10 +5,14 @@
 
 #include "checker/criteria.hpp"
 #include "cli/arguments.hpp"
+#include "cli/command.hpp"
 #include "core/finding.hpp"
 
 namespace heddle::cli {
 
+constexpr Flag format_flag{"--format", "F", "json, edn or jepsen-log (default: by content)"};
+
+// "-" is the standard input.
 Trace load(const std::string& file, const Arguments& arguments);
 Criteria criteria_for(const Trace& trace, const Arguments& arguments);
 Result examine_file(const std::string& file, const Arguments& arguments);

@@ -17,7 +17,10 @@ std::size_t checked(std::size_t result) {
 
 }  // namespace
 
-bool is_compressed(std::string_view bytes) { return bytes.starts_with("\x28\xB5\x2F\xFD"); }
+// pzstd starts with a skippable frame.
+bool is_compressed(std::string_view bytes) {
+  return bytes.starts_with("\x28\xB5\x2F\xFD") || bytes.starts_with("\x50\x2A\x4D\x18");
+}
 
 std::string compress(std::string_view text) {
   const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context{ZSTD_createCCtx(),
@@ -29,21 +32,25 @@ std::string compress(std::string_view text) {
   return out;
 }
 
-std::string decompress(std::string_view bytes, std::uint64_t limit) {
-  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context{ZSTD_createDCtx(),
-                                                                     ZSTD_freeDCtx};
-  std::string out;
-  std::string chunk(ZSTD_DStreamOutSize(), '\0');
-  ZSTD_inBuffer input{bytes.data(), bytes.size(), 0};
-  for (;;) {
-    ZSTD_outBuffer output{chunk.data(), chunk.size(), 0};
-    const auto wanted = checked(ZSTD_decompressStream(context.get(), &output, &input));
-    out.append(chunk.data(), output.pos);
-    if (out.size() > limit) throw Error{"it unpacks to more than the memory limit (--memory)"};
-    if (input.pos < input.size) continue;
-    if (wanted == 0) return out;
-    if (output.pos < output.size) throw Error{"the compressed data is cut short"};
-  }
+ByteSource decompressing(std::string start, ByteSource rest) {
+  const std::shared_ptr<ZSTD_DCtx> context{ZSTD_createDCtx(), ZSTD_freeDCtx};
+  return [context, packed = std::move(start), rest = std::move(rest), used = std::size_t{0},
+          in_frame = false](std::span<char> buffer) mutable -> std::size_t {
+    for (;;) {
+      if (used == packed.size()) {
+        packed.resize(ZSTD_DStreamInSize());
+        packed.resize(rest(packed));
+        used = 0;
+      }
+      if (packed.empty() && !in_frame) return 0;
+      ZSTD_inBuffer input{packed.data(), packed.size(), used};
+      ZSTD_outBuffer output{buffer.data(), buffer.size(), 0};
+      in_frame = checked(ZSTD_decompressStream(context.get(), &output, &input)) != 0;
+      used = input.pos;
+      if (output.pos > 0) return output.pos;
+      if (packed.empty() && in_frame) throw Error{"the compressed data is cut short"};
+    }
+  };
 }
 
 }  // namespace heddle

@@ -49,41 +49,63 @@ bool is_given(Value value) { return !value.is_absent() && !value.is_null(); }
 
 }  // namespace
 
-void HistoryBuilder::add(std::span<const JsonField> fields, std::uint32_t line) {
+OperationFields operation_fields(std::span<const JsonField> fields) {
   const auto values = sort_out(fields);
   if (values[returned].is_absent()) refuse_a_misnamed_return(fields);
-  trace_.operations.push_back({
-      .called = time_of(values[call], false),
-      .returned = is_given(values[returned]) ? time_of(values[returned], true) : Time::never,
-      .arg = values[arg],
-      .result = values[result],
-      .key = is_given(values[key]) ? values[key] : Value{},
-      .id = is_given(values[id]) ? values[id] : Value{},
-      .actor = actor_of(values[actor]),
+  if (values[op].type() != Value::Type::text) reject_field("op", "a string", values[op]);
+  return {values[op].text(), values[actor], values[arg], values[result], values[call],
+          values[returned],  values[key],   values[id],  values[seq]};
+}
+
+void HistoryBuilder::add(const OperationFields& fields, std::uint32_t line) {
+  auto& operations = trace_.operations;
+  if (!operations.empty() && operations.back().line == line) shares_lines_ = true;
+  if (is_given(fields.id)) named_.push_back(static_cast<std::uint32_t>(operations.size()));
+  operations.push_back({
+      .called = time_of(fields.call, false),
+      .returned = is_given(fields.returned) ? time_of(fields.returned, true) : Time::never,
+      .arg = fields.arg,
+      .result = fields.result,
+      .key = is_given(fields.key) ? fields.key : Value{},
+      .id = is_given(fields.id) ? fields.id : trace_.values->integer(line),
+      .actor = actor_of(fields.actor),
       .seq =
-          is_given(values[seq]) ? as_integer<std::uint32_t>("seq", values[seq]) : Operation::no_seq,
-      .name = name_of(values[op]),
+          is_given(fields.seq) ? as_integer<std::uint32_t>("seq", fields.seq) : Operation::no_seq,
+      .name = name_of(fields.op),
       .line = line,
   });
 }
 
 void HistoryBuilder::finish() {
   if (!odd_stamps_.empty()) rank_stamps();
+  if (shares_lines_) number_by_position();
   require_distinct_ids();
-  for (Operation& operation : trace_.operations) {
-    if (operation.id.is_absent()) operation.id = trace_.values->integer(operation.line);
+  for (const Operation& operation : trace_.operations) {
     if (operation.returned < operation.called) {
       throw Error{fmt::format("line {}: it returns before its call", operation.line)};
     }
   }
 }
 
-std::uint32_t HistoryBuilder::name_of(Value op) {
-  if (op.type() != Value::Type::text) reject_field("op", "a string", op);
-  // A trace's first line has named some already.
-  for (auto n = names_.size(); n < trace_.names.size(); ++n) names_.emplace(trace_.names[n], n);
-  const auto [entry, is_new] = names_.try_emplace(std::string{op.text()}, trace_.names.size());
-  if (is_new) trace_.names.push_back(entry->first);
+// Where a line holds several operations, its number cannot name them.
+void HistoryBuilder::number_by_position() {
+  for (std::uint32_t i = 0; i < trace_.operations.size(); ++i) {
+    if (!std::ranges::binary_search(named_, i)) {
+      trace_.operations[i].id = trace_.values->integer(i + 1);
+    }
+  }
+}
+
+std::uint32_t HistoryBuilder::name_of(std::string_view op) {
+  // A spec has few operations, so the map is only for files that are about to be refused.
+  constexpr std::size_t few = 16;
+  auto& names = trace_.names;
+  for (std::uint32_t n = 0; n < std::min(names.size(), few); ++n) {
+    if (names[n] == op) return n;
+  }
+  for (auto n = names_.size(); n < names.size(); ++n) names_.emplace(names[n], n);
+  const auto [entry, is_new] = names_.try_emplace(std::string{op}, names.size());
+  if (is_new) names.push_back(entry->first);
   return entry->second;
 }
 
@@ -100,8 +122,13 @@ Actor HistoryBuilder::actor_of(Value label) {
 }
 
 Time HistoryBuilder::time_of(Value stamp, bool is_return) {
+  const Time time{stamp.integer()};
+  const bool fits = stamp.type() == Value::Type::integer && time != Time::never;
+  return fits ? time : odd_time_of(stamp, is_return);
+}
+
+Time HistoryBuilder::odd_time_of(Value stamp, bool is_return) {
   const bool is_integer = stamp.type() == Value::Type::integer;
-  if (is_integer && Time{stamp.integer()} != Time::never) return Time{stamp.integer()};
   if (trace_.origin || (!is_integer && stamp.type() != Value::Type::decimal)) {
     reject_field(is_return ? "return" : "call", trace_.origin ? "an integer" : "a number", stamp);
   }
@@ -141,8 +168,8 @@ void HistoryBuilder::rank_stamps() {
 void HistoryBuilder::require_distinct_ids() const {
   if (!trace_.origin) return;  // In a history nothing refers to them.
   absl::flat_hash_map<Value, std::uint32_t, ValueHash> lines;
-  for (const Operation& operation : trace_.operations) {
-    if (operation.id.is_absent()) continue;
+  for (const auto i : named_) {
+    const Operation& operation = trace_.operations[i];
     if (const auto [first, is_new] = lines.emplace(operation.id, operation.line); !is_new) {
       throw Error{
           fmt::format("line {}: it has the same id as line {}", operation.line, first->second)};

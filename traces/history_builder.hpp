@@ -4,8 +4,10 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/trace.hpp"
@@ -13,11 +15,20 @@
 
 namespace heddle {
 
+// The fields of an operation, as a file gave them.
+struct OperationFields {
+  std::string_view op{};
+  Value actor{}, arg{}, result{}, call{}, returned{}, key{}, id{}, seq{};
+};
+
+// Picks them out of a JSON object, whatever the case of their names.
+OperationFields operation_fields(std::span<const JsonField> fields);
+
 class HistoryBuilder {
  public:
   explicit HistoryBuilder(Trace& trace) : trace_{trace} {}
 
-  void add(std::span<const JsonField> fields, std::uint32_t line);
+  void add(const OperationFields& fields, std::uint32_t line);
   // Settles the stamps, and checks what only the whole file can show.
   void finish();
 
@@ -29,16 +40,20 @@ class HistoryBuilder {
     Value value;
   };
 
-  std::uint32_t name_of(Value op);
+  std::uint32_t name_of(std::string_view op);
   Actor actor_of(Value label);
   Time time_of(Value stamp, bool is_return);
+  Time odd_time_of(Value stamp, bool is_return);
   void rank_stamps();
+  void number_by_position();
   void require_distinct_ids() const;
 
   Trace& trace_;
-  absl::flat_hash_map<std::string, std::uint32_t> names_;
+  std::map<std::string, std::uint32_t, std::less<>> names_;
   absl::flat_hash_map<Value, Actor, ValueHash> actors_;
   std::vector<OddStamp> odd_stamps_;
+  bool shares_lines_ = false;
+  std::vector<std::uint32_t> named_;  // The operations that have an id of their own.
 };
 
 }  // namespace heddle

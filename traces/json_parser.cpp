@@ -7,6 +7,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "traces/input.hpp"
 
 namespace heddle {
 
@@ -41,7 +42,7 @@ class JsonParser::Impl {
 
  private:
   Value convert(json::value value, std::size_t depth) {
-    if (depth > max_depth) throw Error{fmt::format("values nest more than {} deep", max_depth)};
+    if (depth > max_nesting) throw Error{fmt::format("values nest more than {} deep", max_nesting)};
     reached = value.raw_json_token().data();
     switch (value.type()) {
       case json::json_type::string: return pool_.text(value.get_string());
@@ -94,20 +95,13 @@ class JsonParser::Impl {
   std::vector<Value> items_;
 };
 
-JsonParser::JsonParser(std::string text, ValuePool& pool)
-    : text_{std::move(text)}, impl_{std::make_unique<Impl>(pool)} {
-  const auto size = text_.size();
-  text_.append(simdjson::SIMDJSON_PADDING, ' ');
-  view_ = std::string_view{text_}.substr(0, size);
-  if (view_.starts_with("\xEF\xBB\xBF")) view_.remove_prefix(3);
-  if (view_.starts_with("\xFF\xFE") || view_.starts_with("\xFE\xFF")) {
-    throw Error{"line 1: the file is UTF-16; save it as UTF-8"};
-  }
-}
+JsonParser::JsonParser(ValuePool& pool) : impl_{std::make_unique<Impl>(pool)} {}
 
 JsonParser::~JsonParser() = default;
 
-const std::vector<JsonField>& JsonParser::fields(std::string_view part) {
+const std::vector<JsonField>& JsonParser::fields(std::string_view text) {
+  padded_.assign(text).append(simdjson::SIMDJSON_PADDING, ' ');
+  const auto part = std::string_view{padded_}.substr(0, text.size());
   impl_->reached = part.data();
   const auto start = part.find_first_not_of(" \t\r\n");
   if (start == std::string_view::npos || part[start] != '{') {
@@ -125,9 +119,18 @@ const std::vector<JsonField>& JsonParser::fields(std::string_view part) {
 }
 
 std::size_t JsonParser::line_reached() const {
-  return 1 + static_cast<std::size_t>(std::count(view_.data(), impl_->reached, '\n'));
+  return 1 + static_cast<std::size_t>(std::count(padded_.data(), impl_->reached, '\n'));
 }
 
 Value JsonParser::object() { return impl_->object(); }
+
+void require_utf8(std::string_view text, std::uint32_t first_line) {
+  if (simdjson::validate_utf8(text)) return;
+  for (auto number = first_line;; ++number) {
+    const auto line = text.substr(0, text.find('\n'));
+    if (!simdjson::validate_utf8(line)) reject_line(number, "the text is not UTF-8");
+    text.remove_prefix(line.size() + 1);
+  }
+}
 
 }  // namespace heddle

@@ -16,30 +16,27 @@ struct JsonField {
   Value value;
 };
 
-// Owns a text, and parses parts of it. Bad JSON is an Error that says what is wrong but not where.
+// Bad JSON is an Error that says what is wrong but not where.
 class JsonParser {
  public:
-  static constexpr std::size_t max_depth = 64;
-
-  // A byte-order mark is dropped.
-  JsonParser(std::string text, ValuePool& pool);
+  explicit JsonParser(ValuePool& pool);
   ~JsonParser();
 
-  [[nodiscard]] std::string_view text() const { return view_; }
-
-  // `part` lies within text(), and is one object.
-  const std::vector<JsonField>& fields(std::string_view part);
+  // `text` is one object.
+  const std::vector<JsonField>& fields(std::string_view text);
   // What `fields` last gave, as one value.
   Value object();
-  // How far into text() `fields` got before it failed.
+  // The line of its text that `fields` had reached when it failed, from 1.
   [[nodiscard]] std::size_t line_reached() const;
 
  private:
   class Impl;
 
-  std::string text_;
-  std::string_view view_;
+  std::string padded_;
   std::unique_ptr<Impl> impl_;
 };
+
+// It is an Error, with the line, unless `text` is UTF-8. It starts in `first_line`.
+void require_utf8(std::string_view text, std::uint32_t first_line);
 
 }  // namespace heddle

@@ -1,17 +1,18 @@
-// Reads histories and traces (docs/traces.md).
+// Reads histories and traces, in any format (docs/checking.md, docs/traces.md).
 #pragma once
 
-#include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "core/trace.hpp"
+#include "traces/input.hpp"
 
 namespace heddle {
 
-constexpr std::uint64_t default_memory_limit = std::uint64_t{2} << 30U;
+// Without a `format`, the content tells. Bad input is an Error that starts with its line; a trace
+// from a later release is Unavailable.
+Trace read_trace(Input input, std::string_view format = "");
 
-// `bytes` may be compressed. Bad input is an Error that starts with its line; a format from a later
-// release is Unavailable.
-Trace parse_trace(std::string bytes, std::uint64_t memory_limit = default_memory_limit);
+inline Trace parse_trace(std::string bytes) { return read_trace(Input{std::move(bytes)}); }
 
 }  // namespace heddle

@@ -120,9 +120,11 @@ Scenario read_scenario(const std::filesystem::path& path, const detail::Definiti
   try {
     if (is_trace(bytes)) return scenario_for(protocol, parse_trace(std::move(bytes)));
     ValuePool pool;
-    JsonParser parser{std::move(bytes), pool};
+    JsonParser parser{pool};
+    Input input{std::move(bytes)};
+    const auto text = input.rest();
     try {
-      parser.fields(parser.text());
+      parser.fields(text);
     } catch (const Error& error) {
       throw Error{fmt::format("line {} or later: {}", parser.line_reached(), error.what())};
     }

@@ -11,6 +11,7 @@ struct Counter {
 
   // A read adds nothing. Sums wrap round at 64 bits, as the hardware's do.
   bool step(Call& call) {
+    if (call.arg().integer() == 0) return call.sees(total);
     const auto before = total;
     total = static_cast<std::int64_t>(static_cast<Word>(total) +
                                       static_cast<Word>(call.arg().integer()));

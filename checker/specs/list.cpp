@@ -13,14 +13,13 @@ struct List {
   HEDDLE_FIELDS(ids);
 
   bool step(Call& call) {
-    if (call.op() == list::read) return call.returns(ids);
+    if (call.op() == list::read) return call.sees(ids);
     const Value id = call.op() == list::contains ? call.arg() : call.arg()[0];
     const auto found = std::ranges::find(ids, id);
     const bool present = list::is_head(id) || found != ids.end();
-    if (present && call.op() == list::insert_after) {
-      ids.insert(list::is_head(id) ? ids.begin() : found + 1, call.arg()[1]);
-    }
-    return call.returns(present);
+    if (!present || call.op() == list::contains) return call.sees(present);
+    ids.insert(list::is_head(id) ? ids.begin() : found + 1, call.arg()[1]);
+    return call.returns(true);
   }
 };
 

@@ -12,14 +12,14 @@ struct Register {
   explicit Register(const Settings& settings) : value{settings.value("init")} {}
 
   bool step(Call& call) {
-    if (call.op() == read) return call.returns(value);
+    if (call.op() == read) return call.sees(value);
     if (call.op() == write) {
       value = call.arg();
       return true;
     }
-    const bool matches = value == call.arg()[0];
-    if (matches) value = call.arg()[1];
-    return call.returns(matches);
+    if (value != call.arg()[0]) return call.sees(false);
+    value = call.arg()[1];
+    return call.returns(true);
   }
 };
 

@@ -10,9 +10,9 @@ namespace heddle {
 
 std::vector<KnownSpec> known_specs() {
   std::vector<KnownSpec> specs{
-      counter_spec(),
+      register_spec(), multi_register_spec(), kv_spec(),    map_spec(),   counter_spec(),
+      mutex_spec(),    rwlock_spec(),         queue_spec(), stack_spec(), set_spec(),
       list_spec(),
-      register_spec(),
   };
   for (const auto* protocol : protocols()) {
     const auto same = [&](const KnownSpec& known) {

@@ -16,11 +16,21 @@ using DirectCheck = std::optional<Finding> (*)(const History&);
 struct KnownSpec {
   Spec spec;
   DirectCheck direct = nullptr;
+  // What is wrong with an operation, beyond the shapes of its signature, or null.
+  const char* (*flaw)(const Operation&, std::uint32_t op, const Settings&) = nullptr;
 };
 
-KnownSpec counter_spec();
-KnownSpec list_spec();
 KnownSpec register_spec();
+KnownSpec multi_register_spec();
+KnownSpec kv_spec();
+KnownSpec map_spec();
+KnownSpec counter_spec();
+KnownSpec mutex_spec();
+KnownSpec rwlock_spec();
+KnownSpec queue_spec();
+KnownSpec stack_spec();
+KnownSpec set_spec();
+KnownSpec list_spec();
 
 // heddle's own, then those of the registered protocols.
 std::vector<KnownSpec> known_specs();

@@ -58,7 +58,7 @@ Command check_command() {
   return {"check",
           "Judge traces and histories, or the journals of a run that was killed",
           "FILE...",
-          {flag::spec, flag::property, flag::set, flag::search_time, flag::memory},
+          {flag::spec, format_flag, flag::property, flag::set, flag::search_time, flag::memory},
           run};
 }
 

@@ -34,12 +34,17 @@ class Call {
   // The index of the operation among the spec's signatures.
   [[nodiscard]] std::uint32_t op() const { return op_; }
   [[nodiscard]] Value arg() const { return operation_->arg; }
-  [[nodiscard]] Actor actor() const { return operation_->actor; }
+  [[nodiscard]] Actor actor() const {
+    asked_for_actor_ = true;
+    return operation_->actor;
+  }
+  // For a result that `returns` cannot state. It is absent if the operation is pending.
+  [[nodiscard]] Value result() const { return any_result_ ? Value{} : operation_->result; }
 
   // States the right result, and gives whether the operation returned it. A pending operation
   // agrees with any.
   [[nodiscard]] bool returns(Value result) {
-    if (wanted_ != nullptr) *wanted_ = result.json();
+    if (wanted_ != nullptr) *wanted_ = result.is_absent() ? "" : result.json();
     return any_result_ || operation_->result == result;
   }
   template <std::integral T>
@@ -55,6 +60,14 @@ class Call {
   [[nodiscard]] bool returns(std::string_view result);
   [[nodiscard]] bool returns(std::span<const Value> result);
 
+  // The same, for a result with which the operation changes no state whatever: that of a read, or
+  // the false of a compare-and-swap. The search then need not try it in every place.
+  template <class Result>
+  [[nodiscard]] bool sees(const Result& result) {
+    only_looks_ = true;
+    return returns(result);
+  }
+
   // For a call with several allowed outcomes: a number below `count`, each of which is tried. At
   // most once in a step.
   std::uint32_t choose(std::uint32_t count);
@@ -67,6 +80,8 @@ class Call {
   const Operation* operation_;
   std::uint32_t op_;
   bool any_result_;
+  bool only_looks_ = false;
+  mutable bool asked_for_actor_ = false;
   std::uint32_t choice_ = 0;
   std::uint32_t choices_ = 0;
   std::string* wanted_ = nullptr;

@@ -47,7 +47,7 @@ std::vector<std::string> draw_results(Random& random, const Trace& trace,
   std::vector<std::size_t> order(trace.operations.size());
   std::iota(order.begin(), order.end(), 0);
   std::swap(order[random.below(order.size())], order[random.below(order.size())]);
-  const auto ops = match_signatures(trace, criteria.spec->spec);
+  const auto ops = match_signatures(trace, *criteria.spec, criteria.settings);
   StateSpace states{criteria.spec->spec, criteria.settings};
   std::vector<std::string> results(order.size());
   auto state = StateSpace::initial;
@@ -96,7 +96,7 @@ std::string draw_history(std::uint64_t seed, const Criteria& criteria, const Dra
 
 bool is_linearizable_by_brute_force(const Trace& trace, const Criteria& criteria) {
   StateSpace states{criteria.spec->spec, criteria.settings};
-  BruteForce judge{trace, match_signatures(trace, criteria.spec->spec), states};
+  BruteForce judge{trace, match_signatures(trace, *criteria.spec, criteria.settings), states};
   std::uint32_t returned = 0;
   for (std::size_t i = 0; i < trace.operations.size(); ++i) {
     if (!trace.operations[i].pending()) returned |= 1U << i;

@@ -1,0 +1,39 @@
+#include "checker/specs/specs.hpp"
+
+namespace heddle {
+namespace {
+
+struct Stack {
+  enum Op : std::uint32_t { push, pop };
+
+  std::vector<Value> items;
+  HEDDLE_FIELDS(items);
+
+  bool step(Call& call) {
+    if (call.op() == push) {
+      items.push_back(call.arg());
+      return true;
+    }
+    if (items.empty()) return call.sees(Value::null());
+    const Value top = items.back();
+    items.pop_back();
+    return call.returns(top);
+  }
+};
+
+const char* flaw(const Operation& operation, std::uint32_t op, const Settings& /*settings*/) {
+  if (op != Stack::push) return nullptr;
+  if (operation.arg.is_null()) return "null cannot be pushed, as it stands for an empty stack";
+  const bool was_refused = !operation.pending() && operation.result == Value::of(false);
+  return was_refused ? "push returned false, but this stack has no capacity" : nullptr;
+}
+
+}  // namespace
+
+KnownSpec stack_spec() {
+  return {.spec = spec<Stack>(
+              "stack", {{"push", Shape::any, Shape::none}, {"pop", Shape::none, Shape::any}}),
+          .flaw = flaw};
+}
+
+}  // namespace heddle

@@ -1,0 +1,71 @@
+// The histories of Jepsen and Knossos, and Porcupine's kv logs: EDN maps, bare or in one list.
+#include <fmt/format.h>
+
+#include "core/text.hpp"
+#include "traces/edn_parser.hpp"
+#include "traces/formats/formats.hpp"
+#include "traces/jepsen_events.hpp"
+
+namespace heddle {
+namespace {
+
+Value* place_of(std::string_view name, JepsenEvent& event) {
+  if (equal_ignoring_case(name, "f")) return &event.function;
+  if (equal_ignoring_case(name, "process")) return &event.process;
+  if (equal_ignoring_case(name, "type")) return &event.type;
+  if (equal_ignoring_case(name, "value")) return &event.value;
+  return equal_ignoring_case(name, "key") ? &event.key : nullptr;
+}
+
+JepsenEvent read_event(EdnParser& parser, ValuePool& pool) {
+  if (!parser.take('{')) {
+    throw Error{parser.at_end() ? "the list of events does not end; is it cut short?"
+                                : "expected an event, such as {:process 0, :type :invoke, ...}"};
+  }
+  JepsenEvent event;
+  while (!parser.take('}')) {
+    const auto name = parser.keyword();
+    if (name.empty()) parser.skip_value();
+    Value* place = place_of(name, event);
+    if (place == nullptr) {
+      parser.skip_value();
+    } else if (!std::exchange(*place, parser.value(pool)).is_absent()) {
+      throw Error{fmt::format(":{} is given twice", name)};
+    }
+  }
+  return event;
+}
+
+// JSON has no keyword after its first brace, and starts with no comment, tag or parenthesis.
+bool recognises(std::string_view preview) {
+  const auto at = preview.find_first_not_of("[{ ,\t\r\n");
+  return at != std::string_view::npos &&
+         std::string_view{":;#("}.find(preview[at]) != std::string_view::npos;
+}
+
+Trace read(Input& input) {
+  const auto text = input.rest();
+  require_utf8(text, 1);
+  EdnParser parser{text};
+  JepsenEvents events;
+  std::uint32_t line = 0;  // Of the event that is being read.
+  try {
+    const char closer = parser.take('[') ? ']' : parser.take('(') ? ')' : '\0';
+    while (closer != '\0' ? !parser.take(closer) : parser.peek() != '\0') {
+      line = parser.line();
+      events.add(read_event(parser, events.pool()), line);
+      line = 0;
+    }
+    parser.peek();
+    if (!parser.at_end()) throw Error{"more follows the events"};
+  } catch (const Error& error) {
+    reject_line(line != 0 ? line : parser.line(), error.what());
+  }
+  return std::move(events).finish();
+}
+
+}  // namespace
+
+Format edn_format() { return {"edn", recognises, read}; }
+
+}  // namespace heddle
