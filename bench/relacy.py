@@ -16,8 +16,9 @@ PROGRAMS: dict[str, tuple[str, list[list[dict[str, object]]]]] = {
 def ours(name: str, *flags: object) -> Run:
     protocol, actors = PROGRAMS[name]
     scenario = write_json("scenario.json", {"actors": actors})
+    alone = "--machine", "sc", "--jobs", 1
     done = heddle(
-        "explore", protocol, "--scenario", scenario, "--jobs", 1, *flags, program="heddle-bench"
+        "explore", protocol, *alone, "--scenario", scenario, *flags, program="heddle-bench"
     )
     assert done["verdict"] == "holds"
     return done

@@ -6,7 +6,7 @@ Protocol::Protocol(detail::Definition definition) : definition_{std::move(defini
   if (definition_.route == Route::remote) {
     meant_for("rma", "mpi");
   } else {
-    meant_for("sc", "threads");
+    meant_for("cpu", "threads");
   }
 }
 

@@ -117,10 +117,12 @@ void ModelActor::meet(const Access& access) {
   const StepId step = begin_step(access);
   scene_.spins(actor).note_effect(step);
   scene_.barrier.arrive(actor, scene_.event_id());
+  troupe_.machine.arrive_at_barrier(actor);
   site_ = access.site;
   pause(State::at_barrier);
   has_stepped_ = true;
   scene_.barrier.leave(actor, scene_.event());
+  troupe_.machine.leave_barrier(actor);
   scene_.end_step(step);
 }
 
@@ -135,11 +137,20 @@ void ModelActor::mark(const char* name, std::int64_t value) {
 
 void ModelActor::spin(detail::SpinEvent event, Site site) {
   switch (event) {
-    case detail::SpinEvent::enter: scene_.spins(actor).enter(scene_.next_step()); break;
+    case detail::SpinEvent::enter: enter_spin(site); break;
     case detail::SpinEvent::retry: retry(site); break;
     case detail::SpinEvent::leave: leave_spin(site); break;
   }
   track(event);
+}
+
+void ModelActor::enter_spin(Site site) {
+  if (scene_.warps.has_company(actor)) {
+    take_turn(Pace::step);
+    count_step(site);
+    scene_.warps.enter(actor, site, scene_.event());
+  }
+  scene_.spins(actor).enter(scene_.next_step());
 }
 
 // An access that the try left in flight may yet change something.
@@ -168,28 +179,56 @@ void ModelActor::leave_spin(Site site) {
          "the next. A loop that counts its tries must be a plain loop",
          site);
   }
+  if (scene_.warps.has_company(actor)) reconverge(site);
   scene_.spins(actor).leave();
 }
 
-Fault ModelActor::blocked() const {
-  if (state_ != State::asleep) {
-    return fault(Fault::Type::blocked,
-                 state_ == State::at_barrier ? "waits for ever at a barrier" : "waits for ever",
-                 site_);
-  }
+void ModelActor::reconverge(Site site) {
+  take_turn(Pace::step);
+  scene_.warps.leave(actor, site, scene_.event(), scene_.event_id());
+  if (scene_.warps.awaited_by(actor).empty()) return;
+  site_ = site;
+  pause(State::at_loop_end);
+  scene_.warps.go_on(actor, scene_.event());
+}
+
+std::vector<std::string> ModelActor::watched_by(std::span<const Actor> spinners) const {
   constexpr std::size_t most_named = 4;
   std::vector<std::string> names;
-  for (const Span bytes : scene_.spins(actor).watched()) {
-    auto name = layout().locate(bytes.offset, bytes.size).name;
-    if (names.size() < most_named && std::ranges::find(names, name) == names.end()) {
-      names.push_back(std::move(name));
+  for (const Actor spinner : spinners) {
+    for (const Span bytes : scene_.spins(spinner).watched()) {
+      auto name = layout().locate(bytes.offset, bytes.size).name;
+      if (names.size() < most_named && std::ranges::find(names, name) == names.end()) {
+        names.push_back(std::move(name));
+      }
     }
   }
-  return fault(Fault::Type::blocked,
-               names.empty() ? "waits for ever, in a spin that looks at no memory"
-                             : "waits for ever, since nothing will change " + listed(names, "or"),
-               site_);
+  return names;
 }
+
+std::string ModelActor::why_blocked() const {
+  if (state_ == State::waiting) return "waits for ever";
+  if (state_ == State::at_barrier) return "waits for ever at a barrier";
+  if (state_ == State::asleep) {
+    const auto names = watched_by({&actor, 1});
+    return names.empty() ? "waits for ever, in a spin that looks at no memory"
+                         : "waits for ever, since nothing will change " + listed(names, "or");
+  }
+  const auto& others = scene_.warps.awaited_by(actor);
+  std::vector<std::string> lanes;
+  lanes.reserve(others.size());
+  for (const Actor other : others) lanes.push_back(std::to_string(number(other)));
+  const auto names = watched_by(others);
+  const bool is_one = others.size() == 1;
+  return fmt::format(
+      "won its spin, so lane {} holds the lock or turn that the spin is for. But its warp runs in "
+      "lock step, and {} {} will spin {}. So it waits for {} for ever at the end of that loop",
+      number(actor), is_one ? "lane" : "lanes", listed(lanes, "and"),
+      names.empty() ? "on" : fmt::format("until {} changes", listed(names, "or")),
+      is_one ? "that lane" : "them");
+}
+
+Fault ModelActor::blocked() const { return fault(Fault::Type::blocked, why_blocked(), site_); }
 
 Fault ModelActor::fault(Fault::Type type, std::string message, Site site) const {
   return {type, std::move(message), scene_.tick(), site, {operation_}};

@@ -50,11 +50,13 @@ class ModelActor final : public CheckedPort, public Guarded {
     switch (state_) {
       case State::waiting: return troupe_.machine.allows(actor, *wait_);
       case State::asleep: return scene_.spins(actor).is_outdated();
+      case State::at_loop_end: return scene_.warps.awaited_by(actor).empty();
       default: return scene_.barrier.is_open_to(actor);
     }
   }
   [[nodiscard]] bool has_finished() const { return state_ == State::finished; }
   [[nodiscard]] bool has_stopped() const { return state_ == State::stopped; }
+  [[nodiscard]] bool waits_for_its_warp() const { return state_ == State::at_loop_end; }
 
   // Makes the event that has just begun this actor's. It goes on when its fiber runs.
   Context& take_event() {
@@ -74,7 +76,15 @@ class ModelActor final : public CheckedPort, public Guarded {
   void mark(const char* name, std::int64_t value) override;
 
  private:
-  enum class State : std::uint8_t { waiting, asleep, at_barrier, ready, finished, stopped };
+  enum class State : std::uint8_t {
+    waiting,
+    asleep,
+    at_barrier,
+    at_loop_end,
+    ready,
+    finished,
+    stopped
+  };
 
   [[noreturn]] void stop(Fault::Type type, std::string&& message, Site site) override;
   [[noreturn]] void die(Fault::Type type, const char* deed) override;
@@ -88,8 +98,12 @@ class ModelActor final : public CheckedPort, public Guarded {
   StepId begin_step(const detail::Access& access);
   detail::Bits choose(const detail::Access& access);
   void meet(const detail::Access& access);
+  void enter_spin(Site site);
   void retry(Site site);
   void leave_spin(Site site);
+  void reconverge(Site site);
+  [[nodiscard]] std::vector<std::string> watched_by(std::span<const Actor> spinners) const;
+  [[nodiscard]] std::string why_blocked() const;
 
   Troupe& troupe_;
   Scene& scene_;

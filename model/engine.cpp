@@ -144,8 +144,11 @@ bool Engine::repeats_itself() {
   return false;
 }
 
+// A lane that waits for its warp is the cause of the others' waiting, so it comes first.
 void Engine::report_blocked_actors() {
-  for (const ModelActor* actor : actors_) {
+  auto in_order = actors_;
+  std::ranges::stable_sort(in_order, std::greater{}, &ModelActor::waits_for_its_warp);
+  for (const ModelActor* actor : in_order) {
     if (!actor->has_finished()) scene_.trace.faults.push_back(actor->blocked());
   }
 }

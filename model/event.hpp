@@ -65,7 +65,12 @@ struct Span {
   [[nodiscard]] constexpr bool covers(Span other) const {
     return offset <= other.offset && other.offset + other.size <= offset + size;
   }
+  friend constexpr bool operator==(Span, Span) = default;
 };
+
+// Nothing is allocated on the first line, so its bytes stand for shared state that is not memory.
+constexpr Span fence_order{0, 1};
+constexpr Span loop_members{1, 1};
 
 struct Touch {
   Span bytes;

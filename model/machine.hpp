@@ -36,6 +36,10 @@ class Machine {
   // Starts a remote access, whose `tag` is its step.
   virtual void start(Actor actor, Transfer& transfer) = 0;
 
+  virtual void arrive_at_barrier(Actor /*actor*/) {}
+  // All others have arrived, or have no operations left.
+  virtual void leave_barrier(Actor /*actor*/) {}
+
   // Appends the helpers that can move.
   virtual void list_helpers(std::vector<Agent>& /*enabled*/) const {}
   virtual void move(Agent /*helper*/) {}

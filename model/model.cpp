@@ -1,9 +1,11 @@
 #include "model/model.hpp"
 
 #include <algorithm>
+#include <deque>
 
 #include "core/random.hpp"
 #include "core/settings.hpp"
+#include "core/spread.hpp"
 #include "model/engine.hpp"
 #include "model/simplify.hpp"
 
@@ -17,19 +19,27 @@ using MakeStrategy = std::function<std::unique_ptr<Strategy>(std::uint64_t, cons
 
 class ModelRunner final : public Runner {
  public:
-  ModelRunner(Subject subject, const MachineKind& machine, bool orders_operations,
+  ModelRunner(const Subject& subject, const MachineKind& machine, bool orders_operations,
               MakeStrategy make_strategy, bool is_replay)
-      : engine_{std::move(subject), machine, orders_operations},
-        make_strategy_{std::move(make_strategy)},
-        hang_time_{setting_in_range(engine_.settings(), "hang-ms", 1, 86'400'000)},
-        is_replay_{is_replay} {}
+      : make_strategy_{std::move(make_strategy)},
+        hang_time_{setting_in_range(subject.settings(), "hang-ms", 1, 86'400'000)},
+        is_replay_{is_replay} {
+    const bool is_placed =
+        std::ranges::count(machine.parameters, placement_parameter().name, &Parameter::name) > 0;
+    for (Subject& placed :
+         is_placed && !is_replay ? each_placement(subject) : std::vector{subject}) {
+      engines_.emplace_back(std::move(placed), machine, orders_operations);
+    }
+  }
 
   bool run(const Batch& batch, const TraceSink& sink) override {
     Guard guard{hang_time_, is_replay_};
     for (std::size_t n = 0; n < batch.scenarios.size(); ++n) {
-      engine_.load(batch.scenarios[n]);
-      const auto strategy = make_strategy_(derive(batch.seed, n), engine_.settings());
-      if (!explore(*strategy, batch, sink, guard)) return false;
+      for (Engine& engine : engines_) {
+        engine.load(batch.scenarios[n]);
+        const auto strategy = make_strategy_(derive(batch.seed, n), engine.settings());
+        if (!explore(engine, *strategy, batch, sink, guard)) return false;
+      }
     }
     return true;
   }
@@ -37,36 +47,45 @@ class ModelRunner final : public Runner {
   Trace simplify(const Trace& trace, const std::function<bool(const Trace&)>& fails) override {
     if (has_fault(trace, Fault::Type::hang)) return trace;  // Each try would take as long.
     Guard guard{hang_time_, is_replay_};
-    engine_.load(trace.scenario);
+    Engine& engine = engine_for(trace);
+    engine.load(trace.scenario);
     return with_fewer_switches(trace, [&](std::vector<Move> schedule) -> const Trace* {
-      engine_.execute(*follow(std::move(schedule)), guard);
-      return fails(engine_.trace()) ? &engine_.trace() : nullptr;
+      engine.execute(*follow(std::move(schedule)), guard);
+      return fails(engine.trace()) ? &engine.trace() : nullptr;
     });
   }
 
  private:
-  bool explore(Strategy& strategy, const Batch& batch, const TraceSink& sink, Guard& guard) {
-    const Trace& trace = engine_.trace();
+  Engine& engine_for(const Trace& trace) {
+    const auto made_it = [&](const Engine& engine) {
+      return engine.settings().entries() == trace.origin->settings.entries();
+    };
+    return *std::find_if(engines_.begin(), std::prev(engines_.end()), made_it);
+  }
+
+  bool explore(Engine& engine, Strategy& strategy, const Batch& batch, const TraceSink& sink,
+               Guard& guard) const {
+    const Trace& trace = engine.trace();
     std::size_t moves = moves_between_looks;
     for (std::uint64_t done = 0; done < batch.repeats && strategy.begin_execution();) {
       if (moves >= moves_between_looks) {
         if (batch.deadline.passed()) return false;
         moves = 0;
       }
-      const bool is_complete = engine_.execute(strategy, guard);
+      const bool is_complete = engine.execute(strategy, guard);
       moves += trace.schedule.size() + 1;
       if (!is_complete) continue;
       // The first is made twice, since no later one need retrace it to its end.
       if (done++ == 0 && !is_replay_ && trace.faults.empty()) {
-        engine_.execute(*follow(trace.schedule), guard);
+        engine.execute(*follow(trace.schedule), guard);
       }
-      if (!is_replay_ && !engine_.is_halted()) engine_.audit_spins(guard);
+      if (!is_replay_ && !engine.is_halted()) engine.audit_spins(guard);
       if (sink(trace) == Flow::stop || has_fault(trace, Fault::Type::nondeterminism)) return false;
     }
     return true;
   }
 
-  Engine engine_;
+  std::deque<Engine> engines_;  // One for each placement.
   MakeStrategy make_strategy_;
   std::chrono::milliseconds hang_time_;
   bool is_replay_;
@@ -92,21 +111,20 @@ std::vector<Parameter> parameters_of(const MachineKind& machine) {
   return all;
 }
 
-std::unique_ptr<Runner> open(Subject subject, const MachineKind& machine,
+std::unique_ptr<Runner> open(const Subject& subject, const MachineKind& machine,
                              const StrategyKind& strategy, Moments moments) {
   const auto& protocol = subject.protocol();
   const bool orders_operations =
       moments == Moments::always || !protocol.spec_name.empty() || !protocol.properties.empty();
-  return std::make_unique<ModelRunner>(std::move(subject), machine, orders_operations,
-                                       strategy.make, false);
+  return std::make_unique<ModelRunner>(subject, machine, orders_operations, strategy.make, false);
 }
 
-std::unique_ptr<Runner> open_replay(Subject subject, const MachineKind& machine,
+std::unique_ptr<Runner> open_replay(const Subject& subject, const MachineKind& machine,
                                     std::vector<Move> schedule) {
   auto make = [moves = std::move(schedule)](std::uint64_t, const Settings&) {
     return follow(moves);
   };
-  return std::make_unique<ModelRunner>(std::move(subject), machine, true, std::move(make), true);
+  return std::make_unique<ModelRunner>(subject, machine, true, std::move(make), true);
 }
 
 }  // namespace heddle::model

@@ -21,11 +21,11 @@ std::vector<Parameter> parameters_of(const MachineKind& machine);
 // Whether executions that differ only in the order of calls, returns and marks are all tried.
 enum class Moments : std::uint8_t { if_judged, always };
 
-std::unique_ptr<Runner> open(Subject subject, const MachineKind& machine,
+std::unique_ptr<Runner> open(const Subject& subject, const MachineKind& machine,
                              const StrategyKind& strategy, Moments moments = Moments::if_judged);
 
 // Makes one execution of each scenario, by these moves. A debugger may stop it for any time.
-std::unique_ptr<Runner> open_replay(Subject subject, const MachineKind& machine,
+std::unique_ptr<Runner> open_replay(const Subject& subject, const MachineKind& machine,
                                     std::vector<Move> schedule);
 
 }  // namespace heddle::model

@@ -93,6 +93,17 @@ detail::Bits Scene::apply(StepId step, const detail::Access& access) {
   return bits;
 }
 
+detail::Bits Scene::apply_to_the_past(StepId step, const detail::Access& access, detail::Bits found,
+                                      detail::Bits left) {
+  touch(span_of(access), reads);
+  Spins& own = spins(actor_of(step));
+  own.note_stale(step, span_of(access), event_id());
+  if (!are_equal(&found, &left, access.size)) own.note_effect(step);
+  const auto data = only_writes(access.action) ? left : found;
+  end_step(step, std::as_bytes(std::span{&data, 1}).first(access.size));
+  return data;
+}
+
 void Scene::end_step(StepId step, std::span<const std::byte> data) {
   Step& ended = trace.steps[step];
   ended.ended = tick();

@@ -11,6 +11,7 @@
 #include "model/event.hpp"
 #include "model/spins.hpp"
 #include "model/strategy.hpp"
+#include "model/warps.hpp"
 
 namespace heddle::model {
 
@@ -22,6 +23,7 @@ class Scene {
  public:
   Trace trace;  // Its memory is the machine's.
   Barrier barrier;
+  Warps warps;
 
   // The trace has its scenario and layout.
   void begin_execution(Strategy& strategy);
@@ -47,6 +49,9 @@ class Scene {
   void apply(StepId step, const detail::Access& access, std::span<std::byte> data);
   // The same for an access by the actor's own processor.
   detail::Bits apply(StepId step, const detail::Access& access);
+  // The same for one that meets a value which has been overwritten, and so leaves the memory alone.
+  detail::Bits apply_to_the_past(StepId step, const detail::Access& access, detail::Bits found,
+                                 detail::Bits left);
 
   [[nodiscard]] StepId next_step() const { return static_cast<StepId>(trace.steps.size()); }
   void end_step(StepId step, std::span<const std::byte> data = {});

@@ -12,7 +12,7 @@ void Spins::clear() {
 
 void Spins::retry(StepId next) {
   std::erase_if(watches_, [&](const Watch& watch) { return is_current(watch); });
-  tries_.back() = next;
+  tries_.back() = {next, is_pure()};
 }
 
 void Spins::leave() {

@@ -3,8 +3,12 @@
 // A try that changed nothing would do just the same again for as long as all that it touched is
 // unchanged. So the actor sleeps until one of those locations changes, even if only for a moment.
 // That leaves out only repeats, and never disables a transition that was enabled.
+//
+// Where loads can be stale, a try that follows such a one sees the latest values. So a spin ends if
+// it can. Nothing is lost: the execution in which the earlier try comes this late is tried too.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -29,12 +33,16 @@ class Spins {
   void clear();
 
   // `next` is the next step that anyone will begin.
-  void enter(StepId next) { tries_.push_back(next); }
+  void enter(StepId next) { tries_.push_back({next}); }
   void retry(StepId next);
   void leave();
 
   void note_access(StepId step, Span bytes) {
-    if (!tries_.empty() && step >= tries_.front()) watches_.push_back({bytes, step});
+    if (!tries_.empty() && step >= tries_.front().first_step) watches_.push_back({bytes, step});
+  }
+  // The step met a value that had been overwritten before `now`.
+  void note_stale(StepId step, Span bytes, EventId now) {
+    if (!tries_.empty()) watches_.push_back({bytes, step, now});
   }
   // The step changed something, or another try might take it differently.
   void note_effect(StepId step) { first_pure_step_ = std::max(first_pure_step_, step + 1); }
@@ -42,9 +50,11 @@ class Spins {
   void note_change(Span bytes, EventId event);
 
   [[nodiscard]] bool is_watching() const { return !watches_.empty(); }
+  // Whether it is within a try that follows one which changed nothing.
+  [[nodiscard]] bool is_repeating() const { return std::ranges::any_of(tries_, &Try::repeats); }
 
   // These are about the innermost spin's current try.
-  [[nodiscard]] StepId first_step() const { return tries_.back(); }
+  [[nodiscard]] StepId first_step() const { return tries_.back().first_step; }
   [[nodiscard]] bool is_pure() const { return first_pure_step_ <= first_step(); }
   [[nodiscard]] bool is_outdated() const;
   [[nodiscard]] std::vector<Span> watched() const;
@@ -52,9 +62,14 @@ class Spins {
   void wake(Event& event) const;
 
  private:
+  struct Try {
+    StepId first_step;
+    bool repeats = false;
+  };
+
   [[nodiscard]] bool is_current(const Watch& watch) const { return watch.step >= first_step(); }
 
-  std::vector<StepId> tries_;  // The first step of each.
+  std::vector<Try> tries_;
   std::vector<Watch> watches_;
   StepId first_pure_step_ = 0;
 };

@@ -1,7 +1,42 @@
-#include "model/machine.hpp"
+// Machines `gpu`, `gpu-lockstep` and `cpu`: one memory model, on three kinds of hardware.
+#include "model/machines/gpu_memory.hpp"
 
 namespace heddle::model {
+namespace {
 
-std::vector<MachineKind> gpu_machines() { return {}; }
+using Rules = ScopedMemory::Rules;
+
+template <bool in_lockstep>
+std::unique_ptr<Machine> make_gpu(Scene& scene, const Settings& settings) {
+  const auto seat = [spread = spread_of(settings)](Actor one) { return position_of(one, spread); };
+  return std::make_unique<ScopedMemory>(scene,
+                                        ScopedMemory::Hardware{Rules::ptx, in_lockstep, seat});
+}
+
+std::unique_ptr<Machine> make_cpu(Scene& scene, const Settings& /*settings*/) {
+  const auto together = [](Actor /*actor*/) { return Position{}; };
+  return std::make_unique<ScopedMemory>(scene, ScopedMemory::Hardware{Rules::cpp, false, together});
+}
+
+}  // namespace
+
+std::vector<MachineKind> gpu_machines() {
+  return {
+      {.name = "cpu",
+       .summary = "C++ atomics: release and acquire, stale loads, and data races.",
+       .routes = {Route::direct},
+       .make = make_cpu},
+      {.name = "gpu",
+       .summary = "Volta and later: PTX's scoped atomics, and each lane makes its own progress.",
+       .routes = {Route::direct},
+       .parameters = {placement_parameter()},
+       .make = make_gpu<false>},
+      {.name = "gpu-lockstep",
+       .summary = "Before Volta: a lane that leaves a spin waits for the rest of its warp in it.",
+       .routes = {Route::direct},
+       .parameters = {placement_parameter()},
+       .make = make_gpu<true>},
+  };
+}
 
 }  // namespace heddle::model

@@ -54,6 +54,16 @@ Reach reach_of(const Program& program, const On& on) {
   return reach;
 }
 
+// Lanes are in lock step only within a warp, and scopes differ only between blocks.
+Settings settings_for(const std::string& machine, std::uint64_t seed) {
+  Settings settings;
+  if (machine.starts_with("gpu")) {
+    const bool in_one_warp = (seed % 4 == 0) == (machine == "gpu");
+    settings.set("placement", in_one_warp ? "warp" : "grid");
+  }
+  return settings;
+}
+
 struct Case {
   std::string machine;
   Route route;
@@ -76,9 +86,10 @@ TEST_P(Reduction, ReachesExactlyWhatDfsDoes) {
   const auto wanted = effort(2000);
   for (std::uint64_t seed = 0, compared = 0; compared < wanted; ++seed) {
     const Program program{seed, route};
-    const auto all = reach_of(program, {machine, "dfs", most_interleavings});
+    const auto settings = settings_for(machine, seed);
+    const auto all = reach_of(program, {machine, "dfs", most_interleavings, settings});
     if (all.executions == most_interleavings) continue;
-    const auto some = reach_of(program, {machine, "dpor"});
+    const auto some = reach_of(program, {machine, "dpor", Batch::exhaust, settings});
     ASSERT_EQ(some.outcomes, all.outcomes) << "seed " << seed << program.listing();
     ++compared;
     if (some.executions < all.executions) ++reduced;
@@ -93,11 +104,12 @@ TEST_P(Reduction, SamplingReachesNothingElse) {
   // Here programs may be too large for dfs.
   for (std::uint64_t seed = 0; seed < effort(300); ++seed) {
     const Program program{~seed, route};
-    const auto exhausted = reach_of(program, {machine, "dpor", 10 * most_interleavings});
+    const auto settings = settings_for(machine, seed);
+    const auto exhausted = reach_of(program, {machine, "dpor", 10 * most_interleavings, settings});
     if (exhausted.executions == 10 * most_interleavings) continue;
     for (const char* strategy : {"random", "pct"}) {
-      ASSERT_TRUE(std::ranges::includes(exhausted.outcomes,
-                                        reach_of(program, {machine, strategy, 200}).outcomes))
+      ASSERT_TRUE(std::ranges::includes(
+          exhausted.outcomes, reach_of(program, {machine, strategy, 200, settings}).outcomes))
           << strategy << ", seed " << seed << program.listing();
     }
   }

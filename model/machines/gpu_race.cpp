@@ -1,0 +1,138 @@
+#include "model/machines/gpu_race.hpp"
+
+#include <fmt/format.h>
+
+#include <optional>
+
+#include "core/action.hpp"
+#include "core/names.hpp"
+#include "core/text.hpp"
+
+namespace heddle::model {
+namespace {
+
+bool is_atomic(const Step& step) { return touches_memory(step.action) && !is_plain(step.action); }
+
+class Race {
+ public:
+  Race(const Scene& scene, const Causality& causality, StepId earlier, StepId later)
+      : scene_{scene},
+        steps_{scene.trace.steps},
+        earlier_{earlier},
+        later_{later},
+        needed_{causality.scope_between(scene.actor_of(earlier), scene.actor_of(later))} {}
+
+  [[nodiscard]] std::string sentence() const {
+    return fmt::format("has a data race: {}. So nothing orders {} before its own {}", cause(),
+                       credited(earlier_), deed(later_));
+  }
+
+ private:
+  // An atomic write after the earlier access, and a read of that location before the later one.
+  struct Handover {
+    StepId write;
+    StepId read;
+  };
+
+  [[nodiscard]] std::string cause() const {
+    const Step& first = steps_[earlier_];
+    const Step& second = steps_[later_];
+    if (is_atomic(first) && is_atomic(second)) {
+      if (first.address != second.address || first.size != second.size) {
+        return "atomics that overlap only in part are not atomic to each other";
+      }
+      return too_narrow(second.scope < needed_ ? later_ : earlier_);
+    }
+    if (const auto handover = last_handover()) {
+      if (auto flaw = flaw_of(*handover); !flaw.empty()) return flaw;
+    }
+    if (!is_atomic(first) && !is_atomic(second)) {
+      return "no release and acquire come between the two accesses";
+    }
+    const Step& plain = is_atomic(first) ? second : first;
+    return fmt::format("the {} is plain, where an atomic {} is needed", name_of(plain.action),
+                       plain.action == Action::read ? "load" : "store");
+  }
+
+  [[nodiscard]] std::optional<Handover> last_handover() const {
+    for (StepId read = later_ - 1; read > earlier_; --read) {
+      if (!is_peer(read, later_) || !is_atomic(steps_[read]) || only_writes(steps_[read].action)) {
+        continue;
+      }
+      for (StepId write = read - 1; write > earlier_; --write) {
+        const Step& step = steps_[write];
+        if (is_peer(write, earlier_) && is_atomic(step) && !only_reads(step.action) &&
+            !step.is_lost_swap() && step.address == steps_[read].address) {
+          return Handover{write, read};
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::string flaw_of(Handover handover) const {
+    const auto release = widest(handover.write, earlier_, handover.write, releases);
+    const auto acquire = widest(handover.read, handover.read, later_, acquires);
+    std::vector<std::string> flaws;
+    if (!release) {
+      flaws.push_back(credited(handover.write) + " lacks release order or a fence before it");
+    }
+    if (!acquire) {
+      flaws.push_back(credited(handover.read) + " lacks acquire order or a fence after it");
+    }
+    if (!flaws.empty()) return flaws.size() == 1 ? flaws[0] : flaws[0] + ", and " + flaws[1];
+    for (const StepId step : {*release, handover.write, handover.read, *acquire}) {
+      if (steps_[step].scope < needed_) return too_narrow(step);
+    }
+    return "";
+  }
+
+  // Of `atomic` and its actor's fences between two steps, the widest that has the order.
+  [[nodiscard]] std::optional<StepId> widest(StepId atomic, StepId from, StepId to,
+                                             bool (*has_order)(Order)) const {
+    std::optional<StepId> best;
+    for (StepId id = from; id <= to; ++id) {
+      const Step& step = steps_[id];
+      const bool counts = id == atomic || (step.action == Action::fence && is_peer(id, atomic));
+      if (counts && has_order(step.order) && (!best || step.scope > steps_[*best].scope)) best = id;
+    }
+    return best;
+  }
+
+  [[nodiscard]] std::string too_narrow(StepId step) const {
+    return fmt::format("{} has {} scope, but the two actors are in different {}s and need {} scope",
+                       credited(step), name_of(steps_[step].scope),
+                       needed_ == Scope::system ? "device" : "block", name_of(needed_));
+  }
+
+  [[nodiscard]] bool is_peer(StepId a, StepId b) const {
+    return scene_.actor_of(a) == scene_.actor_of(b);
+  }
+
+  [[nodiscard]] std::string deed(StepId id) const {
+    const Step& step = steps_[id];
+    if (step.action == Action::fence) return "fence";
+    return fmt::format("{} of {}", name_of(step.action),
+                       scene_.trace.layout->locate(step.address.offset, step.size).name);
+  }
+
+  [[nodiscard]] std::string credited(StepId id) const {
+    return fmt::format("{}'s {} ({})", describe(scene_.trace, scene_.actor_of(id)), deed(id),
+                       describe(steps_[id].site));
+  }
+
+  const Scene& scene_;
+  const std::vector<Step>& steps_;
+  StepId earlier_;
+  StepId later_;
+  Scope needed_;
+};
+
+}  // namespace
+
+std::string explain_race(const Scene& scene, const Causality& causality, StepId earlier,
+                         StepId later) {
+  return Race{scene, causality, earlier, later}.sentence();
+}
+
+}  // namespace heddle::model

@@ -1,0 +1,15 @@
+// Says what a data race in shared memory lacks: an atomic, an order or a scope.
+#pragma once
+
+#include <string>
+
+#include "model/machines/gpu_causality.hpp"
+#include "model/scene.hpp"
+
+namespace heddle::model {
+
+// The rest of a sentence whose subject is the later step's operation.
+std::string explain_race(const Scene& scene, const Causality& causality, StepId earlier,
+                         StepId later);
+
+}  // namespace heddle::model
