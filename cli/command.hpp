@@ -37,6 +37,8 @@ constexpr Flag spec{"--spec", "S", "Hold the history against this spec"};
 constexpr Flag property{"--property", "NAME", "Check this property in place of the trace's own"};
 constexpr Flag search_time{"--time", "60s", "Time limit of the search, for each file"};
 constexpr Flag memory{"--memory", "2G", "Memory limit of the search"};
+constexpr Flag card{"--machine", "M",
+                    "The card that `threads` emulates: rdma-word, -line or -ordered"};
 constexpr Flag delays{"--delays", "on|off", "Seeded pauses before steps (default: on)"};
 constexpr Flag steps{"--steps", "on|off", "Record steps as well as operations (default: on)"};
 }  // namespace flag
@@ -47,6 +49,8 @@ Command stress_command();
 Command check_command();
 Command show_command();
 Command replay_command();
+Command nightly_command();
+Command probe_command();
 Command doctor_command();
 Command worker_command();
 

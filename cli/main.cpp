@@ -13,8 +13,8 @@ int main(int argc, char** argv) {
   Output output{argv[0], std::find(words.begin(), own_end, "--json") != own_end};
   output.attempt([&] {
     const std::vector commands{
-        list_command(), explore_command(), stress_command(), check_command(),
-        show_command(), replay_command(),  doctor_command(), worker_command(),
+        list_command(),   explore_command(), stress_command(), check_command(),  show_command(),
+        replay_command(), probe_command(),   doctor_command(), worker_command(),
     };
     const Request request = parse_command_line(commands, words);
     if (request.command == nullptr) return output.print("", request.answer);

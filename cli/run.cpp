@@ -1,16 +1,19 @@
 #include "cli/run.hpp"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <random>
 
+#include "cli/runners.hpp"
 #include "core/build.hpp"
 #include "core/card.hpp"
 #include "core/error.hpp"
 #include "core/file.hpp"
 #include "core/settings.hpp"
+#include "core/text.hpp"
 #include "traces/scenario_file.hpp"
 
 namespace heddle::cli {
@@ -21,7 +24,45 @@ std::optional<std::uint32_t> size_flag(const Arguments& arguments, const char* f
   return count ? std::optional{static_cast<std::uint32_t>(*count)} : std::nullopt;
 }
 
+bool emulates(const Backend& backend, const std::string& machine) {
+  return std::ranges::count(backend.machines, machine) > 0;
+}
+
+// Whoever starts ranks or sets a launcher means other hosts than this one.
+std::string usual_backend(const detail::Definition& protocol, const Arguments& arguments,
+                          const std::string& machine) {
+  const auto all = backends();
+  const auto stand_in =
+      std::ranges::find_if(all, [&](const Backend& one) { return emulates(one, machine); });
+  if (stand_in == all.end()) return protocol.backend;
+  if (arguments.has("--machine")) return stand_in->name;
+  const Backend own = backend_for(protocol, protocol.backend);
+  const bool is_asked_for =
+      own.seat() ||
+      narrowed(arguments, stand_in->parameters, own.parameters).settings().entries() !=
+          arguments.settings().entries();
+  if (is_asked_for || !own.lacks_hardware()) return own.name;
+  spdlog::warn("this host has nothing for {} to run on, so {} emulates {}", own.name,
+               stand_in->name, machine);
+  return stand_in->name;
+}
+
 }  // namespace
+
+Venue venue_for(const detail::Definition& protocol, const Arguments& arguments,
+                const std::string& usual) {
+  const auto asked = arguments.text("--machine");
+  const auto machine = asked ? machine_for(protocol, *asked).name : usual;
+  const auto name = arguments.text("--backend");
+  Backend backend =
+      backend_for(protocol, name ? *name : usual_backend(protocol, arguments, machine));
+  if (asked && !emulates(backend, machine)) {
+    throw Error{fmt::format("backend {} cannot emulate machine {}; only threads emulates {}",
+                            backend.name, machine, listed(threads_backend().machines, "or"))};
+  }
+  Origin place{.machine = emulates(backend, machine) ? machine : "", .backend = backend.name};
+  return {std::move(backend), std::move(place)};
+}
 
 std::vector<Parameter> parameters_of(const detail::Definition& protocol) {
   auto parameters = protocol.parameters;
@@ -92,16 +133,20 @@ bool served_as_worker(const Backend& backend) {
   return true;
 }
 
-void conclude(Result result, const Subject& subject, Output& output) {
+std::optional<Expect> expectation_of(const Subject& subject) {
   const Origin& origin = *subject.origin();
-  if (!result.origin) result.origin = subject.origin();
   const auto& expected = subject.protocol().expected;
   const auto found = expected.find(origin.machine.empty() ? origin.backend : origin.machine);
-  if (found != expected.end()) result.expected = found->second;
+  if (found == expected.end()) return std::nullopt;
   // An expectation is about the usual card, and a better one may mend what that breaks.
-  if (result.expected == Expect::violated && has_global_atomics(origin.settings)) {
-    result.expected = Expect::either;
-  }
+  const bool may_be_mended =
+      find_card(origin.machine) != nullptr && has_global_atomics(origin.settings);
+  return found->second == Expect::violated && may_be_mended ? Expect::either : found->second;
+}
+
+void conclude(Result result, const Subject& subject, Output& output) {
+  if (!result.origin) result.origin = subject.origin();
+  result.expected = expectation_of(subject);
   output.report(std::move(result));
 }
 

@@ -37,6 +37,9 @@ constexpr const CardKind* find_card(std::string_view name) {
   return nullptr;
 }
 
+// A run that has this fact was served by software in place of a card.
+constexpr const char* emulator_fact = "emulator";
+
 // The names are those of IBV_ATOMIC_HCA and IBV_ATOMIC_GLOB.
 inline Parameter atomics_parameter() {
   return {"atomics",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/card.hpp"
 #include "core/text.hpp"
 
 namespace heddle {
@@ -10,7 +11,7 @@ Subject::Subject(const detail::Definition& protocol, Origin origin) : protocol_{
   origin.protocol = protocol.name;
   origin.route = protocol.route;
   origin.spec = protocol.spec_name;
-  origin.emulated = origin.backend != protocol.backend;
+  origin.emulated = origin.backend != protocol.backend || origin.facts.contains(emulator_fact);
   origin.properties.clear();
   for (const Property& property : protocol.properties) {
     if (property.mode == Property::Mode::always) origin.properties.push_back(property.name);
@@ -21,6 +22,7 @@ Subject::Subject(const detail::Definition& protocol, Origin origin) : protocol_{
 void Subject::add_facts(const Facts& facts) {
   Origin origin = *origin_;
   for (const auto& [name, text] : facts) origin.facts[name] = text;
+  origin.emulated = origin.emulated || facts.contains(emulator_fact);
   origin_ = std::make_shared<const Origin>(std::move(origin));
 }
 

@@ -20,6 +20,9 @@ MAY_USE: dict[str, list[str]] = {
     "model/": CORE,
     "report/": CORE,
     "stress/backends/": [*CORE, "traces/journal/"],
+    "stress/probe/": CORE,
+    "stress/nightly/": [*CORE, "traces/", "report/"],
+    "stress/watch/": ["traces/journal/", "heddle/record.h"],
     "stress/campaign/": [*CORE, "traces/", "checker/", "rapidcheck"],
 }
 WATCHED = (

@@ -1,2 +1,3 @@
 add_subdirectory(backends)
 add_subdirectory(campaign)
+add_subdirectory(probe)

@@ -48,10 +48,17 @@ void run(const Arguments& arguments, Output& output) {
     if (served_as_worker(backend)) return;
     std::ranges::copy(backend.parameters, std::back_inserter(parameters));
   }
-  const Settings settings = resolve(parameters, {}, arguments.settings());
-  const BackendOptions options{.out = out_folder(arguments)};
+  // Two backends may each have a parameter of one name.
+  std::vector<Settings> settings;
+  settings.reserve(tried.size());
   for (const Backend& backend : tried) {
-    if (!diagnose(backend, settings, options, output) && asked) output.count(Verdict::unavailable);
+    const auto& own = backend.parameters;
+    settings.push_back(resolve(own, {}, narrowed(arguments, own, parameters).settings()));
+  }
+  const BackendOptions options{.out = out_folder(arguments)};
+  for (std::size_t n = 0; n < tried.size(); ++n) {
+    if (!diagnose(tried[n], settings[n], options, output) && asked)
+      output.count(Verdict::unavailable);
   }
 }
 

@@ -45,10 +45,12 @@ Campaign campaign_of(const Trace& trace, const Subject& subject, const Arguments
 }
 
 void on_backend(const Trace& trace, const Arguments& arguments, Output& output) {
-  const auto backend = backend_for(protocol_of(trace), arguments.text("--backend").value());
+  const auto& protocol = protocol_of(trace);
+  const auto& own = trace.origin->machine;
+  const auto [backend, place] =
+      venue_for(protocol, arguments, own.empty() ? protocol.machine : own);
   if (served_as_worker(backend)) return;
-  const Subject subject =
-      subject_of(trace, {.backend = backend.name}, backend.parameters, arguments);
+  const Subject subject = subject_of(trace, place, backend.parameters, arguments);
   Campaign campaign = campaign_of(trace, subject, arguments);
   campaign.runs = arguments.count("--rounds");
   auto options = backend_options(arguments);
@@ -98,7 +100,7 @@ Command replay_command() {
   return {"replay",
           "Rerun a model's trace exactly, or find a backend's results on the model",
           "FILE",
-          {{"--machine", "M", "The model to search (default: the trace's or the protocol's own)"},
+          {{"--machine", "M", "The model to search or emulate (default: the trace's own)"},
            {"--backend", "B", "Rerun the scenario for real, and count the rounds that fail"},
            {"--rounds", "N", "How many, with --backend (default: 1000)"},
            {"--time", "T", "Time limit (default: 60s to search, 10s with --backend)"},

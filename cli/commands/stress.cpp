@@ -1,6 +1,5 @@
 #include "cli/command.hpp"
 #include "cli/run.hpp"
-#include "cli/runners.hpp"
 #include "core/error.hpp"
 #include "core/registry.hpp"
 #include "core/text.hpp"
@@ -21,12 +20,10 @@ std::uint64_t passes_kept(const Arguments& arguments) {
 
 void run(const Arguments& arguments, Output& output) {
   const auto& protocol = protocol_named(arguments.operands.front());
-  const auto backend =
-      backend_for(protocol, arguments.text("--backend").value_or(protocol.backend));
+  const auto [backend, place] = venue_for(protocol, arguments, protocol.machine);
   if (served_as_worker(backend)) return;
   catch_interrupts();
-  const Subject subject =
-      subject_for(protocol, {.backend = backend.name}, backend.parameters, arguments);
+  const Subject subject = subject_for(protocol, place, backend.parameters, arguments);
 
   Campaign campaign = campaign_for(subject, arguments);
   if (const auto seat = backend.seat(); seat && !campaign.size.actors) {
@@ -49,6 +46,7 @@ Command stress_command() {
           "Run a protocol for real, under randomized schedules",
           "PROTOCOL",
           {{"--backend", "B", "What runs it (default: the one that the protocol is meant for)"},
+           flag::card,
            flag::actors,
            flag::ops,
            flag::scenario,

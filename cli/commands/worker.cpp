@@ -3,6 +3,7 @@
 #include "cli/runners.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "stress/probe/probe.hpp"
 
 namespace heddle::cli {
 namespace {
@@ -11,6 +12,7 @@ void run(const Arguments& arguments, Output& /*output*/) {
   const auto& words = arguments.operands;
   const auto workers = words.size() == 3 ? parse_integer<std::uint32_t>(words[2]) : std::nullopt;
   if (!workers) throw Error{"only heddle itself starts workers"};
+  probe::definition();
   backend_named(words[0]).work(words[1], *workers);
 }
 

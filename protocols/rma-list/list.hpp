@@ -92,6 +92,7 @@ heddle::Protocol variant(const std::string& name, const std::string& summary, Ex
       .expect("sc", on_sc)
       .expect("rma", elsewhere)
       .expect("mpi", elsewhere)
+      .expect("verbs", elsewhere)
       .expect("threads", elsewhere);
 }
 

@@ -41,6 +41,11 @@ struct Backend {
   void (*work)(const std::filesystem::path& orders, std::uint32_t workers) = nullptr;
   // If it gives a seat other than the first, the process does nothing but `work`.
   std::optional<Seat> (*seat)() = [] { return std::optional<Seat>{}; };
+
+  // Whether this host has nothing for it to run on.
+  bool (*lacks_hardware)() = [] { return false; };
+  // The machines that it can emulate. The subject's origin then names one.
+  std::vector<std::string> machines{};
 };
 
 Backend cuda_backend();

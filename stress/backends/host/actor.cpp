@@ -110,9 +110,7 @@ Bits HostActor::perform(const Access& access) {
 }
 
 Bits HostActor::take(const Access& access) {
-  if (touches_memory(access.action)) {
-    return access_directly(access, memory_ + access.address.offset);
-  }
+  if (touches_memory(access.action)) return fabric_.touch(access, memory_ + access.address.offset);
   pulse_.enter(Place::library);
   if (access.action == Action::choose) return {choices_.below(access.operand.low)};
   if (access.action == Action::fence) {

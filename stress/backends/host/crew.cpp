@@ -26,6 +26,23 @@ std::vector<std::string> command_for(const Launcher& launcher, const std::string
 
 }  // namespace
 
+std::optional<std::string> Launcher::cause_in(std::string_view output) const {
+  const auto rest_of_line = [&](std::size_t from) {
+    return std::string{output.substr(from, output.find('\n', from) - from)};
+  };
+  if (const auto at = output.find(cause_marker); at != std::string_view::npos) {
+    return rest_of_line(at + cause_marker.size());
+  }
+  for (const auto& words : obituaries) {
+    const auto at = output.find(words);
+    if (at == std::string_view::npos) continue;
+    auto cause = rest_of_line(output.rfind('\n', at) + 1);
+    if (cause.ends_with('.')) cause.pop_back();
+    return cause;
+  }
+  return std::nullopt;
+}
+
 Crew::Folder::Folder(const std::filesystem::path& out) {
   ensure_writable(out);
   auto name = (std::filesystem::absolute(out) / "journals-XXXXXX").string();
@@ -51,6 +68,10 @@ Crew::Crew(const Launcher& launcher, const Origin& origin, std::uint32_t workers
     if (interrupted()) throw Interrupted{};
     const auto who = launcher.line.empty() ? "the worker" : "`" + launcher.line + "`";
     const auto words = take_output();
+    if (words.find(cause_marker) != std::string::npos) {
+      throw Unavailable{fmt::format("the {} backend did not start: {}", origin.backend,
+                                    launcher.cause_in(words).value())};
+    }
     throw Unavailable{fmt::format("the {} backend did not start: {} {}{}{}", origin.backend, who,
                                   *death, words.empty() ? "" : ", and said:\n", words)};
   }

@@ -19,6 +19,11 @@ struct Launcher {
   Facts environment{};
   // Set if the user's launcher has started the other workers already, and so can be used once.
   std::optional<std::uint32_t> given_workers{};
+  // Words by which it reports that a worker has died.
+  std::vector<std::string> obituaries{};
+
+  // The line of a launch's `output` that says why it ended, if there is one.
+  [[nodiscard]] std::optional<std::string> cause_in(std::string_view output) const;
 };
 
 class Crew {

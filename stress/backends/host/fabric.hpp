@@ -9,6 +9,7 @@
 #include "core/trace.hpp"
 #include "core/transfers.hpp"
 #include "stress/backends/host/clock.hpp"
+#include "stress/backends/host/processor.hpp"
 
 namespace heddle::host {
 
@@ -28,11 +29,15 @@ class Fabric {
   // A barrier that gives the bitwise or of everyone's flags.
   virtual std::uint32_t meet(std::uint32_t flags) = 0;
   // Gives this worker's view of a protocol's memory of `size` bytes, aligned to a line.
-  virtual std::byte* attach(std::uint32_t size, const Settings& settings) = 0;
+  virtual std::byte* attach(std::uint32_t size, const Origin& origin) = 0;
   virtual ClockReading read_clock() { return {now()}; }
 
   // Each worker calls these on its own.
 
+  // An access by this processor itself.
+  virtual detail::Bits touch(const detail::Access& access, std::byte* location) {
+    return access_directly(access, location);
+  }
   virtual void start(Transfer& transfer) = 0;
   // `wait` is any wait or flush.
   virtual void complete(const detail::Access& wait) = 0;

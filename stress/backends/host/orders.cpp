@@ -36,6 +36,8 @@ void add_named(Orders& orders, Named::Of of, std::string_view both) {
     orders.origin.facts[name] = text;
   } else if (name == "folder") {
     orders.folder = text;
+  } else if (name == "machine") {
+    orders.origin.machine = text;
   } else {
     (name == "protocol" ? orders.origin.protocol : orders.origin.backend) = text;
   }
@@ -70,6 +72,7 @@ void save_orders(const Orders& orders) {
   require(writer.open_unnamed() && writer.append(orders.numbers));
   add(Named::Of::run, "folder", orders.folder);
   add(Named::Of::run, "protocol", orders.origin.protocol);
+  add(Named::Of::run, "machine", orders.origin.machine);
   add(Named::Of::run, "backend", orders.origin.backend);
   for (const auto& [name, text] : orders.origin.settings.entries()) {
     add(Named::Of::setting, name, text);

@@ -16,6 +16,8 @@ void quit(std::string_view last_words) {
   std::_Exit(EXIT_FAILURE);
 }
 
+void give_up(std::string_view cause) { quit(std::string{cause_marker}.append(cause)); }
+
 void Recorder::restart(const std::filesystem::path& path) {
   path_ = path;
   if (!writer_.is_open() && !writer_.open(path.c_str())) quit_unwritten();
@@ -37,7 +39,7 @@ void Recorder::publish() {
 
 void Recorder::quit_unwritten() const {
   const int cause = errno;
-  quit(system_error("cannot write " + path_.string(), cause).what());
+  give_up(system_error("cannot write " + path_.string(), cause).what());
 }
 
 }  // namespace heddle::host

@@ -98,7 +98,8 @@ class Supervisor final : public Runner {
     }
     if (!death || !journals.read_last_round(subject_, trace_)) return Flow::go_on;
     if (interrupted() && trace_.faults.size() == 1) return Flow::stop;
-    trace_.faults.back().message += ": their launch " + *death;
+    const auto cause = launcher_.cause_in(output);
+    trace_.faults.back().message += ": " + cause.value_or("their launch " + *death);
     return lend();
   }
 

@@ -27,10 +27,10 @@ class Worker {
     }
     recorder_.restart(journal_path(orders.folder, fabric_.self()));
     recorder_.add(Joined{orders.numbers.slice}, bytes_of(host_name()));
+    prepare(orders);
     for (const auto& [name, text] : fabric_.facts()) {
       recorder_.add(Fact{}, bytes_of(fmt::format("{}{}{}", name, '\0', text)));
     }
-    prepare(orders);
 
     const ClockReading before = fabric_.read_clock();
     recorder_.add(ClockRead{before});
@@ -57,7 +57,7 @@ class Worker {
     for (const Scenario& scenario : orders.scenarios) {
       size = std::max(size, subject_->instance(scenario).layout->size());
     }
-    memory_ = fabric_.attach(size, orders.origin.settings);
+    memory_ = fabric_.attach(size, orders.origin);
   }
 
   template <class Visit>
@@ -134,7 +134,7 @@ void serve(Fabric& fabric, const std::filesystem::path& orders) {
     }
   } catch (const std::exception& error) {
     // Unwinding further would wait for the others, who may be waiting for this worker.
-    quit(error.what());
+    give_up(error.what());
   }
 }
 

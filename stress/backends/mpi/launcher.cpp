@@ -42,7 +42,8 @@ std::vector<Parameter> launcher_parameters() {
 }
 
 host::Launcher launcher_for(const Settings& settings) {
-  host::Launcher launcher{.environment = defaults()};
+  host::Launcher launcher{.environment = defaults(),
+                          .obituaries = {"exited on signal", "srun: error:"}};
   if (const auto taken = seat()) {
     launcher.given_workers = taken->ranks;
     return launcher;

@@ -38,14 +38,26 @@ std::uint32_t ThreadFabric::meet(std::uint32_t flags) {
   return static_cast<std::uint32_t>(commons_.released_);
 }
 
-std::byte* ThreadFabric::attach(std::uint32_t size, const Settings& /*settings*/) {
-  if (self_ == 0) commons_.memory_.resize(size / detail::line_size);
+std::byte* ThreadFabric::attach(std::uint32_t size, const Origin& origin) {
+  if (self_ == 0) {
+    commons_.memory_.resize(size / detail::line_size);
+    const CardKind* kind = find_card(origin.machine);
+    if (kind != nullptr && !commons_.card_)
+      commons_.card_.emplace(*kind, origin.settings, origin.seed);
+  }
   meet(0);
+  if (commons_.card_) card_ = &*commons_.card_;
   memory_ = reinterpret_cast<std::byte*>(commons_.memory_.data());
   return memory_;
 }
 
+detail::Bits ThreadFabric::touch(const detail::Access& access, std::byte* location) {
+  return card_ != nullptr ? card_->let_in(access, location)
+                          : host::access_directly(access, location);
+}
+
 void ThreadFabric::start(Transfer& transfer) {
+  if (card_ != nullptr) return card_->post(self_, transfer, memory_);
   detail::Access access = transfer.access;
   std::byte* location = memory_ + access.address.offset;
   if (access.action == Action::read) {
@@ -60,7 +72,8 @@ void ThreadFabric::start(Transfer& transfer) {
 }
 
 // A put that is complete has left this processor's store buffer.
-void ThreadFabric::complete(const detail::Access& /*wait*/) {
+void ThreadFabric::complete(const detail::Access& wait) {
+  if (card_ != nullptr) return card_->await(self_, wait);
   host::fence_directly(Order::seq_cst);
 }
 

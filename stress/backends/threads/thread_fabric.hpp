@@ -6,10 +6,12 @@
 #include <barrier>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "stress/backends/host/fabric.hpp"
+#include "stress/backends/threads/emulated_card.hpp"
 
 namespace heddle {
 
@@ -29,6 +31,7 @@ class ThreadFabric final : public host::Fabric {
     std::barrier<> idle_;
     std::string message_;
     std::vector<Line> memory_;
+    std::optional<EmulatedCard> card_;  // Without one, remote accesses take effect at once.
 
     alignas(detail::line_size) std::atomic<std::uint32_t> arrived_{0};
     std::atomic<std::uint32_t> flags_{0};
@@ -44,8 +47,9 @@ class ThreadFabric final : public host::Fabric {
 
   std::string broadcast(std::string bytes) override;
   std::uint32_t meet(std::uint32_t flags) override;
-  std::byte* attach(std::uint32_t size, const Settings& settings) override;
+  std::byte* attach(std::uint32_t size, const Origin& origin) override;
 
+  detail::Bits touch(const detail::Access& access, std::byte* location) override;
   void start(Transfer& transfer) override;
   void complete(const detail::Access& wait) override;
   void synchronize() override {}
@@ -55,6 +59,7 @@ class ThreadFabric final : public host::Fabric {
   Commons& commons_;
   std::uint32_t self_;
   std::byte* memory_ = nullptr;
+  EmulatedCard* card_ = nullptr;
 };
 
 }  // namespace heddle

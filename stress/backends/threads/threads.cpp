@@ -1,6 +1,7 @@
 // The `threads` backend: one worker process, with a thread for each actor.
 #include <thread>
 
+#include "core/text.hpp"
 #include "stress/backends/backend.hpp"
 #include "stress/backends/host/actor.hpp"
 #include "stress/backends/host/supervisor.hpp"
@@ -21,7 +22,7 @@ void work(const std::filesystem::path& orders, std::uint32_t workers) {
   try {
     for (std::uint32_t self = 1; self < workers; ++self) others.emplace_back(serve, self);
   } catch (const std::system_error& error) {
-    host::quit(std::string{"cannot start a thread for each actor: "} + error.what());
+    host::give_up(std::string{"cannot start a thread for each actor: "} + error.what());
   }
   serve(0);
 }
@@ -29,12 +30,15 @@ void work(const std::filesystem::path& orders, std::uint32_t workers) {
 }  // namespace
 
 Backend threads_backend() {
+  auto parameters = host::actor_parameters();
+  for (auto& parameter : EmulatedCard::parameters()) parameters.push_back(std::move(parameter));
   return {.name = "threads",
-          .summary = "A thread for each actor. Remote accesses take effect at once.",
+          .summary = "A thread for each actor. With --machine, one more emulates a card.",
           .routes = {Route::direct, Route::remote},
-          .parameters = host::actor_parameters(),
+          .parameters = std::move(parameters),
           .open =
               [](Subject subject, const BackendOptions& options) {
+                EmulatedCard::longest_pause(subject.settings());
                 return host::supervise({}, std::move(subject), options);
               },
           .diagnose =
@@ -42,7 +46,8 @@ Backend threads_backend() {
                 return host::try_out({}, "threads", settings, options);
               },
           .mend = "Check that this user may start processes and threads (ulimit -u).",
-          .work = work};
+          .work = work,
+          .machines = names_of(card_kinds)};
 }
 
 }  // namespace heddle

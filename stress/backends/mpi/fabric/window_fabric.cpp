@@ -32,12 +32,12 @@ MPI_Op op_of(Action action) {
 
 }  // namespace
 
-std::byte* WindowFabric::attach(std::uint32_t size, const Settings& settings) {
+std::byte* WindowFabric::attach(std::uint32_t size, const Origin& origin) {
   constexpr std::uint32_t smallest = std::uint32_t{64} << 10U;
   if (!window_ || window_->size() < size) {
-    window_.emplace(
-        settings.text("window") == "dynamic" ? Window::Flavor::dynamic : Window::Flavor::allocate,
-        std::max(size, smallest), workers());
+    const bool is_dynamic = origin.settings.text("window") == "dynamic";
+    window_.emplace(is_dynamic ? Window::Flavor::dynamic : Window::Flavor::allocate,
+                    std::max(size, smallest), workers());
     try_out();
   }
   return window_->memory();
@@ -64,11 +64,9 @@ void WindowFabric::try_out() {
   }
 }
 
-int WindowFabric::holder(Rank rank) const { return number(rank) % static_cast<int>(workers()); }
-
 void WindowFabric::start(Transfer& transfer) {
   const detail::Access& access = transfer.access;
-  const int rank = holder(access.address.rank);
+  const auto rank = static_cast<int>(holder(access.address.rank));
   const MPI_Aint at = window_->displacement(rank, access.address.offset);
   const auto size = static_cast<int>(access.size);
   void* data = transfer.data().data();
@@ -95,7 +93,7 @@ void WindowFabric::start(Transfer& transfer) {
 }
 
 void WindowFabric::complete(const detail::Access& wait) {
-  const int rank = holder(wait.address.rank);
+  const auto rank = static_cast<int>(holder(wait.address.rank));
   MPI_Win window = window_->handle();
   switch (wait.action) {
     case Action::flush_all: return require(MPI_Win_flush_all(window), "MPI_Win_flush_all");

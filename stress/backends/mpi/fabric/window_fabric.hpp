@@ -10,7 +10,7 @@ namespace heddle::mpi {
 
 class WindowFabric final : public World {
  public:
-  std::byte* attach(std::uint32_t size, const Settings& settings) override;
+  std::byte* attach(std::uint32_t size, const Origin& origin) override;
 
   void start(Transfer& transfer) override;
   void complete(const detail::Access& wait) override;
@@ -18,7 +18,6 @@ class WindowFabric final : public World {
   void relax() override;
 
  private:
-  [[nodiscard]] int holder(Rank rank) const;
   void try_out();
 
   std::optional<Window> window_;

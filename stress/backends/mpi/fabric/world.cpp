@@ -54,7 +54,7 @@ void require(int code, const char* call) {
   std::array<char, MPI_MAX_ERROR_STRING> words{};
   int length = 0;
   MPI_Error_string(code, words.data(), &length);
-  host::quit(fmt::format("{} failed: {}", call, words.data()));
+  host::give_up(fmt::format("{} failed: {}", call, words.data()));
 }
 
 World::World() {

@@ -6,6 +6,8 @@
 
 #include <cstdint>
 #include <string>
+#include <type_traits>
+#include <vector>
 
 #include "stress/backends/host/fabric.hpp"
 
@@ -29,6 +31,21 @@ class World : public host::Fabric {
   std::uint32_t meet(std::uint32_t flags) final;
   host::ClockReading read_clock() final;
   void relax() override;
+
+ protected:
+  [[nodiscard]] std::uint32_t holder(Rank rank) const {
+    return static_cast<std::uint32_t>(number(rank) % size_);
+  }
+
+  // All ranks together: sends each rank its item, and gives what each sent to this one.
+  template <class Item>
+  static std::vector<Item> exchange(std::vector<Item> items) {
+    static_assert(std::is_trivially_copyable_v<Item>);
+    require(MPI_Alltoall(MPI_IN_PLACE, 0, MPI_BYTE, items.data(), sizeof(Item), MPI_BYTE,
+                         MPI_COMM_WORLD),
+            "MPI_Alltoall");
+    return items;
+  }
 
  private:
   int rank_ = 0;

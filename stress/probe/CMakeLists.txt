@@ -1,0 +1,1 @@
+heddle_part(probe USES heddle_core)
