@@ -19,3 +19,7 @@ if(RELACY_INCLUDE_DIR)
   target_compile_options(bench-relacy PRIVATE -U_FORTIFY_SOURCE)
   target_include_directories(bench-relacy SYSTEM PRIVATE ${RELACY_INCLUDE_DIR})
 endif()
+
+add_executable(bench-simdjson peers/simdjson.cpp)
+heddle_defaults(bench-simdjson)
+target_link_libraries(bench-simdjson PRIVATE simdjson::simdjson)

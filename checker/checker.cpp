@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "checker/explain.hpp"
 #include "checker/faults.hpp"
+#include "checker/linearize.hpp"
 #include "core/text.hpp"
 
 namespace heddle {
@@ -14,11 +14,6 @@ namespace {
 Finding graver(Finding first, Finding second) {
   return worse(first.verdict, second.verdict) == first.verdict ? std::move(first)
                                                                : std::move(second);
-}
-
-std::string why_it_stopped(SearchResult::End end) {
-  if (end == SearchResult::End::out_of_memory) return "reached its memory limit (--memory)";
-  return interrupted() ? "was interrupted" : "reached its time limit (--time)";
 }
 
 }  // namespace
@@ -46,35 +41,9 @@ Finding Checker::judge(const Trace& trace, bool explained) {
 
 Finding Checker::linearize(const Trace& trace, bool explained) {
   if (!criteria_.spec || cache_.has_passed(trace)) return {};
-  const auto ops = match_signatures(trace, *criteria_.spec, criteria_.settings);
-  const SearchLimits limits{Deadline{criteria_.time}, criteria_.bytes};
-  Finding finding;
-  for (auto& members : split_by_key(trace)) {
-    const History history{trace, std::move(members), ops, criteria_.settings};
-    const auto direct = criteria_.spec->direct;
-    auto decided = direct != nullptr ? direct(history) : std::nullopt;
-    finding = graver(std::move(finding),
-                     decided ? *std::move(decided) : search_object(history, limits, explained));
-    if (finding.violated()) break;
-  }
+  Finding finding = heddle::linearize(trace, criteria_, explained);
   if (finding.holds()) cache_.remember();
   return finding;
-}
-
-Finding Checker::search_object(const History& history, const SearchLimits& limits,
-                               bool explained) const {
-  StateSpace states{criteria_.spec->spec, criteria_.settings};
-  const auto result =
-      search(history, std::vector(history.size(), Treat::as_recorded), states, limits);
-  if (result.end == SearchResult::End::linearized) return {};
-  if (result.end == SearchResult::End::stuck) {
-    return explained ? explain(history, result, states, limits) : history.violation("", {}, "");
-  }
-  return {.verdict = Verdict::inconclusive,
-          .message =
-              fmt::format("The search {} after ordering {} of {}, at {}.",
-                          why_it_stopped(result.end), grouped(result.passed),
-                          counted(history.size(), "operation"), where(history[result.frontier]))};
 }
 
 Finding Checker::judge_properties(const Trace& trace) const {

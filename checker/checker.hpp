@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "checker/criteria.hpp"
-#include "checker/search.hpp"
 #include "checker/verdict_cache.hpp"
 #include "core/finding.hpp"
 #include "core/trace.hpp"
@@ -33,8 +32,6 @@ class Checker {
  private:
   Finding judge(const Trace& trace, bool explained);
   Finding linearize(const Trace& trace, bool explained);
-  [[nodiscard]] Finding search_object(const History& history, const SearchLimits& limits,
-                                      bool explained) const;
   [[nodiscard]] Finding judge_properties(const Trace& trace) const;
 
   Criteria criteria_;

@@ -19,6 +19,7 @@ struct Criteria {
   Settings settings{};
   Seconds time{60};  // For the search, on each trace.
   std::uint64_t bytes = std::uint64_t{2} << 30U;
+  std::uint32_t jobs = 1;  // How many keys are checked at once.
 };
 
 Criteria criteria_of(const detail::Definition& protocol, const Settings& settings);

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "checker/checker.hpp"
+#include "checker/search.hpp"
+#include "checker/sorting.hpp"
 #include "core/text.hpp"
 
 namespace heddle {
@@ -30,6 +32,27 @@ Result examine(Trace trace, Criteria criteria) {
   }
   result.trace = std::move(trace);
   return result;
+}
+
+std::vector<std::uint32_t> linearization_of(const Trace& trace, const Criteria& criteria) {
+  constexpr std::size_t most_operations = 1500;
+  constexpr std::uint64_t steps_for_all = 1'000'000;
+  if (!criteria.spec) return {};
+  const auto earliest = order_of(trace.operations.size(),
+                                 [&](std::uint32_t i) { return trace.operations[i].called; });
+  const auto count = std::min(earliest.size(), most_operations);
+  const auto ops = match_signatures(trace, *criteria.spec, criteria.settings);
+  std::vector<std::uint32_t> order;
+  for (auto members : split_by_key(trace)) {
+    const Time last = trace.operations[earliest[count - 1]].called;
+    std::erase_if(members, [&](std::uint32_t i) { return trace.operations[i].called > last; });
+    if (members.empty()) continue;
+    const History history{trace, members, *criteria.spec, ops, criteria.settings};
+    const SearchLimits limits{.steps =
+                                  std::min(steps_for_all, steps_for_all * members.size() / count)};
+    for (const auto i : search(history, limits).order) order.push_back(members[i]);
+  }
+  return order;
 }
 
 }  // namespace heddle

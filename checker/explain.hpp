@@ -6,9 +6,9 @@
 
 namespace heddle {
 
-// The witness is a real reason: the history stays violated when every other operation is made
-// pending. Where proving that takes too long, it is the stuck operation and its neighbours.
-Finding explain(const History& history, const SearchResult& stuck, StateSpace& states,
-                const SearchLimits& limits);
+// The witness is a real reason, and a search has proved it: the history stays violated when every
+// other operation is made pending. Where that would take many operations, it stays violated when
+// every other is made optional, and the sentence states this absence of an excuse.
+Finding explain(const History& history, const SearchResult& stuck, const SearchLimits& limits);
 
 }  // namespace heddle

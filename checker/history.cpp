@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <numeric>
-#include <tuple>
 
+#include "checker/sorting.hpp"
 #include "checker/specs/specs.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -27,9 +27,8 @@ bool fits(Value value, Shape shape) {
   return false;
 }
 
-void require(const Operation& operation, const Signature& signature, const char* field, Value value,
-             Shape shape) {
-  if (fits(value, shape)) return;
+[[noreturn]] void reject(const Operation& operation, const Signature& signature, const char* field,
+                         Value value, Shape shape) {
   constexpr std::array wanted{"left out", "given",           "true or false", "a 64-bit integer",
                               "a string", "an array of two", "an array"};
   throw Error{fmt::format("{}: the \"{}\" of {} must be {}, but is {}", where(operation), field,
@@ -59,10 +58,17 @@ std::string unknown_operation(const Trace& trace, const Spec& spec, std::string_
 
 }  // namespace
 
-History::History(const Trace& trace, std::vector<std::uint32_t> members,
+History::History(const Trace& trace, std::span<const std::uint32_t> members, const KnownSpec& spec,
                  std::span<const std::uint32_t> ops, const Settings& settings)
-    : trace_{&trace}, members_{std::move(members)}, ops_{ops}, settings_{&settings} {
+    : trace_{&trace}, members_{members}, spec_{&spec}, ops_{ops}, settings_{&settings} {
   link_by_seq();
+}
+
+std::vector<std::uint32_t> History::members_of(std::span<const Index> indices) const {
+  std::vector<std::uint32_t> members;
+  members.reserve(indices.size());
+  for (const Index i : indices) members.push_back(members_[i]);
+  return members;
 }
 
 void History::link_by_seq() {
@@ -71,9 +77,13 @@ void History::link_by_seq() {
     if ((*this)[i].seq != Operation::no_seq) numbered.push_back(i);
   }
   if (numbered.empty()) return;
-  std::ranges::sort(numbered, {}, [&](Index i) {
-    return std::tuple{(*this)[i].actor, (*this)[i].seq, i};
+  std::uint64_t seqs = 0;
+  for (const Index i : numbered) seqs = std::max(seqs, (*this)[i].seq + std::uint64_t{1});
+  auto order = order_of(numbered.size(), [&](Index n) {
+    return number((*this)[numbered[n]].actor) * seqs + (*this)[numbered[n]].seq;
   });
+  for (Index& n : order) n = numbered[n];
+  numbered = std::move(order);
   previous_.assign(size(), none);
   const Operation* last_called = nullptr;
   for (std::size_t n = 0; n < numbered.size(); ++n) {
@@ -93,6 +103,7 @@ void History::link_by_seq() {
     }
     if (operation.called > last_called->called) last_called = &operation;
     previous_[numbered[n]] = numbered[n - 1];
+    seq_adds_order_ = seq_adds_order_ || !before.precedes(operation);
   }
 }
 
@@ -102,7 +113,7 @@ Finding History::violation(std::string cause, const std::vector<Index>& witness,
                   .kind = Kind::not_linearizable,
                   .message = std::move(sentence),
                   .cause = std::move(cause)};
-  for (const Index i : witness) finding.witness.push_back(members_[i]);
+  finding.witness = members_of(witness);
   std::ranges::sort(finding.witness);
   finding.witness.erase(std::unique(finding.witness.begin(), finding.witness.end()),
                         finding.witness.end());
@@ -141,10 +152,13 @@ std::vector<std::uint32_t> match_signatures(const Trace& trace, const KnownSpec&
                   unknown_operation(trace, spec, trace.names[operation.name])};
     }
     const Signature& signature = spec.signatures[ops[operation.name]];
-    require(operation, signature, "arg", operation.arg, signature.arg);
+    if (!fits(operation.arg, signature.arg)) {
+      reject(operation, signature, "arg", operation.arg, signature.arg);
+    }
     // Recorders often note some "ok" for an operation that has no result.
-    if (!operation.pending() && signature.result != Shape::none) {
-      require(operation, signature, "result", operation.result, signature.result);
+    if (!operation.pending() && signature.result != Shape::none &&
+        !fits(operation.result, signature.result)) {
+      reject(operation, signature, "result", operation.result, signature.result);
     }
     if (known.flaw == nullptr) continue;
     if (const char* flaw = known.flaw(operation, ops[operation.name], settings)) {
@@ -157,10 +171,15 @@ std::vector<std::uint32_t> match_signatures(const Trace& trace, const KnownSpec&
 std::vector<std::vector<std::uint32_t>> split_by_key(const Trace& trace) {
   std::vector<std::vector<std::uint32_t>> objects;
   absl::flat_hash_map<Value, std::size_t, ValueHash> object_of;
+  std::size_t object = 0;
   for (std::uint32_t i = 0; i < trace.operations.size(); ++i) {
-    const auto [entry, is_new] = object_of.try_emplace(trace.operations[i].key, objects.size());
-    if (is_new) objects.emplace_back();
-    objects[entry->second].push_back(i);
+    const Value key = trace.operations[i].key;
+    if (i == 0 || key != trace.operations[i - 1].key) {
+      object = object_of.try_emplace(key, objects.size()).first->second;
+      if (object == objects.size()) objects.emplace_back();
+      if (i == 0) objects.back().reserve(trace.operations.size());
+    }
+    objects[object].push_back(i);
   }
   return objects;
 }

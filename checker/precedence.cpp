@@ -14,12 +14,20 @@ constexpr auto none = History::none;
 constexpr std::size_t clauses_shown = 8;
 constexpr std::size_t starts_tried = 8;
 
+std::string explain_order(const History& history, const Precedence::Link& link) {
+  const auto first = history.describe_call(link.from);
+  const auto second = history.describe_call(link.to);
+  return history[link.from].precedes(history[link.to])
+             ? fmt::format("{} had returned before {} was called", first, second)
+             : fmt::format("{} came before {} on the same actor", first, second);
+}
+
 }  // namespace
 
-Finding Precedence::check(const std::function<bool(Index)>& took_effect,
+Finding Precedence::check(const std::function<Index(Index)>& shown_by,
                           const std::function<std::string(const Link&)>& explain) {
   const auto demanded = links_.size();
-  add_stamps_and_seq(took_effect);
+  add_stamps_and_seq(shown_by);
   index_links();
   const Index start = operation_on_a_cycle();
   if (start == none) return {};
@@ -49,12 +57,10 @@ Finding Precedence::check(const std::function<bool(Index)>& took_effect,
     const bool is_demand = *at < demanded;
     while (link.to >= history_->size()) link.to = links_[*++at].to;
     witness.push_back(link.from);
+    if ((*history_)[link.from].pending()) witness.push_back(shown_by(link.from));
     if (link.because != none) witness.push_back(link.because);
     names.insert(history_->name(link.from));
-    clauses.push_back(is_demand ? explain(link)
-                                : fmt::format("{} had returned before {} was called",
-                                              history_->describe_call(link.from),
-                                              history_->describe_call(link.to)));
+    clauses.push_back(is_demand ? explain(link) : explain_order(*history_, link));
   }
   const auto last = std::move(clauses.back());
   clauses.pop_back();
@@ -67,9 +73,9 @@ Finding Precedence::check(const std::function<bool(Index)>& took_effect,
 }
 
 // A chain of moments, one after each return, stands for the quadratic number of real-time links.
-void Precedence::add_stamps_and_seq(const std::function<bool(Index)>& took_effect) {
+void Precedence::add_stamps_and_seq(const std::function<Index(Index)>& shown_by) {
   const History& history = *history_;
-  const auto counts = [&](Index i) { return !history[i].pending() || took_effect(i); };
+  const auto counts = [&](Index i) { return !history[i].pending() || shown_by(i) != none; };
   std::vector<std::pair<Time, Index>> returns;
   for (Index i = 0; i < history.size(); ++i) {
     if (!history[i].pending()) returns.emplace_back(history[i].returned, i);

@@ -28,13 +28,14 @@ class Precedence {
   Index add_moment() { return nodes_++; }
   void add(Link link) { links_.push_back(link); }
 
-  // A pending operation counts only if it `took_effect`. `explain` gives the clause for a link
-  // between two operations, from which any moments have been cut out.
-  Finding check(const std::function<bool(Index)>& took_effect,
+  // A pending operation counts only if `shown_by` gives an operation whose result shows that it took
+  // effect. `explain` gives the clause for a link between two operations, from which any moments
+  // have been cut out.
+  Finding check(const std::function<Index(Index)>& shown_by,
                 const std::function<std::string(const Link&)>& explain);
 
  private:
-  void add_stamps_and_seq(const std::function<bool(Index)>& took_effect);
+  void add_stamps_and_seq(const std::function<Index(Index)>& shown_by);
   void index_links();
   [[nodiscard]] Index operation_on_a_cycle() const;
   // The cycle through `start` with the fewest operations, as indices of links.

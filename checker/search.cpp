@@ -1,278 +1,326 @@
 // The search walks the calls and returns in order of time. It linearizes nothing until it meets the
 // return of an operation that is not yet linearized; then it tries each open operation in turn.
 //
-// Each open operation has a slot, so a configuration is a position, a state, and one bit for each
-// slot. That is exact, and small where few operations overlap. A configuration that was met before
-// has already failed.
+// Each open operation has a slot, so a configuration is a position, a state, one bit for each slot,
+// and the pending operations used. Three rules cut the choices, and none loses a linearization:
+// - An operation that only looks is linearized as soon as it fits, since it disturbs no other.
+// - Of open operations of one kind, only the first to return is tried, since two can be exchanged.
+//   Of pending ones, it is the first to be called.
+// - A pending operation is tried last, and only where it changes the state.
 #include "checker/search.hpp"
 
-#include <absl/container/flat_hash_set.h>
-
 #include <algorithm>
-#include <tuple>
+
+#include "checker/memo.hpp"
 
 namespace heddle {
 namespace {
 
 using Index = History::Index;
 using End = SearchResult::End;
+using State = StateSpace::Id;
 constexpr Index none = History::none;
 constexpr std::size_t states_kept = 16;
-constexpr std::uint64_t steps_between_checks = 256;
-
-// A set of rows of `width` words.
-class Memo {
- public:
-  explicit Memo(std::size_t width) : width_{width}, rows_{0, Hash{this}, Equal{this}} {}
-  Memo(const Memo&) = delete;
-  Memo& operator=(const Memo&) = delete;
-  ~Memo() = default;
-
-  bool insert(Word first, std::span<const Word> rest) {
-    const auto at = words_.size();
-    words_.push_back(first);
-    words_.insert(words_.end(), rest.begin(), rest.end());
-    if (rows_.insert(at).second) return true;
-    words_.resize(at);
-    return false;
-  }
-
-  // With room for the moment at which both double.
-  [[nodiscard]] std::size_t bytes() const {
-    return 2 * words_.size() * sizeof(Word) + 3 * rows_.capacity() * (sizeof(std::size_t) + 1);
-  }
-
- private:
-  [[nodiscard]] std::span<const Word> row(std::size_t at) const { return {&words_[at], width_}; }
-
-  struct Hash {
-    const Memo* memo;
-    std::size_t operator()(std::size_t at) const {
-      Word hash = 0;
-      for (const Word word : memo->row(at)) hash = detail::mix(hash, word);
-      return detail::mix(hash, 0);
-    }
-  };
-  struct Equal {
-    const Memo* memo;
-    bool operator()(std::size_t a, std::size_t b) const {
-      return std::ranges::equal(memo->row(a), memo->row(b));
-    }
-  };
-
-  std::size_t width_;
-  std::vector<Word> words_;
-  absl::flat_hash_set<std::size_t, Hash, Equal> rows_;
-};
+constexpr std::uint64_t steps_between_checks = 1024;
 
 class Search {
  public:
-  Search(const History& history, const std::vector<Treat>& treatment, StateSpace& states)
-      : history_{history}, treatment_{treatment}, states_{states}, entries_(history.size()) {
-    order_events();
-    assign_slots();
-  }
+  Search(const Plan& plan, StateSpace& states)
+      : plan_{plan},
+        states_{states},
+        row_(1 + (plan.slots + 63) / 64),
+        memo_{row_.size(), plan.entries.size()},
+        status_(plan.entries.size()),
+        open_(plan.slots, none),
+        used_(plan.pending.size()),
+        listed_in_(plan.kinds) {}
 
-  SearchResult run(const SearchLimits& limits) {
-    Memo memo{1 + done_.size()};
-    if (!advance()) return {End::linearized};
-    push(StateSpace::initial, none);
+  // It gives up, as if out of steps, if `by_actor` is false and the spec asks for an actor.
+  SearchResult run(const SearchLimits& limits, bool by_actor) {
+    if (!advance(StateSpace::initial)) return ended(End::linearized);
+    push(StateSpace::initial);
     while (!frames_.empty()) {
-      if (const auto limit = limit_reached(limits, memo)) return ended(*limit);
-      const auto [operation, state] = next_move(frames_.back());
-      if (operation == none) {
-        pop();
+      if (!by_actor && states_.asked_for_actor()) return ended(End::out_of_steps);
+      if (const auto limit = limit_reached(limits)) return ended(*limit);
+      Frame& frame = frames_.back();
+      return_to(frame);
+      if (moves_.size() == frame.first_move) {
+        if (!list_more_moves(frame)) frames_.pop_back();
         continue;
       }
-      flip(operation);
-      if (!advance()) return ended(End::linearized);
-      if (memo.insert((Word{position_} << 32U) | state, done_)) {
-        push(state, operation);
-      } else {
-        undo(operation);
-      }
+      const Move move = moves_.back();
+      moves_.pop_back();
+      take(move.operation);
+      const auto taken = trail_.size();
+      if (move.state != frame.state) look_around(move.state);
+      if (!advance(move.state)) return ended(End::linearized);
+      const bool is_as_listed =
+          move.is_remembered && trail_.size() == taken && position_ == frame.position;
+      if (is_as_listed || remember(move.state)) push(move.state);
     }
     return ended(End::stuck);
   }
 
  private:
-  struct Entry {
-    Index slot = none;
-    Index previous = none;    // By seq.
-    bool is_awaited = false;  // It is some operation's `previous`.
-    bool done = false;
-  };
-
-  struct Event {
-    Time time;
-    bool is_return;
-    Index operation;
-  };
+  enum class Stage : std::uint8_t { due, open, pending, over };
 
   // A configuration whose moves are being tried.
   struct Frame {
     Index position;
-    StateSpace::Id state;
-    Index reached_by;
-    std::size_t first_outcome;  // outcomes_ from here on are what `trying` has left to try.
-    Index trying = none;
-    Index candidates_seen = 0;
+    State state;
+    Index trail;
+    Index first_move;  // moves_ from here on are what it has left of its stage.
+    Stage next_stage = Stage::due;
   };
 
-  [[nodiscard]] bool is_pending(Index i) const {
-    return treatment_[i] == Treat::as_pending || history_[i].pending();
+  struct Move {
+    Index operation;
+    State state;
+    bool is_remembered = false;
+  };
+
+  struct Status {
+    bool done = false;
+    bool looks = false;    // It is known to change no state,
+    bool changes = false;  // or known not to promise that.
+  };
+
+  struct Taken {
+    Index operation;
+    bool has_effect;
+  };
+
+  [[nodiscard]] const Operation& operation(Index i) const { return plan_.attempts[i].operation; }
+  [[nodiscard]] bool is_done(Index i) const { return i == none || status_[i].done; }
+
+  // Pending operations that seq puts before it can be given up.
+  [[nodiscard]] bool is_ready(Index i) const {
+    Index before = plan_.entries[i].previous;
+    while (!is_done(before) && operation(before).pending()) before = plan_.entries[before].previous;
+    return is_done(before);
   }
 
-  void order_events() {
-    for (Index i = 0; i < history_.size(); ++i) {
-      if (treatment_[i] == Treat::as_absent) continue;
-      events_.push_back({history_[i].called, false, i});
-      if (!is_pending(i)) events_.push_back({history_[i].returned, true, i});
-      Index before = history_.previous(i);
-      while (before != none && treatment_[before] == Treat::as_absent) {
-        before = history_.previous(before);
-      }
-      entries_[i].previous = before;
-      if (before != none) entries_[before].is_awaited = true;
-    }
-    // Calls come first at one stamp, since equal stamps are concurrent.
-    std::ranges::sort(events_, {}, [](const Event& event) {
-      return std::tuple{event.time, event.is_return, event.operation};
-    });
-  }
+  void flip(Index slot) { row_[1 + slot / 64] ^= Word{1} << (slot % 64); }
 
-  void assign_slots() {
-    std::vector<Index> free;
-    Index slots = 0;
-    for (const Event& event : events_) {
-      Index& slot = entries_[event.operation].slot;
-      if (event.is_return) {
-        free.push_back(slot);
-      } else if (free.empty()) {
-        slot = slots++;
+  void take(Index i) {
+    for (Index next = i; !is_done(next); next = plan_.entries[next].previous) {
+      status_[next].done = true;
+      trail_.push_back({next, next == i});
+      if (operation(next).pending()) {
+        ++used_[plan_.entries[next].kind];
+        memo_.use(next);
       } else {
-        slot = free.back();
-        free.pop_back();
+        flip(plan_.entries[next].slot);
       }
     }
-    open_.assign(slots, none);
-    done_.assign((slots + 63) / 64, 0);
   }
 
-  void flip_bit(Index slot) { done_[slot / 64] ^= Word{1} << (slot % 64); }
-  void flip(Index operation) {
-    entries_[operation].done = !entries_[operation].done;
-    flip_bit(entries_[operation].slot);
+  void return_to(const Frame& frame) {
+    while (position_ > frame.position) cross(plan_.events[--position_]);
+    for (; trail_.size() > frame.trail; trail_.pop_back()) {
+      const Index i = trail_.back().operation;
+      status_[i].done = false;
+      if (operation(i).pending()) {
+        --used_[plan_.entries[i].kind];
+        memo_.give_back();
+      } else {
+        flip(plan_.entries[i].slot);
+      }
+    }
+    shared_with_best_ = std::min(shared_with_best_, trail_.size());
   }
 
   // Passes an event, or takes that back.
-  void cross(const Event& event) {
-    const Index slot = entries_[event.operation].slot;
+  void cross(const Plan::Event& event) {
+    const Index slot = plan_.entries[event.operation].slot;
     open_[slot] = open_[slot] == none ? event.operation : none;
-    if (event.is_return) flip_bit(slot);
+    if (event.is_return) flip(slot);
   }
 
   // Moves to the next return whose operation is not linearized, if there is one.
-  bool advance() {
-    for (; position_ < events_.size(); ++position_) {
-      const Event& event = events_[position_];
-      if (event.is_return && !entries_[event.operation].done) return true;
+  bool advance(State state) {
+    for (; position_ < plan_.events.size(); ++position_) {
+      const Plan::Event& event = plan_.events[position_];
+      if (event.is_return && !is_done(event.operation)) return true;
       cross(event);
+      if (!event.is_return) look(event.operation, state);
     }
     return false;
   }
 
-  void undo(Index operation) {
-    while (position_ > frames_.back().position) cross(events_[--position_]);
-    flip(operation);
+  void look_around(State state) {
+    for (const Index i : open_) look(i, state);
   }
 
-  void push(StateSpace::Id state, Index reached_by) {
-    frames_.push_back({position_, state, reached_by, outcomes_.size()});
-    if (position_ < furthest_) return;
-    if (std::exchange(furthest_, position_) < position_) {
-      result_.states.clear();
-      result_.has_all_states = true;
-    }
-    if (std::ranges::find(result_.states, state) != result_.states.end()) return;
-    if (result_.states.size() < states_kept) {
-      result_.states.push_back(state);
-    } else {
-      result_.has_all_states = false;
-    }
+  void look(Index i, State state) {
+    if (is_done(i) || status_[i].changes || plan_.attempts[i].any_result) return;
+    if (!is_done(plan_.entries[i].previous)) return;
+    ++steps_;
+    const auto fit = states_.fit(state, plan_.attempts[i]);
+    status_[i].changes = fit == StateSpace::Fit::changes;
+    if (fit != StateSpace::Fit::looks) return;
+    status_[i].looks = true;
+    take(i);
   }
 
-  void pop() {
-    const Index operation = frames_.back().reached_by;
-    frames_.pop_back();
-    if (!frames_.empty()) undo(operation);
+  bool remember(State state) {
+    row_[0] = Word{position_} << 32U | state;
+    return memo_.insert(row_);
   }
 
   // The operation that is due comes first: most histories linearize nearly in order of return.
-  std::pair<Index, StateSpace::Id> next_move(Frame& frame) {
-    const Index due = events_[frame.position].operation;
-    while (outcomes_.size() == frame.first_outcome) {
-      if (frame.candidates_seen > open_.size()) return {none, 0};
-      const Index n = frame.candidates_seen++;
-      frame.trying = n == 0 ? due : open_[n - 1];
-      if (frame.trying != none && (n == 0 || frame.trying != due)) list_outcomes(frame);
-    }
-    const auto state = outcomes_.back();
-    outcomes_.pop_back();
-    return {frame.trying, state};
+  bool list_more_moves(Frame& frame) {
+    const Index due = plan_.events[frame.position].operation;
+    const Stage stage = frame.next_stage;
+    if (stage == Stage::over) return false;
+    frame.next_stage = static_cast<Stage>(static_cast<int>(stage) + 1);
+    if (stage == Stage::due) list_moves(due, frame.state, true);
+    if (stage == Stage::open) list_open_moves(due, frame.state);
+    if (stage == Stage::pending) list_pending_moves(frame, operation(due).returned);
+    std::reverse(moves_.begin() + frame.first_move, moves_.end());
+    return true;
   }
 
-  void list_outcomes(const Frame& frame) {
-    const Index i = frame.trying;
-    const Entry& entry = entries_[i];
-    if (entry.done || (entry.previous != none && !entries_[entry.previous].done)) return;
-    states_.successors(frame.state, history_[i], history_.op(i), is_pending(i), outcomes_);
-    if (!is_pending(i)) return;
-    // A pending operation that changes nothing may as well never happen, and it has to be settled
-    // as such only if another waits for it.
-    const auto own = outcomes_.begin() + static_cast<std::ptrdiff_t>(frame.first_outcome);
-    outcomes_.erase(std::remove(own, outcomes_.end(), frame.state), outcomes_.end());
-    if (entry.is_awaited) outcomes_.push_back(frame.state);
+  // One whose result is free may also do nothing, but that can wait until it is due.
+  void list_moves(Index i, State state, bool is_due) {
+    if (!is_ready(i)) return;
+    ++steps_;
+    const bool is_free = plan_.attempts[i].any_result;
+    outcomes_.clear();
+    states_.successors(state, plan_.attempts[i], outcomes_);
+    for (const State outcome : outcomes_) {
+      if (!is_free || outcome != state) moves_.push_back({i, outcome});
+    }
+    if (is_free && is_due) moves_.push_back({i, state});
   }
 
-  std::optional<End> limit_reached(const SearchLimits& limits, const Memo& memo) {
-    if (++result_.steps > limits.steps) return End::out_of_steps;
-    if (memo.bytes() + states_.bytes() > limits.bytes) return End::out_of_memory;
-    if (result_.steps % steps_between_checks == 0 && limits.deadline.passed()) {
-      return End::out_of_time;
+  void list_open_moves(Index due, State state) {
+    candidates_.clear();
+    for (const Index i : open_) {
+      if (is_done(i) || (status_[i].looks && plan_.entries[i].previous == none)) continue;
+      candidates_.push_back(i);
     }
-    return std::nullopt;
+    std::ranges::sort(candidates_, {}, [&](Index i) {
+      return std::pair{operation(i).returned, i};
+    });
+    listed_in_[plan_.entries[due].kind] = ++listings_;
+    for (const Index i : candidates_) {
+      if (std::exchange(listed_in_[plan_.entries[i].kind], listings_) != listings_) {
+        list_moves(i, state, false);
+      }
+    }
+  }
+
+  // All are remembered before any is tried, so that no state is reached by two pending operations
+  // where one would do.
+  void list_pending_moves(const Frame& frame, Time now) {
+    for (std::size_t kind = 0; kind < plan_.pending.size(); ++kind) {
+      const auto& members = plan_.pending[kind];
+      if (operation(members.front()).called > now) break;
+      if (used_[kind] < members.size() && operation(members[used_[kind]]).called <= now) {
+        list_moves(members[used_[kind]], frame.state, false);
+      }
+    }
+    auto kept = moves_.begin() + frame.first_move;
+    for (auto move = kept; move != moves_.end(); ++move) {
+      take(move->operation);
+      if (remember(move->state)) *kept++ = {move->operation, move->state, true};
+      return_to(frame);
+    }
+    moves_.erase(kept, moves_.end());
+  }
+
+  void push(State state) {
+    frames_.push_back(
+        {position_, state, static_cast<Index>(trail_.size()), static_cast<Index>(moves_.size())});
+    if (position_ < furthest_) return;
+    if (std::exchange(furthest_, position_) < position_) {
+      furthest_states_.clear();
+      keep_as_best();
+    }
+    if (furthest_states_.size() <= states_kept &&
+        std::ranges::find(furthest_states_, state) == furthest_states_.end()) {
+      furthest_states_.push_back(state);
+    }
+  }
+
+  void keep_as_best() {
+    best_.resize(shared_with_best_);
+    best_.insert(best_.end(), trail_.begin() + std::ssize(best_), trail_.end());
+    shared_with_best_ = trail_.size();
+  }
+
+  [[nodiscard]] std::uint64_t work() const { return steps_ + memo_.work() / 8; }
+
+  std::optional<End> limit_reached(const SearchLimits& limits) {
+    ++steps_;
+    if (work() > limits.steps) return End::out_of_steps;
+    const auto stacks = 2 * (moves_.size() * sizeof(Move) + frames_.size() * sizeof(Frame));
+    if (memo_.bytes() + states_.bytes() + stacks > limits.bytes || memo_.is_full()) {
+      return End::out_of_memory;
+    }
+    if (work() < next_check_) return std::nullopt;
+    next_check_ = work() + steps_between_checks;
+    return limits.deadline.passed() ? std::optional{End::out_of_time} : std::nullopt;
   }
 
   SearchResult ended(End end) {
-    result_.end = end;
-    result_.frontier = events_[furthest_].operation;
-    result_.passed = static_cast<std::uint64_t>(std::count_if(
-        events_.begin(), events_.begin() + furthest_, [](const Event& e) { return e.is_return; }));
-    return std::move(result_);
+    SearchResult result{.end = end, .steps = work()};
+    if (end == End::linearized) keep_as_best();
+    for (const Taken& taken : best_) {
+      if (taken.has_effect) result.order.push_back(plan_.entries[taken.operation].source);
+    }
+    if (end == End::linearized) return result;
+    const Index due = plan_.events[furthest_].operation;
+    result.frontier = plan_.entries[due].source;
+    for (Index at = 0; at < furthest_; ++at) result.passed += plan_.events[at].is_return ? 1U : 0U;
+    if (end != End::stuck) return result;
+    for (const State state : furthest_states_) {
+      states_.right_results(state, plan_.attempts[due], result.right_results);
+    }
+    if (furthest_states_.size() > states_kept) result.right_results.emplace_back();
+    return result;
   }
 
-  const History& history_;
-  const std::vector<Treat>& treatment_;
+  const Plan& plan_;
   StateSpace& states_;
-  std::vector<Entry> entries_;
-  std::vector<Event> events_;
 
+  // The current configuration.
   Index position_ = 0;
+  std::vector<Word> row_;  // The position and state, then whether each slot's operation is done.
+  Memo memo_;
+  std::vector<Status> status_;
   std::vector<Index> open_;  // The operation in each slot.
-  std::vector<Word> done_;   // Whether the operation in each slot is linearized.
+  std::vector<Index> used_;  // Of each kind of pending operation.
+  std::vector<Taken> trail_;
+
   std::vector<Frame> frames_;
-  std::vector<StateSpace::Id> outcomes_;
+  std::vector<Move> moves_;
+  std::vector<State> outcomes_;
+  std::vector<Index> candidates_;
+  std::vector<std::uint64_t> listed_in_;  // The last listing that had an operation of each kind.
+  std::uint64_t listings_ = 0;
 
   Index furthest_ = 0;
-  SearchResult result_;
+  std::vector<State> furthest_states_;
+  std::vector<Taken> best_;  // The trail that first got there.
+  std::size_t shared_with_best_ = 0;
+  std::uint64_t steps_ = 0;
+  std::uint64_t next_check_ = steps_between_checks;
 };
 
 }  // namespace
 
-SearchResult search(const History& history, const std::vector<Treat>& treatment, StateSpace& states,
-                    const SearchLimits& limits) {
-  return Search{history, treatment, states}.run(limits);
+SearchResult search(const History& history, const SearchLimits& limits,
+                    std::span<const Treat> treatment, History::Index goal) {
+  Plan plan{history, treatment, goal};
+  StateSpace states{std::move(plan.start)};
+  // Different actors' operations are alike until the spec is seen to tell them apart.
+  plan.sort_into_kinds(false);
+  auto result = Search{plan, states}.run(limits, false);
+  if (result.end == End::linearized || !states.asked_for_actor()) return result;
+  plan.sort_into_kinds(true);
+  return Search{plan, states}.run(limits, true);
 }
 
 }  // namespace heddle

@@ -4,10 +4,12 @@
 
 #include <cstdint>
 #include <limits>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "checker/history.hpp"
-#include "checker/state_space.hpp"
+#include "checker/plan.hpp"
 #include "core/deadline.hpp"
 
 namespace heddle {
@@ -18,24 +20,23 @@ struct SearchLimits {
   std::uint64_t steps = std::numeric_limits<std::uint64_t>::max();
 };
 
-// How a search treats an operation.
-enum class Treat : std::uint8_t { as_recorded, as_pending, as_absent };
-
 struct SearchResult {
   enum class End : std::uint8_t { linearized, stuck, out_of_time, out_of_memory, out_of_steps };
 
   End end{};
-  // The first return that no order got past, how many returns come before it, and some of the
-  // states in which the search met it.
+  // The linearization, or else the order that got furthest.
+  std::vector<History::Index> order{};
+  // The first return that no order got past, and how many returns come before it.
   History::Index frontier = History::none;
   std::uint64_t passed = 0;
-  std::vector<StateSpace::Id> states{};
-  bool has_all_states = true;
+  // If stuck: what that operation could have returned, as JSON. An empty one stands for others.
+  std::vector<std::string> right_results{};
   std::uint64_t steps = 0;
 };
 
-// `treatment` has an entry for each operation.
-SearchResult search(const History& history, const std::vector<Treat>& treatment, StateSpace& states,
-                    const SearchLimits& limits);
+// `treatment` has an entry for each operation, or none. With a `goal`, it is enough to get past
+// the return of that operation.
+SearchResult search(const History& history, const SearchLimits& limits,
+                    std::span<const Treat> treatment = {}, History::Index goal = History::none);
 
 }  // namespace heddle

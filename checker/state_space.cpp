@@ -19,7 +19,7 @@ bool Call::returns(std::span<const Value> result) {
   if (wanted_ != nullptr) {
     std::vector<std::string> items;
     for (const Value item : result) items.push_back(item.json());
-    *wanted_ = fmt::format("[{}]", fmt::join(items, ", "));
+    *wanted_ = fmt::format("[{}]", fmt::join(items, ","));
   }
   const Value actual = operation_->result;
   return any_result_ ||
@@ -34,35 +34,50 @@ std::uint32_t Call::choose(std::uint32_t count) {
   return choice_;
 }
 
-StateSpace::StateSpace(const Spec& spec, const Settings& settings)
-    : scratch_{spec.start(settings)} {
+StateSpace::StateSpace(std::unique_ptr<detail::SpecState> start) : scratch_{std::move(start)} {
   intern(*scratch_);
 }
 
 template <class Visit>
-void StateSpace::for_each_outcome(Id from, Call call, Visit visit) {
+void StateSpace::for_each_outcome(Id from, Call& call, Visit visit) {
   do {
     call.choices_ = 0;
+    call.only_looks_ = false;
     scratch_->assign(*states_[from]);
     if (scratch_->step(call)) visit();
   } while (++call.choice_ < call.choices_);
+  asked_for_actor_ = asked_for_actor_ || call.asked_for_actor_;
 }
 
-void StateSpace::successors(Id from, const Operation& operation, std::uint32_t op, bool any_result,
-                            std::vector<Id>& out) {
-  for_each_outcome(from, Call{operation, op, any_result}, [&] {
+void StateSpace::successors(Id from, const Attempt& attempt, std::vector<Id>& out) {
+  Call call{attempt.operation, attempt.op, attempt.any_result};
+  for_each_outcome(from, call, [&] {
     out.push_back(scratch_->equals(*states_[from]) ? from : intern(*scratch_));
   });
 }
 
-std::vector<std::string> StateSpace::right_results(Id state, const Operation& operation,
-                                                   std::uint32_t op) {
-  std::vector<std::string> results;
+StateSpace::Fit StateSpace::fit(Id state, const Attempt& attempt) {
+  Fit fit = Fit::none;
+  Call call{attempt.operation, attempt.op, attempt.any_result};
+  for_each_outcome(state, call, [&] {
+    if (call.only_looks_ && !scratch_->equals(*states_[state])) {
+      throw Error{"a spec's step changed the state, though it called `sees`"};
+    }
+    fit = std::max(fit, call.only_looks_ ? Fit::looks : Fit::changes);
+  });
+  return fit;
+}
+
+void StateSpace::right_results(Id state, const Attempt& attempt, std::vector<std::string>& out) {
   std::string wanted;
-  Call call{operation, op, true};
+  Call call{attempt.operation, attempt.op, true};
   call.wanted_ = &wanted;
-  for_each_outcome(state, call, [&] { results.push_back(wanted); });
-  return results;
+  for_each_outcome(state, call, [&] { out.push_back(std::exchange(wanted, "")); });
+}
+
+bool StateSpace::apply(detail::SpecState& state, const Attempt& attempt) {
+  Call call{attempt.operation, attempt.op, attempt.any_result};
+  return state.step(call);
 }
 
 StateSpace::Id StateSpace::intern(const detail::SpecState& state) {

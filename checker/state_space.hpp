@@ -13,23 +13,38 @@
 
 namespace heddle {
 
+// An operation as a search applies it.
+struct Attempt {
+  Operation operation;
+  std::uint32_t op;  // The index of its signature.
+  bool any_result;
+};
+
 class StateSpace {
  public:
   using Id = std::uint32_t;
   static constexpr Id initial = 0;
 
-  StateSpace(const Spec& spec, const Settings& settings);
+  explicit StateSpace(std::unique_ptr<detail::SpecState> start);
   StateSpace(const StateSpace&) = delete;
   StateSpace& operator=(const StateSpace&) = delete;
   ~StateSpace() = default;
 
   // Appends each state that the operation can lead to from `from`.
-  void successors(Id from, const Operation& operation, std::uint32_t op, bool any_result,
-                  std::vector<Id>& out);
+  void successors(Id from, const Attempt& attempt, std::vector<Id>& out);
 
-  // What the operation could have returned in that state, as JSON.
-  std::vector<std::string> right_results(Id state, const Operation& operation, std::uint32_t op);
+  enum class Fit : std::uint8_t { none, looks, changes };
+  // Whether it can happen there, and if so whether the spec says that it only looks.
+  Fit fit(Id state, const Attempt& attempt);
 
+  // Appends what it could have returned there, as JSON, or "" where the spec does not say.
+  void right_results(Id state, const Attempt& attempt, std::vector<std::string>& out);
+
+  // Takes the first outcome, in place.
+  static bool apply(detail::SpecState& state, const Attempt& attempt);
+
+  // Whether any step has told one actor from another.
+  [[nodiscard]] bool asked_for_actor() const { return asked_for_actor_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
  private:
@@ -47,13 +62,14 @@ class StateSpace {
   };
 
   template <class Visit>
-  void for_each_outcome(Id from, Call call, Visit visit);
+  void for_each_outcome(Id from, Call& call, Visit visit);
   Id intern(const detail::SpecState& state);
 
   std::unique_ptr<detail::SpecState> scratch_;
   std::vector<std::unique_ptr<detail::SpecState>> states_;
   absl::flat_hash_set<Entry, EntryHash> known_;
   std::size_t bytes_ = 0;
+  bool asked_for_actor_ = false;
 };
 
 }  // namespace heddle

@@ -1,6 +1,7 @@
 #include "cli/arguments.hpp"
 
 #include <fmt/format.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <span>
@@ -44,6 +45,13 @@ std::optional<double> quantity(std::string_view text, std::span<const Unit> unit
   if (error != std::errc{} || unit == units.end()) return std::nullopt;
   number *= unit->factor;
   return number >= 0 && number <= largest ? std::optional{number} : std::nullopt;
+}
+
+// Those that this process may use, which in a batch job are fewer than the node has.
+std::uint64_t cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
+  return static_cast<std::uint64_t>(CPU_COUNT(&allowed));
 }
 
 }  // namespace
@@ -110,6 +118,10 @@ std::optional<bool> Arguments::is_on(std::string_view flag) const {
   const bool on = equal_ignoring_case(*given, "on");
   if (!on && !equal_ignoring_case(*given, "off")) reject(flag, "on or off", *given);
   return on;
+}
+
+std::uint32_t Arguments::jobs() const {
+  return static_cast<std::uint32_t>(count("--jobs", 1, 1024).value_or(cores()));
 }
 
 Settings Arguments::settings() const {

@@ -33,6 +33,8 @@ struct Arguments {
   [[nodiscard]] std::optional<std::uint64_t> bytes(std::string_view flag) const;
   // "on" or "off"
   [[nodiscard]] std::optional<bool> is_on(std::string_view flag) const;
+  // `--jobs`, or one for each core.
+  [[nodiscard]] std::uint32_t jobs() const;
   // Each `--set NAME=VALUE`.
   [[nodiscard]] Settings settings() const;
 };

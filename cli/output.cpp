@@ -37,7 +37,8 @@ Output::Output(std::string program, bool as_json)
     : program_{std::move(program)}, as_json_{as_json} {}
 
 void Output::report(Result result, TextStyle style) {
-  result.seconds = std::exchange(since_result_, {}).elapsed().count();
+  const auto since = std::exchange(since_result_, {}).elapsed();
+  if (result.seconds == 0) result.seconds = since.count();
   count(result.finding.verdict);
   if (as_json_) return print(result_json(result), "");
   style.colour = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;

@@ -14,7 +14,7 @@ class Output {
  public:
   Output(std::string program, bool as_json);
 
-  // Its `seconds` are those since the result before.
+  // Unless it has its own, its `seconds` are those since the result before.
   void report(Result result, TextStyle style = {});
   // What is no result, in both forms. Either may be empty.
   void print(const std::string& json, const std::string& text);

@@ -19,9 +19,15 @@ Criteria criteria_for(const Trace& trace, const Arguments& arguments) {
   return criteria;
 }
 
-Result examine_file(const std::string& file, const Arguments& arguments) {
-  Trace trace = load(file, arguments);
+Result examine_file(const std::string& file, const Arguments& arguments, std::uint32_t jobs) {
+  Trace trace;
+  try {
+    trace = load(file, arguments);
+  } catch (const TooLarge& limit) {
+    return {.finding = {.verdict = Verdict::inconclusive, .message = limit.what()}, .file = file};
+  }
   Criteria criteria = criteria_for(trace, arguments);
+  criteria.jobs = jobs;
   Result result = examine(std::move(trace), std::move(criteria));
   result.file = file;
   return result;

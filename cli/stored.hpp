@@ -15,6 +15,6 @@ constexpr Flag format_flag{"--format", "F", "json, edn or jepsen-log (default: b
 // "-" is the standard input.
 Trace load(const std::string& file, const Arguments& arguments);
 Criteria criteria_for(const Trace& trace, const Arguments& arguments);
-Result examine_file(const std::string& file, const Arguments& arguments);
+Result examine_file(const std::string& file, const Arguments& arguments, std::uint32_t jobs = 1);
 
 }  // namespace heddle::cli

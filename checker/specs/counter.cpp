@@ -1,3 +1,4 @@
+#include "checker/specs/direct.hpp"
 #include "checker/specs/specs.hpp"
 
 namespace heddle {
@@ -23,8 +24,10 @@ struct Counter {
 
 KnownSpec counter_spec() {
   return {spec<Counter>(
-      "counter", {{"add", Shape::integer, Shape::integer}, {"read", Shape::none, Shape::integer}},
-      {{"init", "0", "What the counter holds at first."}})};
+              "counter",
+              {{"add", Shape::integer, Shape::integer}, {"read", Shape::none, Shape::integer}},
+              {{"init", "0", "What the counter holds at first."}}),
+          check_counter};
 }
 
 }  // namespace heddle

@@ -32,17 +32,21 @@ class ListCheck {
     }
     if (finding_.holds()) order_reads();
     for (Index i = 0; i < history_.size() && finding_.holds(); ++i) note_what_was_absent(i);
-    if (!finding_.holds()) return finding_;
-    return order_.check([&](Index i) { return nodes_[i].effective; },
+    if (finding_.holds()) {
+    finding_ = order_.check([&](Index i) { return nodes_[i].shown_by; },
                         [&](const Precedence::Link& link) { return explain(link); });
+    }
+    if (!finding_.holds()) add_failed_inserts();
+    return finding_;
   }
 
  private:
   struct Node {
-    bool effective = false;  // An insert that added its id.
+    Index shown_by = none;  // If it is an insert that added its id: a result that says so.
     Index last_read = none;  // The latest read, in order of length, to have shown it.
   };
 
+  [[nodiscard]] bool is_effective(Index i) const { return nodes_[i].shown_by != none; }
   [[nodiscard]] bool may_insert(Index i) const {
     return history_.op(i) == insert_after &&
            (history_[i].pending() || history_[i].result.is_true());
@@ -70,7 +74,7 @@ class ListCheck {
       reads_.push_back(i);
       for (const Value id : history_[i].result.items()) require(id, i);
     } else if (history_[i].result.is_true()) {
-      nodes_[i].effective = history_.op(i) == insert_after;
+      if (history_.op(i) == insert_after) nodes_[i].shown_by = i;
       if (!is_head(sought(i))) require(sought(i), i);
     }
   }
@@ -86,7 +90,8 @@ class ListCheck {
         return;
       }
       order_.add({insert, observer, first});
-      if (!history_[insert].pending() || std::exchange(nodes_[insert].effective, true)) return;
+      if (!history_[insert].pending() || is_effective(insert)) return;
+      nodes_[insert].shown_by = first;
       id = sought(insert);
       observer = insert;
       if (is_head(id)) return;
@@ -98,7 +103,7 @@ class ListCheck {
     if (is_head(sought(i))) {
       fail("head", {i}, history_.describe(i) + ", but the head is always in the list.");
     } else if (const Index insert = insert_of(sought(i));
-               insert != none && nodes_[insert].effective) {
+               insert != none && is_effective(insert)) {
       order_.add({i, insert});
     }
   }
@@ -121,7 +126,7 @@ class ListCheck {
       previous = reader;
     }
     for (Index i = 0; i < history_.size() && moment != none; ++i) {
-      if (nodes_[i].effective && nodes_[i].last_read == none) order_.add({moment, i});
+      if (is_effective(i) && nodes_[i].last_read == none) order_.add({moment, i});
     }
   }
 
@@ -183,6 +188,22 @@ class ListCheck {
                          second);
     }
     return fmt::format("{} returned false, so it came before {}", first, second);
+  }
+
+  // That an id of the witness was inserted once rests on the other attempts having failed.
+  void add_failed_inserts() {
+    auto& witness = finding_.witness;
+    std::vector<std::uint32_t> failed;
+    for (Index i = 0; i < history_.size(); ++i) {
+      if (history_.op(i) != insert_after || may_insert(i)) continue;
+      const Index insert = insert_of(history_[i].arg[1]);
+      if (insert != none && std::ranges::binary_search(witness, history_.member(insert)) &&
+          !std::ranges::binary_search(witness, history_.member(i))) {
+        failed.push_back(history_.member(i));
+      }
+    }
+    witness.insert(witness.end(), failed.begin(), failed.end());
+    std::ranges::sort(witness);
   }
 
   void fail(const char* cause, const std::vector<Index>& witness, std::string sentence) {

@@ -1,16 +1,13 @@
+#include "checker/specs/direct.hpp"
 #include "checker/specs/specs.hpp"
 #include "core/settings.hpp"
 
 namespace heddle {
 namespace {
 
-constexpr const char* unbounded = "none";
-
-bool is_bounded(const Settings& settings) { return settings.text("capacity") != unbounded; }
+bool is_bounded(const Settings& settings) { return settings.text("capacity") != no_capacity; }
 
 struct Queue {
-  enum Op : std::uint32_t { enqueue, dequeue };
-
   std::optional<std::uint64_t> capacity;
   std::vector<Value> items;
   HEDDLE_FIELDS(items);
@@ -20,7 +17,8 @@ struct Queue {
   }
 
   bool step(Call& call) {
-    if (call.op() == enqueue) {
+    const ContainerOp op{call.op()};
+    if (op == ContainerOp::put) {
       if (items.size() == capacity) return call.sees(false);
       items.push_back(call.arg());
       return !capacity || call.returns(true);
@@ -33,7 +31,7 @@ struct Queue {
 };
 
 const char* flaw(const Operation& operation, std::uint32_t op, const Settings& settings) {
-  if (op != Queue::enqueue) return nullptr;
+  if (ContainerOp{op} != ContainerOp::put) return nullptr;
   if (operation.arg.is_null()) return "null cannot be enqueued, as it stands for an empty queue";
   if (operation.pending() || operation.result.is_true()) return nullptr;
   if (operation.result == Value::of(false)) {
@@ -46,10 +44,12 @@ const char* flaw(const Operation& operation, std::uint32_t op, const Settings& s
 }  // namespace
 
 KnownSpec queue_spec() {
-  return {.spec = spec<Queue>(
-              "queue", {{"enqueue", Shape::any, Shape::none}, {"dequeue", Shape::none, Shape::any}},
-              {{"capacity", unbounded, "How many values fit. Enqueue then says if its own did."}}),
-          .flaw = flaw};
+  return {
+      .spec = spec<Queue>(
+          "queue", {{"enqueue", Shape::any, Shape::none}, {"dequeue", Shape::none, Shape::any}},
+          {{"capacity", no_capacity, "How many values fit. Enqueue then says if its own did."}}),
+      .direct = check_queue,
+      .flaw = flaw};
 }
 
 }  // namespace heddle

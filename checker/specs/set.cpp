@@ -1,21 +1,21 @@
 #include <algorithm>
 
+#include "checker/specs/direct.hpp"
 #include "checker/specs/specs.hpp"
 
 namespace heddle {
 namespace {
 
 struct Set {
-  enum Op : std::uint32_t { add, remove, contains };
-
   std::vector<Value> items;  // In order of hash, so that equal sets look the same.
   HEDDLE_FIELDS(items);
 
   bool step(Call& call) {
+    const SetOp op{call.op()};
     const auto found = std::ranges::find(items, call.arg());
     const bool present = found != items.end();
-    if (call.op() == contains) return call.sees(present);
-    if (call.op() == (present ? add : remove)) return call.sees(false);
+    if (op == SetOp::contains) return call.sees(present);
+    if (op == (present ? SetOp::add : SetOp::remove)) return call.sees(false);
     if (present) {
       items.erase(found);
     } else {
@@ -31,7 +31,8 @@ struct Set {
 KnownSpec set_spec() {
   return {spec<Set>("set", {{"add", Shape::any, Shape::boolean},
                             {"remove", Shape::any, Shape::boolean},
-                            {"contains", Shape::any, Shape::boolean}})};
+                            {"contains", Shape::any, Shape::boolean}}),
+          check_set};
 }
 
 }  // namespace heddle

@@ -9,13 +9,20 @@
 
 namespace heddle {
 
+struct Attempt;
+
 // A near-linear check for one spec. It gives nothing if its conditions do not hold, and the general
 // search takes over.
 using DirectCheck = std::optional<Finding> (*)(const History&);
 
+// Lets the search forget what no result of this history can show. It may change the arguments of
+// attempts, with values from the pool, and may give a state to start from in place of the spec's.
+using Narrowing = std::unique_ptr<detail::SpecState> (*)(std::span<Attempt>, ValuePool&);
+
 struct KnownSpec {
   Spec spec;
   DirectCheck direct = nullptr;
+  Narrowing narrow = nullptr;
   // What is wrong with an operation, beyond the shapes of its signature, or null.
   const char* (*flaw)(const Operation&, std::uint32_t op, const Settings&) = nullptr;
 };

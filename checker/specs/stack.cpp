@@ -1,16 +1,16 @@
+#include "checker/specs/direct.hpp"
 #include "checker/specs/specs.hpp"
 
 namespace heddle {
 namespace {
 
 struct Stack {
-  enum Op : std::uint32_t { push, pop };
-
   std::vector<Value> items;
   HEDDLE_FIELDS(items);
 
   bool step(Call& call) {
-    if (call.op() == push) {
+    const ContainerOp op{call.op()};
+    if (op == ContainerOp::put) {
       items.push_back(call.arg());
       return true;
     }
@@ -22,7 +22,7 @@ struct Stack {
 };
 
 const char* flaw(const Operation& operation, std::uint32_t op, const Settings& /*settings*/) {
-  if (op != Stack::push) return nullptr;
+  if (ContainerOp{op} != ContainerOp::put) return nullptr;
   if (operation.arg.is_null()) return "null cannot be pushed, as it stands for an empty stack";
   const bool was_refused = !operation.pending() && operation.result == Value::of(false);
   return was_refused ? "push returned false, but this stack has no capacity" : nullptr;
@@ -33,6 +33,7 @@ const char* flaw(const Operation& operation, std::uint32_t op, const Settings& /
 KnownSpec stack_spec() {
   return {.spec = spec<Stack>(
               "stack", {{"push", Shape::any, Shape::none}, {"pop", Shape::none, Shape::any}}),
+          .direct = check_stack,
           .flaw = flaw};
 }
 

@@ -1,9 +1,13 @@
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
+#include <future>
+#include <thread>
 
 #include "cli/command.hpp"
 #include "cli/stored.hpp"
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "stress/backends/host/journals.hpp"
 #include "stress/campaign/recovery.hpp"
 
@@ -21,45 +25,85 @@ Result examine_journals(const fs::path& folder, const Arguments& arguments) {
   return result;
 }
 
-std::vector<fs::path> contents_of(const fs::path& folder) {
-  std::vector<fs::path> paths;
-  for (const auto& entry : fs::directory_iterator{folder}) {
-    const auto extension = entry.path().extension();
-    if (extension == ".jsonl" || extension == ".zst" || host::holds_journals(entry)) {
-      paths.push_back(entry);
-    }
+bool may_be_history(const fs::path& file) {
+  return std::ranges::any_of(
+      std::array{".jsonl", ".ndjson", ".json", ".edn", ".log", ".txt", ".zst"},
+      [&](const char* known) { return equal_ignoring_case(known, file.extension().string()); });
+}
+
+// The files under a folder, in order. A folder that cannot be listed stays, to be refused.
+void collect(const fs::path& path, std::vector<fs::path>& found) {
+  std::error_code is_no_folder;
+  std::vector<fs::directory_entry> entries{fs::directory_iterator{path, is_no_folder}, {}};
+  if (is_no_folder || host::holds_journals(path)) return found.push_back(path);
+  std::ranges::sort(entries);
+  for (const auto& entry : entries) {
+    if (entry.path().filename().string().starts_with('.')) continue;
+    if (fs::is_directory(entry.symlink_status()) || may_be_history(entry)) collect(entry, found);
   }
-  if (paths.empty()) throw Error{"there is no trace, history or journal in it"};
-  std::ranges::sort(paths);
-  return paths;
 }
 
-void check(const fs::path& path, const Arguments& arguments, Output& output) {
-  const auto work = [&] {
-    std::error_code unreadable;
-    if (host::holds_journals(path)) return output.report(examine_journals(path, arguments));
-    if (!fs::is_directory(path, unreadable)) return output.report(examine_file(path, arguments));
-    for (const auto& inside : contents_of(path)) check(inside, arguments, output);
-  };
-  output.attempt(work, path);
+Result check(const fs::path& path, const Arguments& arguments, std::uint32_t jobs) {
+  if (interrupted()) throw Interrupted{};
+  const Stopwatch stopwatch;
+  const bool has_journals = host::holds_journals(path);
+  if (std::error_code unreadable; !has_journals && fs::is_directory(path, unreadable)) {
+    throw Error{"there is no trace, history or journal to be read in it"};
+  }
+  Result result =
+      has_journals ? examine_journals(path, arguments) : examine_file(path, arguments, jobs);
+  result.seconds = stopwatch.elapsed().count();
+  // It may have to wait long for its turn.
+  if (result.finding.holds() && !result.origin) result.trace.reset();
+  return result;
 }
 
+// Results come in the order of the files, however many jobs there are.
 void run(const Arguments& arguments, Output& output) {
   catch_interrupts();
-  for (const auto& file : arguments.operands) {
-    if (interrupted()) throw Interrupted{};
-    check(file, arguments, output);
+  std::vector<fs::path> paths;
+  for (const auto& operand : arguments.operands) {
+    const auto before = paths.size();
+    collect(operand, paths);
+    if (paths.size() == before) paths.emplace_back(operand);
+  }
+  const auto jobs = arguments.jobs();
+  const auto at_once = static_cast<std::uint32_t>(std::min<std::size_t>(jobs, paths.size()));
+
+  std::vector<std::packaged_task<Result()>> tasks;
+  std::vector<std::future<Result>> results;
+  for (const auto& path : paths) {
+    tasks.emplace_back([&] { return check(path, arguments, jobs / at_once); });
+    results.push_back(tasks.back().get_future());
+  }
+  std::atomic<std::size_t> next = 0;
+  std::vector<std::jthread> threads;
+  while (at_once > 1 && threads.size() < at_once) {
+    threads.emplace_back([&] {
+      for (auto n = next++; n < tasks.size(); n = next++) std::exchange(tasks[n], {})();
+    });
+  }
+  for (std::size_t n = 0; n < paths.size(); ++n) {
+    if (threads.empty()) std::exchange(tasks[n], {})();
+    output.attempt([&] { output.report(results[n].get()); }, paths[n]);
   }
 }
 
 }  // namespace
 
 Command check_command() {
-  return {"check",
-          "Judge traces and histories, or the journals of a run that was killed",
-          "FILE...",
-          {flag::spec, format_flag, flag::property, flag::set, flag::search_time, flag::memory},
-          run};
+  return {
+      "check",
+      "Judge traces and histories, or the journals of a run that was killed",
+      "FILE...",
+      {flag::spec,
+       format_flag,
+       flag::property,
+       flag::set,
+       flag::search_time,
+       flag::memory,
+       {"--jobs", "N", "How many files or keys are checked at once (default: one for each core)"}},
+      run};
 }
 
 }  // namespace heddle::cli

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <sched.h>
 
 #include <algorithm>
 
@@ -13,13 +12,6 @@
 
 namespace heddle::cli {
 namespace {
-
-// Those that this process may use, which in a batch job are fewer than the node has.
-std::uint64_t cores() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
-  return static_cast<std::uint64_t>(CPU_COUNT(&allowed));
-}
 
 // `all` is those of which the protocol expects something, if it names several.
 std::vector<model::MachineKind> machines_in(const Arguments& arguments,
@@ -46,7 +38,7 @@ Finding explore_on(const model::MachineKind& machine, const detail::Definition& 
 
   Campaign campaign = campaign_for(subject, arguments);
   campaign.runs = arguments.count("--executions");
-  campaign.jobs = static_cast<std::uint32_t>(arguments.count("--jobs", 1, 1024).value_or(cores()));
+  campaign.jobs = arguments.jobs();
   campaign.out = out_folder(arguments);
   campaign.progress = output.progress("execution");
 

@@ -2,7 +2,12 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "checker/checker.hpp"
+#include "checker/examine.hpp"
+#include "checker/sorting.hpp"
+#include "core/error.hpp"
 #include "tests/support/effort.hpp"
 #include "tests/support/histories.hpp"
 #include "traces/reader.hpp"
@@ -10,59 +15,277 @@
 namespace heddle::test {
 namespace {
 
-void expect_agreement(const std::string& spec, const DrawCall& draw_call) {
-  const Criteria criteria = criteria_named(spec);
-  Criteria without_direct = criteria;
-  without_direct.spec->direct = nullptr;
-  Checker usual{criteria};
-  Checker searching{without_direct};
-  const auto count = effort(10'000);
-  std::uint64_t violations = 0;
-  for (std::uint64_t seed = 0; seed < count; ++seed) {
-    const auto text = draw_history(seed, criteria, draw_call);
-    const Trace trace = parse_trace(text);
-    const auto right =
-        is_linearizable_by_brute_force(trace, criteria) ? Verdict::holds : Verdict::violated;
-    for (Checker* checker : {&usual, &searching}) {
-      const Finding finding = checker->check(trace);
-      ASSERT_EQ(finding.verdict, right) << text;
-      ASSERT_EQ(finding.witness.empty(), finding.holds()) << text;
-      ASSERT_EQ(finding.message.empty(), finding.holds()) << text;
-    }
-    if (right == Verdict::violated) ++violations;
-  }
-  EXPECT_GT(violations, count / 20);
-  EXPECT_LT(violations, count - count / 20);
+constexpr std::uint32_t small = 9;
+constexpr std::uint32_t medium = 28;
+
+template <class Arg>
+std::string call(const char* op, const Arg& arg) {
+  return fmt::format(R"("op":"{}","arg":{})", op, arg);
+}
+std::string call(const char* op) { return fmt::format(R"("op":"{}")", op); }
+std::string pair(std::uint32_t a, std::uint32_t b) { return fmt::format("[{},{}]", a, b); }
+
+bool states_an_absence(const Finding& finding) {
+  return std::ranges::any_of(
+      std::array{"; nobody", "no unlock", "no lock", "no add took", "nothing else inserted", "no other operation"},
+      [&](const char* words) { return finding.message.find(words) != std::string::npos; });
 }
 
-TEST(Oracle, AgreesOnRegisters) {
-  expect_agreement("register", [](Random& random, std::uint32_t /*index*/) {
-    const auto value = random.below(3);
-    switch (random.below(3)) {
-      case 0: return std::string{R"("op":"read")"};
-      case 1: return fmt::format(R"("op":"write","arg":{})", value);
-      default: return fmt::format(R"("op":"cas","arg":[{},{}])", value, random.below(3));
+Trace with_only(const std::vector<std::uint32_t>& witness, Trace trace) {
+  for (std::uint32_t i = 0; i < trace.operations.size(); ++i) {
+    if (std::ranges::count(witness, i) == 0) trace.operations[i].returned = Time::never;
+  }
+  return trace;
+}
+
+bool is_decided_directly(const Trace& trace, const Criteria& criteria) {
+  if (criteria.spec->direct == nullptr) return false;
+  const auto ops = match_signatures(trace, *criteria.spec, criteria.settings);
+  const auto members = split_by_key(trace).front();
+  return criteria.spec->direct({trace, members, *criteria.spec, ops, criteria.settings})
+      .has_value();
+}
+
+// The order must have all that returned, and be linearizable when nothing in it overlaps.
+void expect_linearization(const Trace& trace, const Criteria& criteria) {
+  Trace in_order = trace;
+  in_order.operations.clear();
+  for (const auto i : linearization_of(trace, criteria)) {
+    Operation operation = trace.operations[i];
+    for (const Operation& before : in_order.operations) {
+      ASSERT_FALSE(operation.precedes(trace.operations[before.line - 1]));
+    }
+    operation.called = Time{std::ssize(in_order.operations)};
+    if (!operation.pending()) operation.returned = operation.called;
+    in_order.operations.push_back(operation);
+  }
+  const auto returned = [](const Operation& operation) { return !operation.pending(); };
+  ASSERT_EQ(std::ranges::count_if(in_order.operations, returned),
+            std::ranges::count_if(trace.operations, returned));
+  ASSERT_TRUE(is_linearizable_by_brute_force(in_order, criteria));
+}
+
+Criteria without_direct(Criteria criteria) {
+  criteria.spec->direct = nullptr;
+  return criteria;
+}
+
+// `direct_share` is how many in a hundred the direct check must decide by itself.
+void expect_agreement(const Criteria& criteria, std::uint64_t direct_share,
+                      const DrawCall& draw_call) {
+  Checker usual{criteria};
+  Checker searching{without_direct(criteria)};
+  const auto count = effort(4000);
+  std::uint64_t violations = 0;
+  std::uint64_t direct = 0;
+  for (std::uint64_t seed = 0; seed < count; ++seed) {
+    const auto text = draw_history(seed, criteria, draw_call, small);
+    const Trace trace = parse_trace(text);
+    const bool holds = is_linearizable_by_brute_force(trace, criteria);
+    for (Checker* checker : {&usual, &searching}) {
+      const Finding finding = checker->check(trace);
+      ASSERT_EQ(finding.verdict, holds ? Verdict::holds : Verdict::violated) << text;
+      ASSERT_EQ(finding.witness.empty(), holds) << text;
+      ASSERT_EQ(finding.message.empty(), holds) << text;
+      if (holds || states_an_absence(finding)) continue;
+      ASSERT_FALSE(is_linearizable_by_brute_force(with_only(finding.witness, trace), criteria))
+          << text << finding.message;
+    }
+    if (holds && seed % 8 == 0) {
+      ASSERT_NO_FATAL_FAILURE(expect_linearization(trace, criteria)) << text;
+    }
+    violations += holds ? 0U : 1U;
+    direct += is_decided_directly(trace, criteria) ? 1U : 0U;
+  }
+  EXPECT_GT(violations, count / 25);
+  EXPECT_LT(violations, count - count / 10);
+  EXPECT_GE(100 * direct, direct_share * count);
+
+  // Beyond the reach of brute force, the two must agree with each other.
+  for (std::uint64_t seed = 0; direct_share > 0 && seed < count / 4; ++seed) {
+    const auto text = draw_history(seed, criteria, draw_call, medium);
+    const Trace trace = parse_trace(text);
+    ASSERT_EQ(usual.decide(trace).verdict, searching.decide(trace).verdict) << text;
+  }
+}
+
+TEST(Oracle, AgreesOnRegistersWithUniqueWrites) {
+  expect_agreement(criteria_named("register"), 70, [](Drawing& d) {
+    return d.below(2) == 0 ? call("read") : call("write", d.index);
+  });
+}
+
+TEST(Oracle, AgreesOnRegistersWithRepeatsAndCas) {
+  expect_agreement(criteria_named("register"), 0, [](Drawing& d) {
+    const auto value = d.below(4);
+    switch (d.below(3)) {
+      case 0: return call("read");
+      case 1: return call("write", value);
+      default: return call("cas", pair(value, d.below(4)));
     }
   });
 }
 
-TEST(Oracle, AgreesOnCounters) {
-  expect_agreement("counter", [](Random& random, std::uint32_t /*index*/) {
-    const auto amount = static_cast<int>(random.below(5)) - 1;
-    return amount == 3 ? R"("op":"read")" : fmt::format(R"("op":"add","arg":{})", amount);
+TEST(Oracle, AgreesOnMultiRegisters) {
+  expect_agreement(criteria_named("multi-register"), 0, [](Drawing& d) {
+    const auto step = [&] {
+      const auto key = d.below(2);
+      return d.below(2) == 0 ? fmt::format(R"(["read",{},null])", key)
+                             : fmt::format(R"(["write",{},{}])", key, d.below(3));
+    };
+    const auto first = step();
+    return call("txn", fmt::format("[{},{}]", first, step()));
+  });
+}
+
+TEST(Oracle, AgreesOnTexts) {
+  expect_agreement(criteria_named("kv"), 0, [](Drawing& d) {
+    constexpr std::array texts{R"("a")", R"("b")", R"("ab")", R"("")", R"("é")"};
+    const auto roll = d.below(5);
+    return roll < 2 ? call("get") : call(roll == 2 ? "put" : "append", texts.at(d.below(5)));
+  });
+}
+
+TEST(Oracle, AgreesOnMaps) {
+  expect_agreement(criteria_named("map"), 0, [](Drawing& d) {
+    const auto roll = d.below(4);
+    return R"("key":1,)" + (roll < 2 ? call(roll == 0 ? "insert" : "assign", d.below(3))
+                                     : call(roll == 2 ? "find" : "erase"));
+  });
+}
+
+TEST(Oracle, AgreesOnCountersOfOnes) {
+  expect_agreement(criteria_named("counter"), 90,
+                   [](Drawing& d) { return d.below(3) == 0 ? call("read") : call("add", 1); });
+}
+
+TEST(Oracle, AgreesOnCountersOfAnyAmount) {
+  expect_agreement(criteria_named("counter"), 25, [](Drawing& d) {
+    const auto amount = d.below(12) == 0 ? -1 : static_cast<int>(d.below(5));
+    return amount == 4 ? call("read") : call("add", amount);
+  });
+}
+
+TEST(Oracle, AgreesOnMutexes) {
+  expect_agreement(criteria_named("mutex"), 40, [](Drawing& d) {
+    if (d.index % 2 == 1 && d.below(16) != 0) d.actor = d.last_actor;
+    if (d.below(24) == 0) return call(d.below(2) == 0 ? "lock" : "unlock");
+    return call(d.index % 2 == 1 ? "unlock" : d.below(4) == 0 ? "try_lock" : "lock");
+  });
+}
+
+TEST(Oracle, AgreesOnMutexesWithoutOwners) {
+  expect_agreement(criteria_named("mutex"), 0, [](Drawing& d) {
+    return call((d.index % 2 == 0) == (d.below(6) != 0) ? "acquire" : "release");
+  });
+}
+
+TEST(Oracle, AgreesOnReadWriteLocks) {
+  expect_agreement(criteria_named("rwlock"), 0, [](Drawing& d) {
+    if (d.index % 2 == 1) d.actor = d.last_actor;
+    const bool locks = (d.index % 2 == 0) == (d.below(8) != 0);
+    if (d.actor == 0) return call(locks ? "lock" : "unlock");
+    return call(locks ? "lock_shared" : "unlock_shared");
+  });
+}
+
+DrawCall container(const char* put, const char* take, bool repeats) {
+  return [=](Drawing& d) {
+    const bool puts = d.below(10) < (d.index % 8 < 4 ? 7U : 3U);
+    return puts ? call(put, repeats ? d.below(3) : d.index) : call(take);
+  };
+}
+
+TEST(Oracle, AgreesOnQueues) {
+  expect_agreement(criteria_named("queue"), 70, container("enqueue", "dequeue", false));
+}
+
+TEST(Oracle, AgreesOnQueuesWithRepeats) {
+  expect_agreement(criteria_named("queue"), 0, container("enqueue", "dequeue", true));
+}
+
+TEST(Oracle, AgreesOnBoundedQueues) {
+  Settings settings;
+  settings.set("capacity", "2");
+  expect_agreement(criteria_named("queue", settings), 0, container("enqueue", "dequeue", false));
+}
+
+TEST(Oracle, AgreesOnStacks) {
+  expect_agreement(criteria_named("stack"), 70, container("push", "pop", false));
+}
+
+TEST(Oracle, AgreesOnStacksWithRepeats) {
+  expect_agreement(criteria_named("stack"), 0, container("push", "pop", true));
+}
+
+TEST(Oracle, AgreesOnSets) {
+  expect_agreement(criteria_named("set"), 70, [](Drawing& d) {
+    const auto* op = std::array{"add", "remove", "contains"}.at(d.below(3));
+    return call(op, d.below(4) / 3);
   });
 }
 
 TEST(Oracle, AgreesOnLists) {
-  expect_agreement("list", [](Random& random, std::uint32_t index) {
-    const auto known = random.below(2) == 0 ? 0 : random.below(index + 3);
-    const auto fresh = random.below(30) == 0 ? random.below(4) : index + 1;
-    switch (random.below(5)) {
-      case 0: return std::string{R"("op":"read")"};
-      case 1: return fmt::format(R"("op":"contains","arg":{})", random.below(index + 3));
-      default: return fmt::format(R"("op":"insert_after","arg":[{},{}])", known, fresh);
+  expect_agreement(criteria_named("list"), 70, [](Drawing& d) {
+    const auto known = d.below(2) == 0 ? 0 : d.below(d.index + 3);
+    const auto fresh = d.below(30) == 0 ? d.below(4) : d.index + 1;
+    switch (d.below(5)) {
+      case 0: return call("read");
+      case 1: return call("contains", d.below(d.index + 3));
+      default: return call("insert_after", pair(known, fresh));
     }
   });
+}
+
+// A user's spec, with several outcomes: `take` gives any value that is there.
+struct Bag {
+  std::vector<Value> items;
+  HEDDLE_FIELDS(items);
+
+  bool step(Call& call) {
+    if (call.op() == 0) {
+      items.push_back(call.arg());
+      return true;
+    }
+    if (items.empty()) return call.sees(Value::null());
+    const auto item = items.begin() + call.choose(static_cast<std::uint32_t>(items.size()));
+    const Value taken = *item;
+    items.erase(item);
+    return call.returns(taken);
+  }
+};
+
+TEST(Oracle, AgreesOnASpecThatChooses) {
+  const KnownSpec bag{spec<Bag>("bag", {{"put", Shape::any}, {"take", Shape::none, Shape::any}})};
+  expect_agreement({.spec = bag}, 0, container("put", "take", true));
+}
+
+struct Liar {
+  int calls = 0;
+  HEDDLE_FIELDS(calls);
+  bool step(Call& call) { return call.sees(++calls); }
+};
+
+TEST(Spec, ThatChangesWhatItOnlySeesIsAnError) {
+  Checker checker{{.spec = KnownSpec{spec<Liar>("liar", {{"next", Shape::none, Shape::any}})}}};
+  EXPECT_THROW(
+      checker.check(parse_trace(R"({"actor":0,"op":"next","result":1,"call":1,"return":2})")),
+      Error);
+}
+
+TEST(Sorting, AgreesWithAStableSortAtEveryWidthOfKey) {
+  Random random{1};
+  for (unsigned dropped = 0; dropped < 64; ++dropped) {
+    std::vector<std::int64_t> keys(1000);
+    for (auto& key : keys) {
+      key = random.below(9) == 0 ? number(Time::never)
+                                 : static_cast<std::int64_t>(random.next()) >> dropped;
+    }
+    std::vector<std::uint32_t> right(keys.size());
+    std::iota(right.begin(), right.end(), 0);
+    std::ranges::stable_sort(right, {}, [&](std::uint32_t i) { return keys[i]; });
+    ASSERT_EQ(order_of(keys), right) << dropped;
+  }
 }
 
 // One origin is what lets the checker remember histories.
@@ -70,11 +293,11 @@ TEST(Oracle, RememberedHistoriesChangeNoVerdict) {
   const Criteria criteria = criteria_named("list");
   const auto origin = std::make_shared<const Origin>();
   Checker remembering{criteria};
+  const auto draw_call = [](Drawing& d) {
+    return d.index % 2 == 1 ? call("read") : call("insert_after", pair(0, d.index + 1));
+  };
   for (std::uint64_t seed = 0; seed < effort(20'000); ++seed) {
-    const auto text = draw_history(seed, criteria, [](Random&, std::uint32_t index) {
-      return index % 2 == 1 ? R"("op":"read")"
-                            : fmt::format(R"("op":"insert_after","arg":[0,{}])", index + 1);
-    });
+    const auto text = draw_history(seed, criteria, draw_call, 5);
     Trace trace = parse_trace(text);
     const auto right = Checker{criteria}.decide(trace).verdict;
     trace.origin = origin;

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
+#include <set>
 
 #include "checker/state_space.hpp"
 #include "core/settings.hpp"
@@ -16,6 +18,7 @@ struct BruteForce {
   const Trace& trace;
   std::vector<std::uint32_t> ops;
   StateSpace& states;
+  std::set<std::pair<StateSpace::Id, std::uint32_t>> tried{};
 
   [[nodiscard]] static bool must_precede(const Operation& a, const Operation& b) {
     const bool have_seq = a.seq != Operation::no_seq && b.seq != Operation::no_seq;
@@ -24,6 +27,7 @@ struct BruteForce {
 
   // `left` has a bit for each operation that must still take effect.
   bool can_finish(StateSpace::Id state, std::uint32_t left) {
+    if (!tried.emplace(state, left).second) return false;
     const auto& all = trace.operations;
     const auto is_left = [&](std::size_t i) { return ((left >> i) & 1U) != 0; };
     for (std::size_t i = 0; i < all.size(); ++i) {
@@ -32,7 +36,7 @@ struct BruteForce {
         is_next = is_next && !(is_left(j) && must_precede(all[j], all[i]));
       }
       std::vector<StateSpace::Id> outcomes;
-      if (is_next) states.successors(state, all[i], ops[all[i].name], all[i].pending(), outcomes);
+      if (is_next) states.successors(state, {all[i], ops[all[i].name], all[i].pending()}, outcomes);
       for (const auto outcome : outcomes) {
         if (can_finish(outcome, left & ~(1U << i))) return true;
       }
@@ -41,61 +45,87 @@ struct BruteForce {
   }
 };
 
+// A txn has no one right result, so each of its reads is given what the latest write left.
+std::string result_of_txn(Value steps, std::map<std::string, std::string>& cells) {
+  std::vector<std::string> done;
+  for (const Value step : steps.items()) {
+    auto& cell = cells.try_emplace(step[1].json(), "0").first->second;
+    if (step[0].text() == "write") cell = step[2].json();
+    done.push_back(fmt::format("[{},{},{}]", step[0].json(), step[1].json(), cell));
+  }
+  return fmt::format("[{}]", fmt::join(done, ","));
+}
+
 // Each operation's result if they run in about the order of the file, as JSON, or "" for none.
 std::vector<std::string> draw_results(Random& random, const Trace& trace,
                                       const Criteria& criteria) {
-  std::vector<std::size_t> order(trace.operations.size());
+  const auto count = trace.operations.size();
+  std::vector<std::size_t> order(count);
   std::iota(order.begin(), order.end(), 0);
-  std::swap(order[random.below(order.size())], order[random.below(order.size())]);
+  for (auto swaps = random.below(4); swaps-- > 0;) {
+    const auto at = random.below(count);
+    std::swap(order[at], order[std::min<std::size_t>(at + random.below(5), count - 1)]);
+  }
   const auto ops = match_signatures(trace, *criteria.spec, criteria.settings);
-  StateSpace states{criteria.spec->spec, criteria.settings};
-  std::vector<std::string> results(order.size());
+  StateSpace states{criteria.spec->spec.start(criteria.settings)};
+  std::vector<std::string> results(count);
+  std::map<std::string, std::string> cells;
   auto state = StateSpace::initial;
   for (const auto i : order) {
-    const Operation& operation = trace.operations[i];
+    const Attempt attempt{trace.operations[i], ops[trace.operations[i].name], true};
     std::vector<StateSpace::Id> next;
-    states.successors(state, operation, ops[operation.name], true, next);
+    std::vector<std::string> right;
+    states.successors(state, attempt, next);
+    states.right_results(state, attempt, right);
     if (next.empty()) continue;
-    results[i] = states.right_results(state, operation, ops[operation.name]).front();
-    if (random.below(12) != 0) state = next.front();  // Else its effect is lost.
+    const auto outcome = random.below(next.size());
+    const bool is_txn = trace.names[attempt.operation.name] == "txn";
+    results[i] = is_txn ? result_of_txn(attempt.operation.arg, cells) : right[outcome];
+    if (random.below(4 * count) != 0) state = next[outcome];  // Else its effect is lost.
   }
   return results;
 }
 
 }  // namespace
 
-Criteria criteria_named(const std::string& spec) {
+Criteria criteria_named(const std::string& spec, const Settings& given) {
   const auto known = spec_named(spec);
-  return {.spec = known, .settings = resolve(known.spec.parameters, {}, {})};
+  return {.spec = known, .settings = resolve(known.spec.parameters, {}, given)};
 }
 
-std::string draw_history(std::uint64_t seed, const Criteria& criteria, const DrawCall& draw_call) {
-  Random random{seed};
-  const bool has_seq = random.below(2) == 0;
+std::string draw_history(std::uint64_t seed, const Criteria& criteria, const DrawCall& draw_call,
+                         std::uint32_t most) {
+  Drawing drawing{Random{seed}};
+  Random& random = drawing.random;
+  const bool has_seq = random.below(3) == 0;
   const auto spread = 1 + random.below(4);
+  const auto tick = random.below(4) == 0 ? 2U : 1U;
+  const auto one_pending_in = random.below(3) == 0 ? 1000 : 4 + random.below(most);
+  const auto slack = [&] { return random.below(random.below(8) == 0 ? 8 : spread); };
+  const auto count = 1 + std::max(random.below(most), random.below(most));
   std::vector<std::string> lines;
   std::string all_pending;
-  for (std::uint32_t i = 0, count = 1 + random.below(7); i < count; ++i) {
-    lines.push_back(fmt::format(R"({{"actor":{},{},"call":{}{})", random.below(3),
-                                draw_call(random, i), 10 + i - random.below(spread),
+  for (auto& i = drawing.index; i < count; ++i) {
+    drawing.last_actor = std::exchange(drawing.actor, random.below(3));
+    const auto call = draw_call(drawing);
+    lines.push_back(fmt::format(R"({{"actor":{},{},"call":{}{})", drawing.actor, call,
+                                (10 + i - slack()) / tick,
                                 has_seq ? fmt::format(R"(,"seq":{})", i) : ""));
     all_pending += lines.back() + "}\n";
   }
   const auto results = draw_results(random, parse_trace(all_pending), criteria);
-  std::string text;
-  for (std::uint32_t i = 0; i < lines.size(); ++i) {
-    text += lines[i];
-    if (random.below(7) != 0) {
-      text += fmt::format(R"(,"return":{},"result":{})", 10 + i + random.below(spread),
-                          results[i].empty() ? "null" : results[i]);
+  for (std::uint32_t i = 0; i < count; ++i) {
+    if (random.below(one_pending_in) != 0) {
+      lines[i] += fmt::format(R"(,"return":{},"result":{})", (10 + i + slack()) / tick,
+                              results[i].empty() ? "null" : results[i]);
     }
-    text += "}\n";
+    std::swap(lines[i], lines[random.below(i + 1)]);
   }
-  return text;
+  return fmt::format("{}}}\n", fmt::join(lines, "}\n"));
 }
 
 bool is_linearizable_by_brute_force(const Trace& trace, const Criteria& criteria) {
-  StateSpace states{criteria.spec->spec, criteria.settings};
+  StateSpace states{criteria.spec->spec.start(criteria.settings)};
   BruteForce judge{trace, match_signatures(trace, *criteria.spec, criteria.settings), states};
   std::uint32_t returned = 0;
   for (std::size_t i = 0; i < trace.operations.size(); ++i) {

@@ -1,4 +1,4 @@
-// Small random histories, and a slow, obvious judge of them.
+// Random histories, and a slow, obvious judge of the small ones.
 #pragma once
 
 #include <cstdint>
@@ -11,14 +11,24 @@
 
 namespace heddle::test {
 
-// Gives the JSON of the `index`th operation's "op" and "arg", such as `"op":"add","arg":1`.
-using DrawCall = std::function<std::string(Random&, std::uint32_t index)>;
+struct Drawing {
+  Random random;
+  std::uint32_t index = 0;
+  std::uint32_t actor = 0;  // Drawn already, but it may be changed.
+  std::uint32_t last_actor = 0;
 
-Criteria criteria_named(const std::string& spec);
+  std::uint32_t below(std::uint32_t bound) { return random.below(bound); }
+};
 
-// JSON Lines with up to 7 operations. It has ties, pending operations and often `seq`. Its results
-// are those of some order, but about half of the time not of one that the stamps allow.
-std::string draw_history(std::uint64_t seed, const Criteria& criteria, const DrawCall& draw_call);
+// Gives the JSON of an operation's "op" and "arg", such as `"op":"add","arg":1`.
+using DrawCall = std::function<std::string(Drawing&)>;
+
+Criteria criteria_named(const std::string& spec, const Settings& given = {});
+
+// JSON Lines with up to `most` operations. It has ties, pending operations and often `seq`. Its
+// results are nearly those of some order, which the stamps may or may not allow.
+std::string draw_history(std::uint64_t seed, const Criteria& criteria, const DrawCall& draw_call,
+                         std::uint32_t most);
 
 // Tries every order of every subset that has all operations that returned.
 bool is_linearizable_by_brute_force(const Trace& trace, const Criteria& criteria);
