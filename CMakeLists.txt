@@ -7,6 +7,7 @@ option(HEDDLE_WITH_VERBS "Build the verbs backend, if libibverbs and MPI are fou
 option(HEDDLE_BUILD_TESTS "Build the tests" OFF)
 option(HEDDLE_BUILD_BENCH "Build the benchmarks" OFF)
 option(HEDDLE_WERROR "Treat compiler warnings as errors" OFF)
+set(HEDDLE_CUDA_ARCHITECTURES "75;90" CACHE STRING "Cards that get machine code; others get PTX")
 set(HEDDLE_CORPUS_DIR "" CACHE PATH "Public histories and litmus tests; tests skip without it")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -17,6 +18,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/dependencies.cmake)
 include(cmake/parts.cmake)
+include(cmake/protocols.cmake)
 
 foreach(folder core protocols traces checker model stress report cli)
   add_subdirectory(${folder})

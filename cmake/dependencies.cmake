@@ -12,3 +12,13 @@ find_package(rapidcheck REQUIRED)
 if(HEDDLE_WITH_MPI)
   find_package(MPI COMPONENTS C)
 endif()
+
+# In the cache, so that heddle_add_protocols finds it from any project.
+set(HEDDLE_NVCC "" CACHE INTERNAL "")
+if(HEDDLE_WITH_CUDA)
+  # For the runtime's cudaLibraryLoadData.
+  find_package(CUDAToolkit 12.8)
+  if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
+    set(HEDDLE_NVCC ${CUDAToolkit_NVCC_EXECUTABLE} CACHE INTERNAL "")
+  endif()
+endif()

@@ -28,8 +28,8 @@ std::optional<std::string> mistake_in(const detail::Method& method) {
 
 }  // namespace
 
-bool register_protocol(const Protocol& protocol) {
-  registry().emplace(protocol.definition().name, protocol.definition());
+bool register_protocol(const Protocol& protocol, detail::Kernel kernel) {
+  registry().emplace(protocol.definition().name, protocol.definition())->second.kernel = kernel;
   return true;
 }
 

@@ -36,6 +36,9 @@ class Runner {
   // Returns whether it did all of the batch.
   virtual bool run(const Batch& batch, const TraceSink& sink) = 0;
 
+  // How many rounds of one scenario cost hardly more than one.
+  [[nodiscard]] virtual std::uint64_t rounds_at_once() const { return 1; }
+
   // Whether `run` may be called again.
   [[nodiscard]] virtual bool usable() const { return true; }
 

@@ -1,5 +1,6 @@
 # Objects, not an archive: nothing refers to a protocol, so the linker would drop it.
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
-add_library(heddle_protocols OBJECT ${sources})
+file(GLOB gpu_sources CONFIGURE_DEPENDS gpu-*/*.cpp)
+list(REMOVE_ITEM sources ${gpu_sources})
+heddle_add_protocols(heddle_protocols OBJECT SOURCES ${sources} GPU_SOURCES ${gpu_sources})
 heddle_defaults(heddle_protocols)
-target_link_libraries(heddle_protocols PUBLIC heddle::api)

@@ -7,13 +7,17 @@ add_executable(heddle-fixtures ${fixtures} $<TARGET_OBJECTS:heddle_protocols>)
 heddle_defaults(heddle-fixtures)
 target_link_libraries(heddle-fixtures PRIVATE heddle::main)
 
+# Another, built as a user's is for a GPU.
+heddle_add_protocols(heddle-gpu-fixtures GPU_SOURCES fixtures/gpu/every_step.cpp)
+heddle_defaults(heddle-gpu-fixtures)
+
 # The parts, in one process.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(heddle-tests ${sources} $<TARGET_OBJECTS:heddle_protocols>)
 heddle_defaults(heddle-tests)
 target_compile_definitions(heddle-tests PRIVATE HEDDLE_SOURCE_DIR="${heddle_SOURCE_DIR}")
 target_link_libraries(heddle-tests PRIVATE
-  heddle_campaign heddle_model heddle_host heddle_report GTest::gmock_main)
+  heddle_campaign heddle_model heddle_cuda heddle_host heddle_report GTest::gmock_main)
 gtest_discover_tests(heddle-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
 
 # The commands, as a user types them. Each function of each file is one test.

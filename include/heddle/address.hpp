@@ -8,8 +8,10 @@
 // Marks a function of a shared-memory protocol, so that one source serves host and device.
 #ifdef __CUDACC__
 #define HEDDLE_FN __host__ __device__
+#define HEDDLE_INLINE __host__ __device__ __forceinline__
 #else
 #define HEDDLE_FN
+#define HEDDLE_INLINE inline
 #endif
 
 namespace heddle {

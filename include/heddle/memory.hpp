@@ -72,7 +72,7 @@ class Memory {
   template <class Body>
   HEDDLE_FN void spin_until(Body body, Site site = Site::here()) {
     port_->spin(detail::SpinEvent::enter, site);
-    while (!body()) port_->spin(detail::SpinEvent::retry, site);
+    while (!port_->ends_spin(body())) port_->spin(detail::SpinEvent::retry, site);
     port_->spin(detail::SpinEvent::leave, site);
   }
 

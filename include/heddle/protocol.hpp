@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "heddle/detail/launch.hpp"
 #include "heddle/property.hpp"
 #include "heddle/remote.hpp"
 #include "heddle/setup.hpp"
@@ -128,6 +129,7 @@ struct Definition {
   std::uint32_t min_actors = 1;
   std::uint32_t max_actors = 4096;
   bool symmetric = false;
+  Kernel kernel{};
 };
 
 }  // namespace detail
@@ -168,17 +170,31 @@ class Protocol {
   detail::Definition definition_;
 };
 
+namespace detail {
+
+// What `protocol` returns. A kernel needs a type that names its code.
+#ifdef HEDDLE_DEVICE
+template <class State, auto... functions>
+struct Built;
+#else
+template <class State, auto... functions>
+using Built = Protocol;
+#endif
+
+}  // namespace detail
+
 // `State` is constructed from a Setup for each scenario. Every actor gets a copy for the round, so
 // its members are that actor's own and last between operations.
 template <class State, auto first, auto... rest>
-Protocol protocol(const std::string& name, const std::string& summary,
-                  const detail::Declared<first>& one, const detail::Declared<rest>&... more) {
+detail::Built<State, first, rest...> protocol(const std::string& name, const std::string& summary,
+                                              const detail::Declared<first>& one,
+                                              const detail::Declared<rest>&... more) {
   using Mem = typename detail::Declared<first>::Traits::MemoryType;
   static_assert((std::is_same_v<Mem, typename detail::Declared<rest>::Traits::MemoryType> && ...),
                 "all operations of a protocol use one memory");
   static_assert(std::is_trivially_copyable_v<State> && alignof(State) <= alignof(std::max_align_t),
                 "a protocol is copied to each actor byte for byte");
-  return Protocol{{
+  return detail::Built<State, first, rest...>{{
       .name = name,
       .summary = summary,
       .route = std::is_same_v<Mem, Remote> ? Route::remote : Route::direct,
@@ -194,14 +210,32 @@ Protocol protocol(const std::string& name, const std::string& summary,
 
 // Makes a protocol known to the command line. Call it before main starts: workers are this binary,
 // started again.
-bool register_protocol(const Protocol& protocol);
+bool register_protocol(const Protocol& protocol, detail::Kernel kernel = {});
 
 }  // namespace heddle
 
 #define HEDDLE_DETAIL_JOIN2(a, b) a##b
 #define HEDDLE_DETAIL_JOIN(a, b) HEDDLE_DETAIL_JOIN2(a, b)
+#define HEDDLE_DETAIL_QUOTE2(a) #a
+#define HEDDLE_DETAIL_QUOTE(a) HEDDLE_DETAIL_QUOTE2(a)
+#define HEDDLE_DETAIL_KERNEL HEDDLE_DETAIL_JOIN(heddle_kernel_, __LINE__)
 
+// heddle_add_protocols defines this for a file that it also compiles into kernels.
+#ifdef HEDDLE_IMAGES
+extern "C" unsigned long long HEDDLE_DETAIL_JOIN(HEDDLE_IMAGES, _independent)[];
+extern "C" unsigned long long HEDDLE_DETAIL_JOIN(HEDDLE_IMAGES, _lockstep)[];
+#define HEDDLE_DETAIL_IMAGES                                                                  \
+  HEDDLE_DETAIL_QUOTE(HEDDLE_DETAIL_KERNEL), HEDDLE_DETAIL_JOIN(HEDDLE_IMAGES, _independent), \
+      HEDDLE_DETAIL_JOIN(HEDDLE_IMAGES, _lockstep)
+#else
+#define HEDDLE_DETAIL_IMAGES
+#endif
+
+#ifdef HEDDLE_DEVICE
+#include "heddle/detail/kernel.hpp"
+#else
 // At namespace scope: HEDDLE_REGISTER(heddle::protocol<MyLock>(...).spec("counter"));
 #define HEDDLE_REGISTER(...)                                                            \
   [[maybe_unused]] static const bool HEDDLE_DETAIL_JOIN(heddle_registered_, __LINE__) = \
-      ::heddle::register_protocol(__VA_ARGS__)
+      ::heddle::register_protocol(__VA_ARGS__, {HEDDLE_DETAIL_IMAGES})
+#endif

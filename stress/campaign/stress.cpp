@@ -46,7 +46,9 @@ class Stress {
                       "work. Later rounds had more patience (--set patience-ms).",
                       counted(rounds_cut_short_, "round")));
     }
-    refine(result, campaign_, backend_, shrink_tries);
+    auto tries = shrink_tries;
+    for (auto& count : tries) count = std::max(count, backend_.rounds_at_once());
+    refine(result, campaign_, backend_, tries);
     return result;
   }
 
@@ -66,7 +68,9 @@ class Stress {
   // After a spin has given up, its scenario runs next, and all from then on have more patience.
   void run_batch(std::uint64_t index) {
     const auto scenarios = suspect_ ? std::vector{*suspect_} : batch_of(campaign_, index);
-    const auto repeats = suspect_ || campaign_.scenario ? rounds_of_one_scenario : 8;
+    const auto at_once = backend_.rounds_at_once();
+    const auto repeats = std::max(suspect_ || campaign_.scenario ? rounds_of_one_scenario : 8,
+                                  std::min(at_once, campaign_.runs.value_or(at_once)));
     suspect_.reset();
     const auto sink = [&](const Trace& trace) {
       if (is_only_impatient(trace)) {

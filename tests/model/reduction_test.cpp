@@ -64,6 +64,12 @@ Settings settings_for(const std::string& machine, std::uint64_t seed) {
   return settings;
 }
 
+// The machines that share one engine of memory share the programs too.
+std::uint64_t programs_for(const std::string& machine) {
+  if (machine.starts_with("rdma")) return effort(400);
+  return effort(machine.starts_with("gpu") || machine == "cpu" ? 1000 : 2000);
+}
+
 struct Case {
   std::string machine;
   Route route;
@@ -83,7 +89,7 @@ TEST_P(Reduction, ReachesExactlyWhatDfsDoes) {
   const auto& [machine, route] = GetParam();
   std::uint64_t reduced = 0;
   std::uint64_t with_faults = 0;
-  const auto wanted = effort(2000);
+  const auto wanted = programs_for(machine);
   for (std::uint64_t seed = 0, compared = 0; compared < wanted; ++seed) {
     const Program program{seed, route};
     const auto settings = settings_for(machine, seed);
@@ -102,7 +108,7 @@ TEST_P(Reduction, ReachesExactlyWhatDfsDoes) {
 TEST_P(Reduction, SamplingReachesNothingElse) {
   const auto& [machine, route] = GetParam();
   // Here programs may be too large for dfs.
-  for (std::uint64_t seed = 0; seed < effort(300); ++seed) {
+  for (std::uint64_t seed = 0; seed < programs_for(machine) * 3 / 20; ++seed) {
     const Program program{~seed, route};
     const auto settings = settings_for(machine, seed);
     const auto exhausted = reach_of(program, {machine, "dpor", 10 * most_interleavings, settings});

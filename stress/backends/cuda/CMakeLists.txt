@@ -1,1 +1,6 @@
-heddle_part(cuda USES heddle_host)
+if(HEDDLE_NVCC)
+  heddle_part(cuda FOLDERS card USES heddle_host CUDA::cudart_static)
+  target_compile_definitions(heddle_cuda PRIVATE HEDDLE_HAS_CUDA)
+else()
+  heddle_part(cuda USES heddle_host)
+endif()

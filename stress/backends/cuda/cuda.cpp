@@ -1,15 +1,152 @@
-#include "core/error.hpp"
+// The `cuda` backend: each launch runs thousands of rounds of one scenario side by side.
+#include <algorithm>
+
+#include "core/random.hpp"
+#include "core/registry.hpp"
+#include "core/settings.hpp"
 #include "stress/backends/backend.hpp"
+#include "stress/backends/cuda/decoder.hpp"
+#include "stress/backends/cuda/worker.hpp"
+#include "stress/backends/host/actor.hpp"
 
-namespace heddle {
+namespace heddle::cuda {
+namespace {
 
-Backend cuda_backend() {
-  return {.name = "cuda",
-          .summary = "Not built yet.",
-          .diagnose = [](const Settings&, const BackendOptions&) -> Facts {
-            throw Unavailable{"this heddle was built without cuda"};
-          },
-          .mend = "There is none yet."};
+// Under the contention of thousands, a lock may change hands this slowly.
+constexpr Seconds time_for_an_operation{0.002};
+
+class CudaRunner final : public Runner {
+ public:
+  CudaRunner(Subject&& subject, const BackendOptions& options)
+      : placed_{each_placement(subject)},
+        limits_{host::time_limits(settings())},
+        notes_{static_cast<std::uint32_t>(setting_in_range(settings(), "notes", 0, 1U << 20U))},
+        delays_{options.delays} {}
+
+  [[nodiscard]] std::uint64_t rounds_at_once() const override {
+    return placed_.size() * (is_on_host(settings()) ? 8 : 4096);
+  }
+
+  // Placements take turns, so that few rounds try them all too. One that stops a batch begins the
+  // next, which is to confirm or shrink what it found.
+  bool run(const Batch& batch, const TraceSink& sink) override {
+    const auto share = (batch.repeats - 1) / placed_.size() + 1;
+    std::uint64_t launches = 0;
+    for (const Scenario& scenario : batch.scenarios) {
+      for (auto left = batch.repeats; left > 0;) {
+        if (batch.deadline.passed()) return false;
+        if (!worker_) start();
+        Subject& subject = placed_[turns_ % placed_.size()];
+        const Request request{.scenario = scenario,
+                              .instance = prepare(subject, scenario),
+                              .spread = spread_of(subject.settings()),
+                              .in_lockstep = is_in_lockstep(settings()),
+                              .delays = delays_,
+                              .rounds = std::min(left, share),
+                              .seed = derive(batch.seed, launches++),
+                              .patience = limits_.patience * batch.patience,
+                              .notes = notes_};
+        const auto done = launch(request, batch.patience, sink);
+        if (!done) return false;
+        left -= *done;
+        ++turns_;
+      }
+    }
+    return true;
+  }
+
+ private:
+  [[nodiscard]] const Settings& settings() const { return placed_.front().settings(); }
+
+  void start() {
+    worker_.emplace(placed_.front().protocol().name, settings());
+    for (Subject& subject : placed_) subject.add_facts(worker_->facts());
+  }
+
+  const Instance& prepare(Subject& subject, const Scenario& scenario) {
+    trace_.ranks.assign(scenario.actors.size(), {host::host_name(), 0, worker_->tick()});
+    const Instance& instance = subject.prepare(trace_, scenario);
+    if (is_on_host(settings())) {
+      auto origin = std::make_shared<Origin>(*trace_.origin);
+      origin->emulated = true;
+      trace_.origin = std::move(origin);
+    }
+    return instance;
+  }
+
+  // Returns how many rounds it ran, unless the sink has had enough.
+  std::optional<std::uint64_t> launch(const Request& request, std::uint32_t patience,
+                                      const TraceSink& sink) {
+    // Each actor in turn may wait for all of its patience, once another has given up.
+    const auto waits = 2 * std::min<double>(static_cast<double>(request.scenario.actors.size()), 4);
+    const Seconds limit = limits_.hang + waits * request.patience +
+                          static_cast<double>(request.scenario.size()) * time_for_an_operation;
+    std::variant<detail::Launch, Fault> outcome;
+    try {
+      outcome = worker_->run({request, worker_->capacity()}, limit);
+    } catch (...) {
+      worker_.reset();
+      throw;
+    }
+    if (auto* fault = std::get_if<Fault>(&outcome)) {
+      worker_.reset();
+      trace_.faults.push_back(std::move(*fault));
+      return sink(trace_) == Flow::stop ? std::nullopt : std::optional<std::uint64_t>{1};
+    }
+    const auto& ended = std::get<detail::Launch>(outcome);
+    Decoder decoder{ended, placed_.front().protocol(), worker_->tick(), patience};
+    for (std::uint32_t round = 0; round < ended.rounds; ++round) {
+      decoder.read(round, trace_);
+      if (sink(trace_) == Flow::stop) return std::nullopt;
+    }
+    return ended.rounds;
+  }
+
+  std::vector<Subject> placed_;
+  host::TimeLimits limits_;
+  std::uint32_t notes_;
+  bool delays_;
+  std::uint64_t turns_ = 0;
+  std::optional<Worker> worker_;
+  Trace trace_;
+};
+
+std::vector<Parameter> parameters() {
+  std::vector<Parameter> all{
+      {"device", "0", "Which card, or `host` to run the kernel's code on threads."},
+      {"scheduling",
+       "independent",
+       "Whether each lane makes its own progress, or as before Volta.",
+       {"independent", "lockstep"}},
+      placement_parameter(),
+      {"notes", "4", "Room for marks and items of sequences, for each operation."}};
+  std::ranges::copy(host::actor_parameters(), std::back_inserter(all));
+  return all;
 }
 
-}  // namespace heddle
+// Loading a kernel and timing the tick with it tries the driver, the card and the image.
+Facts diagnose(const Settings& settings, const BackendOptions& /*options*/) {
+  const auto all = protocols();
+  const auto found =
+      std::ranges::find_if(all, [](const auto* one) { return one->kernel.name != nullptr; });
+  return Worker{found == all.end() ? "" : (*found)->name, settings}.facts();
+}
+
+}  // namespace
+}  // namespace heddle::cuda
+
+heddle::Backend heddle::cuda_backend() {
+  return {.name = "cuda",
+          .summary = "A GPU lane for each actor, and thousands of rounds in each launch.",
+          .routes = {Route::direct},
+          .parameters = cuda::parameters(),
+          .open = [](Subject subject, const BackendOptions& options) -> std::unique_ptr<Runner> {
+            return std::make_unique<cuda::CudaRunner>(std::move(subject), options);
+          },
+          .diagnose = cuda::diagnose,
+          .mend =
+              "Build with nvcc on the path, and run where `nvidia-smi` shows a card and a CUDA "
+              "version as new as nvcc's.",
+          .work = [](const std::filesystem::path& desk,
+                     std::uint32_t /*workers*/) { cuda::serve(desk); }};
+}

@@ -1,0 +1,79 @@
+// What a protocol asks of whatever runs it. Nothing in heddle::detail is promised to stay.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "heddle/address.hpp"
+#include "heddle/step.hpp"
+
+namespace heddle::detail {
+
+// The most that a processor reads or writes at once.
+struct Bits {
+  Word low = 0;
+  Word high = 0;
+};
+
+// What is left over in padding would make one execution differ from its own replay.
+template <class T>
+HEDDLE_FN T* without_padding(T* value) {
+#if !defined(__CUDACC__) && __has_builtin(__builtin_clear_padding)
+  __builtin_clear_padding(value);
+#endif
+  return value;
+}
+
+template <class T>
+HEDDLE_FN Bits to_bits(T value) {
+  static_assert(std::is_trivially_copyable_v<T> && sizeof(T) <= sizeof(Bits));
+  Bits bits;
+  std::memcpy(static_cast<void*>(&bits), without_padding(&value), sizeof(T));
+  return bits;
+}
+
+template <class T>
+HEDDLE_FN T from_bytes(const void* bytes) {
+  T value;
+  std::memcpy(static_cast<void*>(&value), bytes, sizeof(T));
+  return value;
+}
+
+// A step that has yet to be taken.
+struct Access {
+  Action action{};
+  Route route{};
+  Order order{};
+  Scope scope = Scope::system;
+  bool is_signed = false;
+  bool fenced = false;
+  std::uint32_t size = 0;
+  Address address{};
+  Bits operand{};
+  Word expected = 0;
+  Site site{};
+};
+
+template <class T>
+HEDDLE_FN Access access_to(Ptr<T> location, Action action, Site site) {
+  return {.action = action,
+          .is_signed = std::is_signed_v<T>,
+          .size = sizeof(T),
+          .address = location.address(),
+          .site = site};
+}
+
+// What a compiler knows of an access, so that a kernel gets only the code for that one.
+template <Action action, class T>
+struct Known {};
+
+// Names a remote access that was started.
+struct Ticket {
+  std::uint64_t serial = 0;
+  std::uint64_t position = 0;
+};
+
+enum class SpinEvent : std::uint8_t { enter, retry, leave };
+
+}  // namespace heddle::detail

@@ -1,0 +1,117 @@
+#include "stress/backends/cuda/plan.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/error.hpp"
+
+namespace heddle::cuda {
+namespace {
+
+using detail::Entry;
+using detail::Launch;
+using detail::Post;
+
+static_assert(Launch::line_bytes == detail::line_size);
+
+constexpr std::uint64_t usual_size = std::uint64_t{128} << 20U;
+constexpr std::uint64_t largest_log = std::uint64_t{2} << 30U;
+constexpr std::uint64_t spare_entries = 16;
+constexpr std::uint64_t alignment = 256;
+
+template <class T>
+void reserve(Launch& launch, Launch::Section<T>& section, std::uint64_t count) {
+  section.offset = launch.size;
+  launch.size += (count * sizeof(T) + alignment - 1) / alignment * alignment;
+}
+
+}  // namespace
+
+Plan::Plan(const Request& request, Capacity capacity) : request_{request} {
+  const Scenario& scenario = request.scenario;
+  const auto add_script = [&](const Script& script) {
+    const detail::Slice slice{static_cast<std::uint32_t>(errands_.size()),
+                              static_cast<std::uint32_t>(script.size())};
+    for (const auto& [method, arity, words] : script) {
+      errands_.push_back({{words[0], words[1], words[2]}, method});
+    }
+    return slice;
+  };
+  Launch& launch = launch_;
+  launch.before = add_script(scenario.before);
+  launch.after = add_script(scenario.after);
+  for (const Script& script : scenario.actors) {
+    const auto operations =
+        script.size() + (scripts_.empty() ? launch.before.size + launch.after.size : 0);
+    const auto entries = operations * (2 + std::uint64_t{request.notes}) + spare_entries;
+    if ((launch.log_entries + entries) * sizeof(Entry) > largest_log) {
+      throw Error{"the records of one round would take over 2 GiB (--set notes)"};
+    }
+    scripts_.push_back(add_script(script));
+    log_parts_.push_back({launch.log_entries, static_cast<std::uint32_t>(entries)});
+    launch.log_entries += log_parts_.back().size;
+  }
+  launch.actors = static_cast<std::uint32_t>(scenario.actors.size());
+  launch.memory_lines = request.instance.layout->size() / Launch::line_bytes;
+  launch.state_size = static_cast<std::uint32_t>(request.instance.state.size());
+  launch.delays = request.delays;
+  launch.shares_lockstep_warps =
+      request.in_lockstep && request.spread == Spread::warp && launch.actors > 1;
+  launch.seed = request.seed;
+  launch.patience = static_cast<Word>(request.patience.count());
+
+  const auto round_size = launch.memory_stride() + launch.log_entries * sizeof(Entry) +
+                          Word{launch.actors} * launch.state_size;
+  seating_ = seat({launch.actors, request.spread, request.in_lockstep},
+                  std::min(request.rounds, usual_size / round_size), capacity, request.seed);
+  if (!request.delays) {
+    std::ranges::replace_if(
+        seating_.posts, [](Post post) { return post.round == Post::traffic; }, Post{});
+  }
+  launch.blocks = seating_.blocks;
+  launch.block_threads = seating_.block_threads;
+  launch.rounds = seating_.rounds;
+
+  const Word rounds = launch.rounds;
+  reserve(launch, launch.posts, seating_.posts.size());
+  reserve(launch, launch.errands, errands_.size());
+  reserve(launch, launch.scripts, launch.actors);
+  reserve(launch, launch.log_parts, launch.actors);
+  reserve(launch, launch.bounds, launch.memory_lines);
+  reserve(launch, launch.states, rounds * launch.actors * launch.state_size);
+  reserve(launch, launch.traffic, Launch::traffic_words);
+  reserve(launch, launch.status, 1);
+  reserve(launch, launch.literals, Launch::most_literals);
+  reserve(launch, launch.round_status, rounds);
+  reserve(launch, launch.progress, rounds * launch.actors);
+  reserve(launch, launch.memories, rounds * launch.memory_stride());
+  reserve(launch, launch.logs, rounds * launch.log_entries);
+}
+
+Launch Plan::write(std::byte* block) const {
+  Launch launch = launch_;
+  launch.block = block;
+  std::memset(block, 0, launch.logs.offset);
+  std::ranges::copy(seating_.posts, launch[launch.posts]);
+  std::ranges::copy(errands_, launch[launch.errands]);
+  std::ranges::copy(scripts_, launch[launch.scripts]);
+  std::ranges::copy(log_parts_, launch[launch.log_parts]);
+
+  const Layout& layout = *request_.instance.layout;
+  for (std::uint32_t rank = 0; rank < layout.ranks(); ++rank) {
+    for (const auto [offset, size] : layout.extents_of(static_cast<Rank>(rank))) {
+      for (auto at = offset; at < offset + size; at += Launch::line_bytes) {
+        launch[launch.bounds][at / Launch::line_bytes] = {offset + size, static_cast<Rank>(rank)};
+      }
+    }
+  }
+  for (std::uint32_t round = 0; round < launch.rounds; ++round) {
+    std::ranges::copy(layout.image(), launch.memory_of(round));
+    for (std::uint32_t actor = 0; actor < launch.actors; ++actor) {
+      std::ranges::copy(request_.instance.state, launch.state_of({round, actor}));
+    }
+  }
+  return launch;
+}
+
+}  // namespace heddle::cuda

@@ -1,0 +1,41 @@
+// Lays a launch out in its block of memory.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+#include "core/subject.hpp"
+#include "stress/backends/cuda/seating.hpp"
+
+namespace heddle::cuda {
+
+struct Request {
+  const Scenario& scenario;
+  const Instance& instance;
+  Spread spread{};
+  bool in_lockstep = false;
+  bool delays = true;        // And background traffic.
+  std::uint64_t rounds = 1;  // At most.
+  std::uint64_t seed = 0;
+  std::chrono::nanoseconds patience{};
+  std::uint32_t notes = 0;  // Marks and items of sequences, for each operation.
+};
+
+class Plan {
+ public:
+  Plan(const Request& request, Capacity capacity);
+
+  [[nodiscard]] std::uint64_t size() const { return launch_.size; }
+  // Fills in `size()` bytes, whatever they held.
+  detail::Launch write(std::byte* block) const;
+
+ private:
+  Request request_;
+  std::vector<detail::Errand> errands_;
+  std::vector<detail::Slice> scripts_;
+  std::vector<detail::Slice> log_parts_;
+  Seating seating_;
+  detail::Launch launch_;
+};
+
+}  // namespace heddle::cuda

@@ -1,0 +1,67 @@
+// The process that holds the device. Ending it is the only way to end a kernel that does not
+// return, and leaves the card usable.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "heddle/settings.hpp"
+#include "stress/backends/cuda/plan.hpp"
+#include "stress/backends/host/child.hpp"
+
+namespace heddle::cuda {
+
+// Memory that a supervisor shares with its worker: a mailbox, and then a launch's block.
+class Desk {
+ public:
+  struct Mailbox;
+
+  // A new one, or the supervisor's.
+  explicit Desk(const std::filesystem::path& path = {});
+  Desk(const Desk&) = delete;
+  Desk& operator=(const Desk&) = delete;
+  ~Desk();
+
+  [[nodiscard]] std::string path() const;
+  [[nodiscard]] Mailbox& mailbox() const;
+  // It may move the mailbox.
+  std::byte* block(std::uint64_t size);
+
+ private:
+  int file_ = -1;
+  std::byte* bytes_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+// As the supervisor sees it.
+class Worker {
+ public:
+  // Unavailable if it cannot open the device that the settings name.
+  Worker(const std::string& protocol, const Settings& settings);
+
+  [[nodiscard]] Capacity capacity() const { return capacity_; }
+  [[nodiscard]] const Facts& facts() const { return facts_; }
+  [[nodiscard]] std::int64_t tick() const { return tick_; }
+
+  // The launch is readable until the next. After a fault, the worker is gone.
+  std::variant<detail::Launch, Fault> run(const Plan& plan, Seconds limit);
+
+ private:
+  std::optional<Fault> ask(Seconds limit, const char* flag);
+
+  Desk desk_;
+  host::Child child_;
+  Capacity capacity_;
+  Facts facts_;
+  std::int64_t tick_ = 0;
+};
+
+bool is_on_host(const Settings& settings);
+bool is_in_lockstep(const Settings& settings);
+
+// The worker's own side.
+void serve(const std::filesystem::path& desk);
+
+}  // namespace heddle::cuda
