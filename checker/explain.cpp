@@ -130,15 +130,6 @@ Reason find_reason(const History& history, Trials& trials, Index culprit) {
   return {needed, needed.size() < suspects.size()};
 }
 
-// A narrowed search does not know every state, but its best order gives one.
-void add_result_after(const Indices& order, const History& history, Index culprit,
-                      std::vector<std::string>& results) {
-  const auto state = history.spec().spec.start(history.settings());
-  for (const Index i : order) StateSpace::apply(*state, {history[i], history.op(i), true});
-  StateSpace{state->clone()}.right_results(StateSpace::initial,
-                                           {history[culprit], history.op(culprit), true}, results);
-}
-
 // Long texts and lists often differ only near their ends.
 void drop_common_start(std::vector<std::string>& texts) {
   constexpr std::size_t context = 20;
@@ -160,13 +151,8 @@ std::string what_went_wrong(const History& history, const SearchResult& stuck) {
     return fmt::format("{} by {} returned, but no order allows it to", call,
                        history.describe_actor(culprit));
   }
-  auto found = stuck.right_results;
-  const bool has_others = std::ranges::count(found, "") > 0;
-  if (has_others && history.spec().narrow != nullptr) {
-    add_result_after(stuck.order, history, culprit, found);
-  }
-  std::set<std::string> right{found.begin(), found.end()};
-  right.erase("");
+  std::set<std::string> right{stuck.right_results.begin(), stuck.right_results.end()};
+  const bool has_others = right.erase("") > 0;
   right.erase(actual.json());
   if (right.empty()) {
     return fmt::format("{} returned {}, but no order allows that", call, describe(actual));

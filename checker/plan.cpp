@@ -94,7 +94,7 @@ void Plan::order_events(Index goal) {
   }
 }
 
-void Plan::sort_into_kinds(bool by_actor) {
+void Plan::sort_into_kinds() {
   std::vector<bool> is_linked(entries.size());
   for (Index n = 0; n < entries.size(); ++n) {
     if (entries[n].previous != none) is_linked[n] = is_linked[entries[n].previous] = true;

@@ -35,9 +35,9 @@ struct Plan {
   // An empty `treatment` takes all as recorded. The events end with the return of `goal`, if given.
   Plan(const History& history, std::span<const Treat> treatment, Index goal);
 
-  // `by_actor` keeps different actors' operations apart.
-  void sort_into_kinds(bool by_actor);
+  void sort_into_kinds();
 
+  bool by_actor = false;  // Whether different actors' operations are of different kinds.
   ValuePool values;
   std::unique_ptr<detail::SpecState> start;
   std::vector<Attempt> attempts;  // In order of call.

@@ -7,11 +7,16 @@
 // - Of open operations of one kind, only the first to return is tried, since two can be exchanged.
 //   Of pending ones, it is the first to be called.
 // - A pending operation is tried last, and only where it changes the state.
+//
+// To refute a history, it must try every way to share out the pending operations. So a long search
+// takes turns with a lax one, in which each may be used again and again. That has nothing to share
+// out, and whatever it cannot linearize, the exact one cannot either.
 #include "checker/search.hpp"
 
 #include <algorithm>
 
 #include "checker/memo.hpp"
+#include "checker/specs/specs.hpp"
 
 namespace heddle {
 namespace {
@@ -22,12 +27,14 @@ using State = StateSpace::Id;
 constexpr Index none = History::none;
 constexpr std::size_t states_kept = 16;
 constexpr std::uint64_t steps_between_checks = 1024;
+constexpr std::uint64_t first_turn_for_an_operation = 16;
 
 class Search {
  public:
-  Search(const Plan& plan, StateSpace& states)
+  Search(const Plan& plan, bool is_lax)
       : plan_{plan},
-        states_{states},
+        is_lax_{is_lax},
+        states_{plan.start->clone()},
         row_(1 + (plan.slots + 63) / 64),
         memo_{row_.size(), plan.entries.size()},
         status_(plan.entries.size()),
@@ -35,13 +42,19 @@ class Search {
         used_(plan.pending.size()),
         listed_in_(plan.kinds) {}
 
-  // It gives up, as if out of steps, if `by_actor` is false and the spec asks for an actor.
-  SearchResult run(const SearchLimits& limits, bool by_actor) {
-    if (!advance(StateSpace::initial)) return ended(End::linearized);
-    push(StateSpace::initial);
-    while (!frames_.empty()) {
-      if (!by_actor && states_.asked_for_actor()) return ended(End::out_of_steps);
-      if (const auto limit = limit_reached(limits)) return ended(*limit);
+  // Whether the spec has told apart actors that the plan takes as alike. The search then stops, as
+  // if out of steps, and only a linearization that it has found counts.
+  [[nodiscard]] bool is_misled() const { return !plan_.by_actor && states_.asked_for_actor(); }
+  [[nodiscard]] std::uint64_t work() const { return steps_ + memo_.work() / 8; }
+
+  // After a limit, it can be run again to go on.
+  End run(const SearchLimits& limits) {
+    if (frames_.empty()) {
+      if (!advance(StateSpace::initial)) return End::linearized;
+      push(StateSpace::initial);
+    }
+    while (!frames_.empty() && !is_misled()) {
+      if (const auto limit = limit_reached(limits)) return *limit;
       Frame& frame = frames_.back();
       return_to(frame);
       if (moves_.size() == frame.first_move) {
@@ -53,12 +66,30 @@ class Search {
       take(move.operation);
       const auto taken = trail_.size();
       if (move.state != frame.state) look_around(move.state);
-      if (!advance(move.state)) return ended(End::linearized);
+      if (!advance(move.state)) return End::linearized;
       const bool is_as_listed =
           move.is_remembered && trail_.size() == taken && position_ == frame.position;
       if (is_as_listed || remember(move.state)) push(move.state);
     }
-    return ended(End::stuck);
+    return is_misled() ? End::out_of_steps : End::stuck;
+  }
+
+  SearchResult result(End end) {
+    SearchResult found{.end = end, .steps = work()};
+    if (end == End::linearized) keep_as_best();
+    for (const Taken& taken : best_) {
+      if (taken.has_effect) found.order.push_back(plan_.entries[taken.operation].source);
+    }
+    if (end == End::linearized) return found;
+    const Index due = plan_.events[furthest_].operation;
+    found.frontier = plan_.entries[due].source;
+    for (Index at = 0; at < furthest_; ++at) found.passed += plan_.events[at].is_return ? 1U : 0U;
+    if (end != End::stuck) return found;
+    for (const State state : furthest_states_) {
+      states_.right_results(state, plan_.attempts[due], found.right_results);
+    }
+    if (furthest_states_.size() > states_kept) found.right_results.emplace_back();
+    return found;
   }
 
  private:
@@ -88,6 +119,7 @@ class Search {
   struct Taken {
     Index operation;
     bool has_effect;
+    bool is_spent = true;
   };
 
   [[nodiscard]] const Operation& operation(Index i) const { return plan_.attempts[i].operation; }
@@ -103,6 +135,9 @@ class Search {
   void flip(Index slot) { row_[1 + slot / 64] ^= Word{1} << (slot % 64); }
 
   void take(Index i) {
+    if (is_lax_ && operation(i).pending() && plan_.entries[i].previous == none) {
+      return trail_.push_back({i, true, false});
+    }
     for (Index next = i; !is_done(next); next = plan_.entries[next].previous) {
       status_[next].done = true;
       trail_.push_back({next, next == i});
@@ -119,6 +154,7 @@ class Search {
     while (position_ > frame.position) cross(plan_.events[--position_]);
     for (; trail_.size() > frame.trail; trail_.pop_back()) {
       const Index i = trail_.back().operation;
+      if (!trail_.back().is_spent) continue;
       status_[i].done = false;
       if (operation(i).pending()) {
         --used_[plan_.entries[i].kind];
@@ -250,8 +286,6 @@ class Search {
     shared_with_best_ = trail_.size();
   }
 
-  [[nodiscard]] std::uint64_t work() const { return steps_ + memo_.work() / 8; }
-
   std::optional<End> limit_reached(const SearchLimits& limits) {
     ++steps_;
     if (work() > limits.steps) return End::out_of_steps;
@@ -264,26 +298,9 @@ class Search {
     return limits.deadline.passed() ? std::optional{End::out_of_time} : std::nullopt;
   }
 
-  SearchResult ended(End end) {
-    SearchResult result{.end = end, .steps = work()};
-    if (end == End::linearized) keep_as_best();
-    for (const Taken& taken : best_) {
-      if (taken.has_effect) result.order.push_back(plan_.entries[taken.operation].source);
-    }
-    if (end == End::linearized) return result;
-    const Index due = plan_.events[furthest_].operation;
-    result.frontier = plan_.entries[due].source;
-    for (Index at = 0; at < furthest_; ++at) result.passed += plan_.events[at].is_return ? 1U : 0U;
-    if (end != End::stuck) return result;
-    for (const State state : furthest_states_) {
-      states_.right_results(state, plan_.attempts[due], result.right_results);
-    }
-    if (furthest_states_.size() > states_kept) result.right_results.emplace_back();
-    return result;
-  }
-
   const Plan& plan_;
-  StateSpace& states_;
+  const bool is_lax_;
+  StateSpace states_;
 
   // The current configuration.
   Index position_ = 0;
@@ -309,18 +326,58 @@ class Search {
   std::uint64_t next_check_ = steps_between_checks;
 };
 
+// A narrowed search does not know every state, but its best order gives one.
+void add_a_right_result(const History& history, SearchResult& stuck) {
+  if (history.spec().narrow == nullptr || std::ranges::count(stuck.right_results, "") == 0) return;
+  const auto attempt = [&](Index i) { return Attempt{history[i], history.op(i), true}; };
+  auto state = history.spec().spec.start(history.settings());
+  for (const Index i : stuck.order) StateSpace::apply(*state, attempt(i));
+  StateSpace{std::move(state)}.right_results(StateSpace::initial, attempt(stuck.frontier),
+                                             stuck.right_results);
+}
+
+// Nothing, if the plan has misled it.
+std::optional<SearchResult> follow(const Plan& plan, const History& history,
+                                   const SearchLimits& limits) {
+  Search exact{plan, false};
+  std::optional<Search> lax;
+  SearchLimits turn = limits;
+  turn.steps = std::min(limits.steps, first_turn_for_an_operation * (plan.attempts.size() + 1));
+  End end = exact.run(turn);
+  if (end == End::out_of_steps && !plan.pending.empty()) lax.emplace(plan, true);
+  while (lax && end == End::out_of_steps && !exact.is_misled() && turn.steps < limits.steps) {
+    const End lax_end = lax->run({limits.deadline, limits.bytes / 8, turn.steps});
+    if (lax_end == End::stuck) {
+      auto result = lax->result(lax_end);
+      add_a_right_result(history, result);
+      result.order = exact.result(end).order;
+      result.steps += exact.work();
+      return result;
+    }
+    if (lax_end != End::out_of_steps || lax->is_misled()) break;
+    turn.steps = std::min(limits.steps, turn.steps + turn.steps / 2);
+    turn.bytes = limits.bytes - limits.bytes / 8;
+    end = exact.run(turn);
+  }
+  lax.reset();
+  if (end == End::out_of_steps || end == End::out_of_memory) end = exact.run(limits);
+  if (end != End::linearized && exact.is_misled()) return std::nullopt;
+  auto result = exact.result(end);
+  add_a_right_result(history, result);
+  return result;
+}
+
 }  // namespace
 
 SearchResult search(const History& history, const SearchLimits& limits,
                     std::span<const Treat> treatment, History::Index goal) {
   Plan plan{history, treatment, goal};
-  StateSpace states{std::move(plan.start)};
   // Different actors' operations are alike until the spec is seen to tell them apart.
-  plan.sort_into_kinds(false);
-  auto result = Search{plan, states}.run(limits, false);
-  if (result.end == End::linearized || !states.asked_for_actor()) return result;
-  plan.sort_into_kinds(true);
-  return Search{plan, states}.run(limits, true);
+  plan.sort_into_kinds();
+  if (auto result = follow(plan, history, limits)) return *std::move(result);
+  plan.by_actor = true;
+  plan.sort_into_kinds();
+  return follow(plan, history, limits).value();
 }
 
 }  // namespace heddle

@@ -26,7 +26,7 @@ struct SearchResult {
   End end{};
   // The linearization, or else the order that got furthest.
   std::vector<History::Index> order{};
-  // The first return that no order got past, and how many returns come before it.
+  // A return that no order got past, and how many returns come before it.
   History::Index frontier = History::none;
   std::uint64_t passed = 0;
   // If stuck: what that operation could have returned, as JSON. An empty one stands for others.

@@ -69,7 +69,8 @@ void Output::attempt(const std::function<void()>& work, const std::string& file)
                   ? Finding{.verdict = Verdict::inconclusive, .message = Interrupted{}.what()}
                   : Finding{.verdict = Verdict::error, .message = error.what()};
   }
-  if (finding.message.find(file) == std::string::npos) finding.message.insert(0, file + ": ");
+  const bool names_it = (' ' + finding.message).find(' ' + file + ": ") != std::string::npos;
+  if (!file.empty() && !names_it) finding.message.insert(0, file + ": ");
   if (as_json_) return report({.finding = finding, .file = file});
   count(finding.verdict);
   clear_progress();

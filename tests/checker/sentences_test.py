@@ -1,0 +1,127 @@
+"""What `check` says of each kind of violation, and of operations that fit no spec."""
+
+import json
+
+import pytest
+
+
+def in_turn(*calls, key=None):
+    """Each call is (op, arg, result), and ends before the next begins."""
+    return [
+        {"actor": n % 2, "op": op, "call": 2 * n, "return": 2 * n + 1, "key": key}
+        | ({} if arg is None else {"arg": arg})
+        | ({"result": result[0]} if result else {})
+        for n, (op, arg, *result) in enumerate(calls)
+    ]
+
+
+def check(heddle, spec, lines, *flags):
+    return heddle("check", heddle.write("a.json", lines), "--spec", spec, *flags)
+
+
+SENTENCES = [
+    (
+        "queue",
+        [("enqueue", 3), ("enqueue", 7), ("dequeue", None, 7)],
+        "dequeue() returned 7, but 3 was enqueued earlier and is still there; nobody dequeued 3.",
+    ),
+    (
+        "queue",
+        [("enqueue", 3), ("dequeue", None, None), ("dequeue", None, 3)],
+        "dequeue() returned null, but 3 was in the queue all the while.",
+    ),
+    (
+        "stack",
+        [("push", 3), ("push", 7), ("pop", None, 3), ("pop", None, 7)],
+        "pop() returned 3, but 7 was pushed later and is still there.",
+    ),
+    (
+        "stack",
+        [("push", 3), ("pop", None, 3), ("pop", None, 3)],
+        "pop() returned 3 twice, but it was pushed once.",
+    ),
+    ("register", [("read", None, 4)], "read() returned 4, but nobody wrote it."),
+    (
+        "register",
+        [("write", 1), ("cas", [1, 2], True), ("read", None, 1)],
+        "read() returned 1, but could only have returned 2, given cas(1, 2) -> true.",
+    ),
+    (
+        "counter",
+        [("add", 1, 0), ("add", 1, 2)],
+        "add(1) returned 2, but no add took the counter there from 1.",
+    ),
+    (
+        "mutex",
+        [("lock", None), ("lock", None)],
+        "actor 1 got the mutex while actor 0 held it: no unlock by the holder came between.",
+    ),
+    (
+        "rwlock",
+        [("lock_shared", None), ("lock", None)],
+        "lock() by actor 1 returned, but no order allows it to, given lock_shared().",
+    ),
+    (
+        "set",
+        [("add", 5, True), ("contains", 5, False)],
+        "contains(5) returned false, but could only have returned true, given add(5) -> true.",
+    ),
+    (
+        "map",
+        [("insert", 1, True), ("insert", 2, False), ("find", None, 2)],
+        "find[9]() returned 2, but could only have returned 1, given insert[9](2) -> false.",
+    ),
+]
+
+
+@pytest.mark.parametrize(("spec", "calls", "sentence"), SENTENCES)
+def test_a_violation_is_told_in_the_terms_of_its_spec(heddle, spec, calls, sentence):
+    lines = in_turn(*calls, key=9 if spec == "map" else None)
+    assert check(heddle, spec, lines)["message"] == sentence
+
+
+def test_a_long_past_of_repeated_values_is_stated_as_an_absence(heddle):
+    calls = [("write", 1 + n % 2) for n in range(100)]
+    result = check(heddle, "register", in_turn(*calls, ("read", None, 1)))
+    assert result["witness"] == [100, 101]
+    assert result["message"].endswith("write(2); no other operation ran at a time to excuse it.")
+
+
+def test_a_pending_write_is_spent_once_however_long_the_search(heddle):
+    calls = [call for n in range(40) for call in [("write", 0), ("read", None, 1 + n % 4)]]
+    pending = [{"actor": 2 + n, "op": "write", "arg": 1 + n % 4, "call": 0} for n in range(40)]
+    assert check(heddle, "register", in_turn(*calls) + pending)["verdict"] == "holds"
+    assert check(heddle, "register", in_turn(*calls) + pending[1:])["verdict"] == "violated"
+
+
+def test_a_bounded_queue_refuses_only_when_full(heddle):
+    lines = in_turn(("enqueue", 1, True), ("enqueue", 2, False))
+    assert check(heddle, "queue", lines, "--set", "capacity=1")["verdict"] == "holds"
+    assert check(heddle, "queue", lines, "--set", "capacity=2")["verdict"] == "violated"
+    assert "--set capacity=N" in check(heddle, "queue", lines)["message"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "call", "cause"),
+    [
+        ("map", ("find", None, 1), 'needs a "key"'),
+        ("stack", ("push", 1, False), "no capacity"),
+        ("multi-register", ("txn", [["inc", "x", 1]], []), "each step"),
+        ("multi-register", ("txn", [["read", "x", None]], []), "must repeat its steps"),
+    ],
+)
+def test_an_operation_that_cannot_be_judged_is_an_error(heddle, spec, call, cause):
+    result = check(heddle, spec, in_turn(call))
+    assert result["verdict"] == "error"
+    assert cause in result["message"]
+
+
+@pytest.mark.parametrize("jobs", [1, 4])
+def test_a_hard_key_hides_no_easy_violation(heddle, jobs):
+    hard = [{"actor": n, "op": "enqueue", "arg": n % 29, "call": 0, "return": 1} for n in range(30)]
+    hard.append({"actor": 0, "op": "dequeue", "result": 99, "call": 2, "return": 3})
+    easy = in_turn(("enqueue", 1), ("enqueue", 1), ("dequeue", None, None), key="easy")
+    name = heddle.write("a.jsonl", "".join(json.dumps(line) + "\n" for line in hard + easy))
+    result = heddle("check", name, "--spec", "queue", "--jobs", jobs)
+    assert result["verdict"] == "violated"
+    assert min(result["witness"]) > len(hard)
