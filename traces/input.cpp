@@ -60,6 +60,14 @@ Input::Input(ByteSource source, std::uint64_t size_hint, std::uint64_t limit)
   if (unread().starts_with("\x1F\x8B")) {
     throw Error{"it is compressed with gzip; use zstd, or pipe it through zcat into '-'"};
   }
+  const auto first_cr = unread().find('\r');
+  lines_end_in_cr_ =
+      first_cr < unread().size() - 1 && unread().find('\n') == std::string_view::npos;
+  turn_cr_into_lf(begin_);
+}
+
+void Input::turn_cr_into_lf(std::size_t from) {
+  if (lines_end_in_cr_) std::replace(&buffer_[from], &buffer_[end_], '\r', '\n');
 }
 
 bool Input::read_more() {
@@ -73,6 +81,7 @@ bool Input::read_more() {
   allowed_ -= count;
   end_ += count;
   buffer_[end_] = '\n';
+  turn_cr_into_lf(end_ - count);
   return count > 0;
 }
 

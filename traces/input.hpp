@@ -23,8 +23,8 @@ class TooLarge : public Error {
   using Error::Error;
 };
 
-// A byte-order mark is dropped. Each view is followed by a line feed, which a scanner may stop at,
-// and lasts until the next call.
+// A byte-order mark is dropped, and lines may end in LF, CRLF or CR. Each view is followed by a
+// line feed, which a scanner may stop at, and lasts until the next call.
 class Input {
  public:
   explicit Input(std::string bytes, std::uint64_t limit = default_memory_limit);
@@ -47,6 +47,7 @@ class Input {
 
   [[nodiscard]] std::string_view unread() const { return {&buffer_[begin_], end_ - begin_}; }
   bool read_more();
+  void turn_cr_into_lf(std::size_t from);
 
   ByteSource source_;
   std::uint64_t size_hint_;
@@ -55,6 +56,7 @@ class Input {
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
   std::uint32_t line_number_ = 0;
+  bool lines_end_in_cr_ = false;
 };
 
 [[noreturn]] void reject_line(std::uint64_t line, std::string_view cause);

@@ -42,6 +42,7 @@ def test_each_public_history_gets_its_published_verdict(heddle, corpus):
     [
         lambda text: "\ufeff\r\n" + text.replace("\n", "\r\n"),
         lambda text: text.rstrip(),
+        lambda text: text.replace("\n", "\r"),
         lambda text: zstd(text[:90].encode()) + zstd(text[90:].encode()),
         lambda text: text.replace("jepsen.util - ", "[worker 0] jepsen.util: "),
         lambda text: text.split("\n", 1)[1].replace("INFO  jepsen.util - ", ""),
@@ -106,6 +107,7 @@ BAD = {
     "line 2: values nest more than 64 deep": INVOKE + "#_" * 100_000,
     "line 3: values nest more than 64 deep": LINE * 2 + '{"arg":' + "[" * 65 + "]" * 65 + "}",
     "line 3: the text ends where a value should be": LOGGED + "\n" + LOGGED[:-10],
+    "line 2: an event starts in the middle": LOGGED + LOGGED[:-1] + LOGGED,
     "line 2: the array does not end": "[" + LINE,
     "line 2: expected ',' or ']'": "[" + LINE + LINE + "]",
     "the compressed data is cut short": zstd(LINE.encode())[:-2],

@@ -33,6 +33,7 @@ def test_each_case_gets_its_verdict(heddle):
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n"),
         lambda text: text.rstrip(),
+        lambda text: text.replace("\n", "\r"),
         lambda text: text.replace('"op"', '"Op"').replace("write", "WRITE"),
         lambda text: text.replace(": 1,", ": 1.0e0,"),
         lambda text: (

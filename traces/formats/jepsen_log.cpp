@@ -33,6 +33,14 @@ std::string_view event_in(std::string_view line) {
   return is_event && parse_integer<std::int64_t>(process) ? line : "";
 }
 
+// What follows an event's value is not read, so a second event there would be lost.
+bool hides_an_event(std::string_view line) {
+  const auto after_cr = line.substr(std::min(line.find('\r'), line.size()));
+  const auto first = event_in(line);
+  const auto second = event_in(first);
+  return !event_in(after(after_cr, "\r")).empty() || (!second.empty() && second != first);
+}
+
 JepsenEvent parse_event(std::string_view text, ValuePool& pool) {
   EdnParser parser{text};
   JepsenEvent event{.process = parser.value(pool)};
@@ -58,6 +66,7 @@ Trace read(Input& input) {
   while (const auto line = input.line()) {
     const auto number = input.line_number();
     require_utf8(*line, number);
+    if (hides_an_event(*line)) reject_line(number, "an event starts in the middle of it");
     const auto text = event_in(*line);
     if (text.empty()) continue;
     at_line(number, [&] { events.add(parse_event(text, events.pool()), number); });
