@@ -144,6 +144,12 @@ def test_a_lane_that_misbehaves_is_a_finding(steps, how, outcome, words):
     assert words in result["message"]
 
 
+def test_a_long_launch_that_misses_its_deadline_may_only_have_been_slow(steps):
+    script = [{"op": "compute"}] * 100 + [{"op": "misbehave", "arg": 6}]
+    result = steps([script], "--rounds", 1, "--set", "hang-ms=100")
+    assert result["verdict"] == "inconclusive" and "--set hang-ms" in result["message"]
+
+
 def test_gpu_check_packs_itself_and_writes_its_table(heddle):
     def run(script, *words, **more):
         environment = {**os.environ, "HEDDLE_BIN": str(heddle.program.parent), **more}

@@ -42,7 +42,7 @@ class CudaRunner final : public Runner {
                               .spread = spread_of(subject.settings()),
                               .in_lockstep = is_in_lockstep(settings()),
                               .delays = delays_,
-                              .rounds = std::min(left, share),
+                              .rounds = std::min({left, share, most_rounds_of(scenario)}),
                               .seed = derive(batch.seed, launches++),
                               .patience = limits_.patience * batch.patience,
                               .notes = notes_};
@@ -57,6 +57,12 @@ class CudaRunner final : public Runner {
 
  private:
   [[nodiscard]] const Settings& settings() const { return placed_.front().settings(); }
+
+  // On the host, each lane is a thread.
+  [[nodiscard]] std::uint64_t most_rounds_of(const Scenario& scenario) const {
+    return is_on_host(settings()) ? std::max<std::size_t>(64 / scenario.actors.size(), 1)
+                                  : rounds_at_once();
+  }
 
   void start() {
     worker_.emplace(placed_.front().protocol().name, settings());
@@ -79,8 +85,8 @@ class CudaRunner final : public Runner {
                                       const TraceSink& sink) {
     // Each actor in turn may wait for all of its patience, once another has given up.
     const auto waits = 2 * std::min<double>(static_cast<double>(request.scenario.actors.size()), 4);
-    const Seconds limit = limits_.hang + waits * request.patience +
-                          static_cast<double>(request.scenario.size()) * time_for_an_operation;
+    const Seconds work = static_cast<double>(request.scenario.size()) * time_for_an_operation;
+    const Seconds limit = limits_.hang + waits * request.patience + work;
     std::variant<detail::Launch, Fault> outcome;
     try {
       outcome = worker_->run({request, worker_->capacity()}, limit);
@@ -90,6 +96,8 @@ class CudaRunner final : public Runner {
     }
     if (auto* fault = std::get_if<Fault>(&outcome)) {
       worker_.reset();
+      // With that much to do, it may only have been slow.
+      if (fault->type == Fault::Type::hang && work > limits_.hang) fault->type = Fault::Type::limit;
       trace_.faults.push_back(std::move(*fault));
       return sink(trace_) == Flow::stop ? std::nullopt : std::optional<std::uint64_t>{1};
     }
