@@ -73,7 +73,7 @@ void run(const std::filesystem::path& folder) {
   Settings settings = resolve(host::actor_parameters(), {}, {});
   settings.set("window", "dynamic");
   mpi::WindowFabric ranks;
-  std::byte* memory = ranks.attach(size, settings);
+  std::byte* memory = ranks.attach(size, {.settings = settings});
   const mpi::Window window{mpi::Window::Flavor::dynamic, size, ranks.workers()};
   if (ranks.self() == 0) {
     compare<&Adder::add_there>("dynamic window", ranks, memory, settings, folder / "mpi", [&] {
@@ -86,8 +86,8 @@ void run(const std::filesystem::path& folder) {
     ThreadFabric::Commons commons{1};
     ThreadFabric thread{commons, 0};
     std::atomic<Word> total{0};
-    compare<&Adder::add_here>("threads", thread, thread.attach(size, settings), settings,
-                              folder / "threads", [&] { ++total; });
+    compare<&Adder::add_here>("threads", thread, thread.attach(size, {.settings = settings}),
+                              settings, folder / "threads", [&] { ++total; });
   }
   ranks.meet(0);
 }
