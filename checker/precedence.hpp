@@ -28,9 +28,9 @@ class Precedence {
   Index add_moment() { return nodes_++; }
   void add(Link link) { links_.push_back(link); }
 
-  // A pending operation counts only if `shown_by` gives an operation whose result shows that it took
-  // effect. `explain` gives the clause for a link between two operations, from which any moments
-  // have been cut out.
+  // A pending operation counts only if `shown_by` gives an operation whose result shows that it
+  // took effect. `explain` gives the clause for a link between two operations, from which any
+  // moments have been cut out.
   Finding check(const std::function<Index(Index)>& shown_by,
                 const std::function<std::string(const Link&)>& explain);
 

@@ -33,8 +33,8 @@ class ListCheck {
     if (finding_.holds()) order_reads();
     for (Index i = 0; i < history_.size() && finding_.holds(); ++i) note_what_was_absent(i);
     if (finding_.holds()) {
-    finding_ = order_.check([&](Index i) { return nodes_[i].shown_by; },
-                        [&](const Precedence::Link& link) { return explain(link); });
+      finding_ = order_.check([&](Index i) { return nodes_[i].shown_by; },
+                              [&](const Precedence::Link& link) { return explain(link); });
     }
     if (!finding_.holds()) add_failed_inserts();
     return finding_;
@@ -42,7 +42,7 @@ class ListCheck {
 
  private:
   struct Node {
-    Index shown_by = none;  // If it is an insert that added its id: a result that says so.
+    Index shown_by = none;   // If it is an insert that added its id: a result that says so.
     Index last_read = none;  // The latest read, in order of length, to have shown it.
   };
 
@@ -102,8 +102,7 @@ class ListCheck {
     if (history_.op(i) == read || history_[i].pending() || history_[i].result.is_true()) return;
     if (is_head(sought(i))) {
       fail("head", {i}, history_.describe(i) + ", but the head is always in the list.");
-    } else if (const Index insert = insert_of(sought(i));
-               insert != none && is_effective(insert)) {
+    } else if (const Index insert = insert_of(sought(i)); insert != none && is_effective(insert)) {
       order_.add({i, insert});
     }
   }

@@ -27,7 +27,8 @@ std::string pair(std::uint32_t a, std::uint32_t b) { return fmt::format("[{},{}]
 
 bool states_an_absence(const Finding& finding) {
   return std::ranges::any_of(
-      std::array{"; nobody", "no unlock", "no lock", "no add took", "nothing else inserted", "no other operation"},
+      std::array{"; nobody", "no unlock", "no lock", "no add took", "nothing else inserted",
+                 "no other operation"},
       [&](const char* words) { return finding.message.find(words) != std::string::npos; });
 }
 
