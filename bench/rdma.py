@@ -17,7 +17,7 @@ def explored(protocol: str, machine: str, expected: str) -> str:
     runs = [heddle(*words, *size) for size in (sizes if expected == "holds" else [[]])]
     if any(run["verdict"] != expected for run in runs):
         return "WRONG"
-    return f"{expected} in " + " and ".join(f"{run.seconds:.2f} s" for run in runs)
+    return f"{expected} in " + " and ".join(f"{run.cpu_seconds:.2f} s" for run in runs)
 
 
 def stressed(protocol: str, machine: str, expected: str, seeds: int, seconds: int) -> str:
@@ -37,7 +37,7 @@ def main(seeds: int = 20, seconds: int = 10) -> None:
         for one in heddle("list").results
         if one["protocol"].startswith("rdma-")
     }
-    heading("explore (holds: 2x2 and 3x1)", *MACHINES)
+    heading("explore, CPU time (holds: 2x2 and 3x1)", *MACHINES)
     for name, expected in table.items():
         row(name, *(explored(name, machine, expected[machine]) for machine in MACHINES))
     heading("stress on threads", *MACHINES)

@@ -27,6 +27,20 @@ constexpr std::uint32_t accesses_of_a_round = 128;
 constexpr std::uint32_t writes_between_looks = 256;
 constexpr Word one_of_the_cpu = Word{1} << 32U;  // The card counts in the lower half.
 
+// A line is seen to tear only between two stores, unless one store fills two of its words.
+// Elsewhere than on x86-64, libatomic may make such a store under a lock that the card ignores.
+#ifdef __x86_64__
+constexpr std::uint32_t words_of_a_store = 2;
+#else
+constexpr std::uint32_t words_of_a_store = 1;
+#endif
+using Stored = std::array<Word, words_of_a_store>;
+
+constexpr std::uint32_t first_store(Shape shape) { return shape.first_word() / words_of_a_store; }
+constexpr std::uint32_t period_of(Shape shape) {
+  return (shape.first_word() + shape.words() - 1) / words_of_a_store - first_store(shape) + 1;
+}
+
 enum Method : std::uint32_t { sweep, read, add_by_cpu, add_by_card };
 
 // In the order in which a reader returns them.
@@ -58,7 +72,7 @@ Snapshot read_shape(Remote& memory, Ptr<Word> words) {
   const Bytes bytes = memory.wait(memory.get(words.as<char>()[shape.offset].as<Bytes>()));
   constexpr std::uint32_t start = shape.first_word() * sizeof(Word);
   return examine(detail::from_bytes<std::array<Word, shape.words()>>(&bytes[start - shape.offset]),
-                 start);
+                 start, period_of(shape));
 }
 
 constexpr auto readers = []<std::size_t... index>(std::index_sequence<index...>) {
@@ -75,14 +89,16 @@ class Probe {
 
   // A card that goes the way of the sweep shows little, so some rounds sweep downwards.
   void sweep(Remote& memory, std::size_t index, bool descends) const {
-    const Shape shape = shapes.at(index);
+    const auto first = first_store(shapes.at(index));
+    const auto period = period_of(shapes.at(index));
     std::uint32_t store = 0;
     const auto store_next = [&] {
-      const auto place = store % shape.words();
-      const auto word = shape.first_word() + (descends ? shape.words() - 1 - place : place);
-      memory.cpu().store(words_[word], stamp(store++), Order::release);
+      const auto place = descends ? period - 1 - store % period : store % period;
+      Stored stamps;
+      stamps.fill(stamp(store++));
+      memory.cpu().store(words_.as<Stored>()[first + place], stamps, Order::release);
     };
-    while (store < shape.words()) store_next();
+    while (store < period) store_next();
     until_all_finish(memory, store_next);
   }
 
@@ -191,8 +207,9 @@ template <class CanShow>
 Rate rate_of(const std::vector<Row>& rows, std::uint64_t Row::*flaw, CanShow can_show) {
   Rate rate;
   for (const Row& row : rows) {
+    if (!can_show(row.shape)) continue;
     rate.seen += row.*flaw;
-    rate.overlapped += can_show(row.shape) ? row.overlapped : row.*flaw;
+    rate.overlapped += row.overlapped;
   }
   return rate;
 }
@@ -207,21 +224,27 @@ const detail::Definition& definition() {
                       operation<&Probe::add_by_cpu>("add_by_cpu"),
                       operation<&Probe::add_by_card>("add_by_card"))
           .actors(2, 4096)
-          .preset("hang-ms", "30000")
+          .preset("hang-ms", "10000")
           .meant_for("rdma-word", "verbs"));
   return protocol_named("heddle/probe");
 }
 
 Rate Survey::torn_words() const {
-  return rate_of(rows, &Row::torn_words, [](Shape) { return true; });
+  return rate_of(rows, &Row::torn_words, [](Shape shape) { return shape.is_aligned(); });
 }
 
 Rate Survey::torn_lines() const {
-  return rate_of(rows, &Row::torn_lines, [](Shape shape) { return shape.words() > shape.lines(); });
+  return rate_of(rows, &Row::torn_lines,
+                 [](Shape shape) { return shape.is_aligned() && shape.words() > shape.lines(); });
 }
 
 Rate Survey::out_of_order() const {
-  return rate_of(rows, &Row::out_of_order, [](Shape shape) { return shape.lines() > 1; });
+  return rate_of(rows, &Row::out_of_order,
+                 [](Shape shape) { return shape.is_aligned() && shape.lines() > 1; });
+}
+
+Rate Survey::unaligned_torn_words() const {
+  return rate_of(rows, &Row::torn_words, [](Shape shape) { return !shape.is_aligned(); });
 }
 
 std::string Survey::shortfall() const {
@@ -245,7 +268,9 @@ std::vector<std::string> Survey::machines(bool contradicted) const {
 Survey survey(Runner& backend, std::uint32_t actors, Seconds time, std::uint64_t seed) {
   Survey found;
   for (const Shape shape : shapes) found.rows.push_back({shape});
+  Deadline deadline;
   const auto sink = [&](const Trace& trace) {
+    if (!found.origin) deadline = Deadline{time};  // Ranks may take long to start.
     found.origin = trace.origin;
     if (!trace.faults.empty()) {
       found.trouble = "The probe broke off: " + trace.faults.back().message + '.';
@@ -255,7 +280,6 @@ Survey survey(Runner& backend, std::uint32_t actors, Seconds time, std::uint64_t
     return Flow::go_on;
   };
   const auto scenarios = all_scenarios(actors);
-  const Deadline deadline{time};
   Batch batch{scenarios, 1, seed};
   while (backend.run(batch, sink)) batch.deadline = deadline;
   if (!found.origin) throw Interrupted{};

@@ -18,6 +18,7 @@ struct Shape {
   std::uint32_t bytes = 0;
   std::uint32_t offset = 0;  // From the start of a line.
 
+  [[nodiscard]] constexpr bool is_aligned() const { return offset % 8 == 0 && bytes % 8 == 0; }
   // The whole words in it.
   [[nodiscard]] constexpr std::uint32_t first_word() const { return (offset + 7) / 8; }
   [[nodiscard]] constexpr std::uint32_t words() const {
@@ -55,9 +56,13 @@ struct Survey {
   Rate lost_adds;
   std::string trouble;  // What ended it early.
 
+  // A copy that starts inside a word may tear every word. That says little about protocols whose
+  // READs do not, so only the last of these counts such READs, and it contradicts no machine.
   [[nodiscard]] Rate torn_words() const;
   [[nodiscard]] Rate torn_lines() const;
   [[nodiscard]] Rate out_of_order() const;
+  [[nodiscard]] Rate unaligned_torn_words() const;
+
   // Why nothing can be concluded, or else empty.
   [[nodiscard]] std::string shortfall() const;
   // The `rdma-*` machines that forbid something that was seen, or else the others.

@@ -1,9 +1,9 @@
 // What one READ shows of the card that served it.
 //
-// A writer sweeps over some words again and again, in one order, and numbers its stores. So a word
-// that holds number n was fetched between stores n and n + (the number of words). Two words whose
-// numbers differ by that much or more were never in memory together, and the lower was fetched
-// first. Nothing else counts, so every flaw that is reported did happen.
+// A writer sweeps over some words again and again, in one order, and numbers its stores. If a sweep
+// takes p stores, a word that holds number n was fetched between stores n and n + p. Two words
+// whose numbers differ by p or more were never in memory together, and the lower was fetched first.
+// Nothing else counts, so every flaw that is reported did happen.
 #pragma once
 
 #include <algorithm>
@@ -29,9 +29,8 @@ struct Snapshot {
   bool is_out_of_order = false;  // A line was fetched before one that lies below it.
 };
 
-// `words` are all that are swept, and the first lies at `offset`.
-inline Snapshot examine(std::span<const Word> words, std::uint32_t offset) {
-  const auto period = std::ssize(words);
+// The first of the `words` lies at `offset`, and a sweep takes `period` stores.
+inline Snapshot examine(std::span<const Word> words, std::uint32_t offset, std::int64_t period) {
   constexpr std::int64_t none = std::int64_t{1} << 33U;
   Snapshot seen;
   std::int64_t oldest = none;

@@ -18,8 +18,9 @@ struct Question {
   Rate rate;
 };
 
-std::array<Question, 4> questions_of(const Survey& survey) {
+std::array<Question, 5> questions_of(const Survey& survey) {
   return {{{"torn_words", "torn words", "READ", survey.torn_words()},
+           {"unaligned_torn_words", "  if unaligned", "READ", survey.unaligned_torn_words()},
            {"torn_lines", "torn lines", "READ", survey.torn_lines()},
            {"out_of_order", "lines out of order", "READ", survey.out_of_order()},
            {"lost_adds", "CPU adds lost", "remote add", survey.lost_adds}}};
@@ -59,7 +60,13 @@ std::string survey_text(const Survey& survey, const std::vector<Safe>& safe) {
   const Origin& origin = *survey.origin;
   auto text =
       fmt::format("PROBE  backend {}{}\n\n", origin.backend, origin.emulated ? " (emulated)" : "");
-  if (origin.facts.contains("devices")) text += entry("devices", origin.facts.at("devices")) + '\n';
+  if (origin.facts.contains("devices")) {
+    text += entry("devices", origin.facts.at("devices")) + '\n';
+  } else if (origin.facts.contains("OMPI_MCA_osc")) {
+    text += entry("OMPI_MCA_osc", origin.facts.at("OMPI_MCA_osc") +
+                                      " (sm and pt2pt are copies by a CPU, not READs by a card)") +
+            '\n';
+  }
   text += table_of(survey.rows) + '\n';
   for (const Question& question : questions_of(survey)) {
     text += entry(question.label, answer_to(question));
@@ -83,6 +90,10 @@ std::string survey_text(const Survey& survey, const std::vector<Safe>& safe) {
   }
   if (!named.empty())
     text += "\n  Each was explored at 2 actors x 1 operation. `explore` goes further.\n";
+  if (!named.empty() && survey.unaligned_torn_words().seen > 0) {
+    text +=
+        "  Here the machines hold only for READs that start and end on a multiple of 8 bytes.\n";
+  }
   return printable(text);
 }
 

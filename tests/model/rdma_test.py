@@ -77,3 +77,14 @@ def test_a_list_runs_on_a_card(heddle, variant, verdict):
 def test_a_torn_read_is_replayed_exactly(heddle):
     found = heddle("explore", "rdma-read/farm")
     assert heddle("replay", found["trace"])["message"] == found["message"]
+
+
+@pytest.mark.parametrize(
+    ("protocol", "cause"),
+    [("put-padding", "padding"), ("store-padding", "padding"), ("read-across-lines", "two lines")],
+)
+def test_what_a_machine_cannot_judge_does_not_hold(heddle, protocol, cause):
+    words = ["--machine", "rdma-word", "--ops", 1, "--time", "1s"]
+    result = heddle("explore", f"card/{protocol}", *words)
+    assert result["verdict"] == "inconclusive"
+    assert cause in result["message"]

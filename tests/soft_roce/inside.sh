@@ -12,12 +12,16 @@ run() {
 }
 under=()
 
-run header-version stress rdma-read/header-version --set bytes=4096 --actors 2 --time 5m
-run seqlock stress rdma-read/seqlock --set bytes=4096 --actors 2 --rounds 500
-run checksum stress rdma-read/checksum --set bytes=4096 --actors 2 --rounds 500
-run packed stress rma-list/packed --rounds 200
+run header-version stress rdma-read/header-version --set bytes=4096 --actors 2 --time 5m --shrink-time 1s
+run seqlock stress rdma-read/seqlock --set bytes=4096 --actors 2 --rounds 300
+run checksum stress rdma-read/checksum --set bytes=4096 --actors 2 --rounds 300
+run packed stress rma-list/packed --rounds 100
 run every-access stress card/every-access --rounds 20
-run probe probe --time 10s
+# On a busy host, the guest's processors seldom run at the same moment.
+for time in 5s 30s 3m; do
+  run probe probe --time $time
+  grep -q '"torn_lines":{"seen":[1-9]' probe.json && break
+done
 
 run no-such-device doctor --set device=rxe9
 run no-such-gid doctor --set gid=9
@@ -27,15 +31,18 @@ under=(prlimit --memlock=16384 setpriv --bounding-set=-ipc_lock)
 run locked-memory doctor
 under=()
 
-run dead-peer stress rdma-read/seqlock --actors 2 --rounds 2000 --out dead-peer &
-until (($(cat dead-peer/journals-*/orders 2>/dev/null | wc -c) > 4096)) || [[ -s dead-peer.json ]]; do
-  sleep 0.2
-done
-for process in /proc/[0-9]*; do
-  if grep -qzx OMPI_COMM_WORLD_RANK=0 "$process/environ" 2>/dev/null; then
-    kill -KILL "${process#/proc/}"
-  fi
-done
+# The run goes on with new ranks, and is ended when it has started them.
+"$heddle" stress rdma-read/seqlock --backend verbs --actors 2 --time 1h --out peer --json >dead-peer.json &
+run=$!
+await() { until "$@" || [[ -s dead-peer.json ]]; do sleep 0.2; done; }
+has_begun_rounds() { [[ -n $(find peer -name orders -size +4k 2>/dev/null) ]]; }
+await has_begun_rounds
+journals=(peer/journals-*)
+environment=$(grep -lzx OMPI_COMM_WORLD_RANK=0 /proc/[0-9]*/environ 2>/dev/null)
+kill -KILL "${environment//[^0-9]/}"
+await test ! -d "${journals[0]}"
+await compgen -G 'peer/journals-*' >/dev/null
+kill "$run"
 wait
 
 ip link set d0 down

@@ -54,7 +54,8 @@ def test_global_atomics_mend_the_mixed_counter(heddle):
 
 
 def test_the_model_finds_what_the_card_did(heddle):
-    found = heddle("stress", "rdma-read/header-reread", "--machine", "rdma-line", "--time", "5m")
+    words = ["--machine", "rdma-line", "--actors", 2, "--ops", 1, "--time", "5m"]
+    found = heddle("stress", "rdma-read/header-reread", *words)
     assert heddle("check", found["trace"])["message"] == found["message"]
     again = heddle("replay", found["trace"])
     assert (again["verdict"], again["machine"]) == ("violated", "rdma-line")
@@ -110,3 +111,11 @@ def test_a_mistake_is_named(heddle, words, message):
     result = heddle("stress", "rdma-read/seqlock", *words)
     assert result["verdict"] == "error"
     assert message in result["message"]
+
+
+@has_no_card
+def test_a_launcher_that_outlives_its_workers_is_not_waited_for(heddle):
+    heddle.need("verbs")
+    heddle.write("linger", 'mpirun --oversubscribe "$@"; sleep 3000\n')
+    words = ["--set", "launcher=sh linger", "--set", "start-ms=3000000"]
+    assert heddle("stress", "rdma-read/seqlock", *words)["message"].endswith("has no RDMA device")

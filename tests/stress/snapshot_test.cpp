@@ -23,7 +23,7 @@ Snapshot read_at(std::uint32_t first, std::uint32_t count, bool descends, Moment
     while (store % count != place) --store;
     words.push_back(stamp(store));
   }
-  return examine(words, first * sizeof(Word));
+  return examine(words, first * sizeof(Word), count);
 }
 
 TEST(Snapshot, NoCardIsAccusedOfWhatItDoesNotDo) {
@@ -60,7 +60,7 @@ TEST(Snapshot, BytesOfTwoStoresAreATornWord) {
   for (std::uint32_t bits = 8; bits < 64; bits += 8) {
     const Word low = (Word{1} << bits) - 1;
     const Word torn = (stamp(0x0102'0304) & low) | (stamp(0x0506'0708) & ~low);
-    EXPECT_TRUE(examine({&torn, 1}, 0).has_torn_word) << bits;
+    EXPECT_TRUE(examine({&torn, 1}, 0, 1).has_torn_word) << bits;
   }
 }
 

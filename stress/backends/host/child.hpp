@@ -32,6 +32,9 @@ class Child {
   // ended, such as "exited with status 1".
   std::string stop(Seconds grace);
 
+  [[nodiscard]] bool has_said(std::string_view words) const {
+    return heard_.find(words) != std::string::npos;
+  }
   // The end of what it printed on stdout and stderr since the last call.
   std::string take_output();
 

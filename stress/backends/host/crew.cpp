@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "core/error.hpp"
@@ -90,7 +91,11 @@ std::optional<std::string> Crew::carry_out(Orders& orders, const Deadline& deadl
   orders.origin.facts["host"] = host_name();
   save_orders(orders);
   child_->nudge();
-  const auto heard = child_->await(done_marker, deadline);
+  // Not every launcher ends when one of its workers does.
+  auto heard = Child::Heard::nothing;
+  while (heard == Child::Heard::nothing && !deadline.passed() && !child_->has_said(cause_marker)) {
+    heard = child_->await(done_marker, Deadline{std::min(deadline.left(), Seconds{1})});
+  }
   if (heard == Child::Heard::marker) return std::nullopt;
   const auto ending = child_->stop(Seconds{0});
   if (heard == Child::Heard::end) return ending;
