@@ -1,8 +1,15 @@
-# heddle::main is the whole command line. Link it with your protocols to get a heddle of your own.
-heddle_part(main FOLDERS commands
+heddle_part(cli FOLDERS commands
   USES heddle_campaign heddle_model heddle_mpi heddle_threads heddle_cuda heddle_verbs
-       heddle_probe heddle_report CLI11::CLI11)
-add_library(heddle::main ALIAS heddle_main)
+       heddle_nightly heddle_probe heddle_report CLI11::CLI11)
+
+# heddle::main is the whole command line, and heddle::testing the same as functions.
+foreach(entry main testing)
+  add_library(heddle_${entry} STATIC entry/${entry}.cpp)
+  add_library(heddle::${entry} ALIAS heddle_${entry})
+  heddle_defaults(heddle_${entry})
+  target_link_libraries(heddle_${entry} PUBLIC heddle_api PRIVATE heddle_cli)
+endforeach()
+target_link_options(heddle_testing INTERFACE LINKER:--wrap=main)
 
 add_executable(heddle $<TARGET_OBJECTS:heddle_protocols>)
 target_link_libraries(heddle PRIVATE heddle::main)

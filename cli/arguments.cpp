@@ -4,19 +4,14 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <span>
 
 #include "core/decimal.hpp"
 #include "core/error.hpp"
+#include "core/quantity.hpp"
 #include "core/text.hpp"
 
 namespace heddle::cli {
 namespace {
-
-struct Unit {
-  const char* name;
-  double factor;
-};
 
 [[noreturn]] void reject(std::string_view flag, std::string_view wanted, std::string_view given) {
   throw Error{fmt::format("{} takes {}, not '{}'", flag, wanted, abridged(given))};
@@ -31,20 +26,6 @@ std::string without_grouping(std::string text) {
   }
   if (is_grouped) std::erase_if(text, [](char letter) { return letter == ',' || letter == '_'; });
   return text;
-}
-
-std::optional<double> quantity(std::string_view text, std::span<const Unit> units) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  auto suffix = text.substr(static_cast<std::size_t>(end - text.data()));
-  if (suffix.starts_with(' ')) suffix.remove_prefix(1);
-  const auto unit = std::ranges::find_if(
-      units, [&](const Unit& one) { return equal_ignoring_case(one.name, suffix); });
-  constexpr double largest = 1e18;
-  if (error != std::errc{} || unit == units.end()) return std::nullopt;
-  number *= unit->factor;
-  return number >= 0 && number <= largest ? std::optional{number} : std::nullopt;
 }
 
 // Those that this process may use, which in a batch job are fewer than the node has.
@@ -80,36 +61,19 @@ std::optional<std::uint64_t> Arguments::count(std::string_view flag, std::uint64
 }
 
 std::optional<Seconds> Arguments::duration(std::string_view flag) const {
-  constexpr std::array<Unit, 7> units{
-      {{"", 1}, {"ms", 0.001}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}}};
   const auto given = text(flag);
   if (!given) return std::nullopt;
-  const auto seconds = quantity(*given, units);
+  const auto seconds = parse_duration(*given);
   if (!seconds) reject(flag, "a time such as 500ms, 30s, 2m or 8h", *given);
-  return Seconds{*seconds};
+  return seconds;
 }
 
 std::optional<std::uint64_t> Arguments::bytes(std::string_view flag) const {
-  constexpr double k = 1024;
-  constexpr std::array<Unit, 14> units{{{"", 1},
-                                        {"b", 1},
-                                        {"k", k},
-                                        {"kb", k},
-                                        {"kib", k},
-                                        {"m", k * k},
-                                        {"mb", k * k},
-                                        {"mib", k * k},
-                                        {"g", k * k * k},
-                                        {"gb", k * k * k},
-                                        {"gib", k * k * k},
-                                        {"t", k * k * k * k},
-                                        {"tb", k * k * k * k},
-                                        {"tib", k * k * k * k}}};
   const auto given = text(flag);
   if (!given) return std::nullopt;
-  const auto size = quantity(*given, units);
-  if (!size || *size < 1) reject(flag, "a size such as 512M or 2G", *given);
-  return static_cast<std::uint64_t>(*size);
+  const auto size = parse_bytes(*given);
+  if (!size) reject(flag, "a size such as 512M or 2G", *given);
+  return size;
 }
 
 std::optional<bool> Arguments::is_on(std::string_view flag) const {

@@ -1,4 +1,4 @@
-// A command is one file in commands/ and one line in main.cpp.
+// A command is one file in commands/ and one line in commands.cpp.
 #pragma once
 
 #include <string>
@@ -53,5 +53,7 @@ Command nightly_command();
 Command probe_command();
 Command doctor_command();
 Command worker_command();
+Command manual_command();
+Command complete_command();
 
 }  // namespace heddle::cli

@@ -17,13 +17,6 @@ namespace {
 constexpr const char* exit_codes =
     "Exit codes: 0 holds, 1 violated, 2 error, 3 inconclusive, 4 unavailable.";
 
-std::vector<Flag> flags_of(const Command& command) {
-  auto flags = command.flags;
-  flags.push_back({"--json", nullptr, "Print one JSON object for each result"});
-  flags.push_back({"--verbose", nullptr, "Log to stderr"});
-  return flags;
-}
-
 std::string overview(std::span<const Command> commands) {
   std::string text =
       "heddle model-checks and stress-tests concurrent protocols.\n\n"
@@ -97,6 +90,13 @@ Request parse(const Command& command, std::vector<std::string> words) {
 }
 
 }  // namespace
+
+std::vector<Flag> flags_of(const Command& command) {
+  auto flags = command.flags;
+  flags.push_back({"--json", nullptr, "Print one JSON object for each result"});
+  flags.push_back({"--verbose", nullptr, "Log to stderr"});
+  return flags;
+}
 
 Request parse_command_line(std::span<const Command> commands, std::vector<std::string> words) {
   if (words.empty()) throw Error{"a command is missing; heddle --help lists them"};

@@ -14,6 +14,9 @@ struct Request {
   std::string answer{};
 };
 
+// With those that every command takes.
+std::vector<Flag> flags_of(const Command& command);
+
 // `words` leave out the program. A mistake is an Error that suggests the nearest right name.
 Request parse_command_line(std::span<const Command> commands, std::vector<std::string> words);
 

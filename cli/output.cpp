@@ -36,12 +36,17 @@ std::optional<std::size_t> terminal_width() {
 Output::Output(std::string program, bool as_json)
     : program_{std::move(program)}, as_json_{as_json} {}
 
+bool Output::has_colour() {
+  return isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
+}
+
 void Output::report(Result result, TextStyle style) {
   const auto since = std::exchange(since_result_, {}).elapsed();
   if (result.seconds == 0) result.seconds = since.count();
   count(result.finding.verdict);
+  if (taker_) return taker_(result);
   if (as_json_) return print(result_json(result), "");
-  style.colour = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
+  style.colour = has_colour();
   style.width = terminal_width().value_or(style.width);
   style.program = program_;
   const auto text = result_text(result, style);
@@ -50,6 +55,7 @@ void Output::report(Result result, TextStyle style) {
 }
 
 void Output::print(const std::string& json, const std::string& text) {
+  if (taker_) return;
   clear_progress();
   put(stdout, !as_json_ ? text : json.empty() ? "" : json + '\n');
 }
@@ -79,7 +85,7 @@ void Output::attempt(const std::function<void()>& work, const std::string& file)
 }
 
 std::function<void(std::uint64_t)> Output::progress(const char* noun) {
-  if (isatty(STDERR_FILENO) == 0) return {};
+  if (taker_ || isatty(STDERR_FILENO) == 0) return {};
   return [this, noun](std::uint64_t count) {
     if (since_progress_.elapsed() < Seconds{0.2}) return;
     since_progress_ = {};

@@ -13,6 +13,8 @@ namespace heddle::cli {
 class Output {
  public:
   Output(std::string program, bool as_json);
+  // Hands over each result, and prints nothing.
+  explicit Output(std::function<void(const Result&)> taker) : taker_{std::move(taker)} {}
 
   // Unless it has its own, its `seconds` are those since the result before.
   void report(Result result, TextStyle style = {});
@@ -24,6 +26,7 @@ class Output {
   // Shows a running count on a terminal.
   std::function<void(std::uint64_t)> progress(const char* noun);
 
+  static bool has_colour();
   [[nodiscard]] const std::string& program() const { return program_; }
 
   void count(Verdict verdict) { verdict_ = worse(verdict_, verdict); }
@@ -33,7 +36,8 @@ class Output {
   void clear_progress();
 
   std::string program_;
-  bool as_json_;
+  bool as_json_ = true;
+  std::function<void(const Result&)> taker_;
   Verdict verdict_ = Verdict::holds;
   Stopwatch since_result_;
   Stopwatch since_progress_;

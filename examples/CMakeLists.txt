@@ -1,2 +1,2 @@
-add_executable(heddle-example ticket_counter.cpp)
-target_link_libraries(heddle-example PRIVATE heddle::main)
+heddle_add_protocols(heddle-example SOURCES ticket_counter.cpp tutorial/stack.cpp)
+add_subdirectory(project)

@@ -7,6 +7,8 @@
 #include "core/json_writer.hpp"
 #include "core/names.hpp"
 #include "report/page_steps.hpp"
+#include "report/text.hpp"
+#include "report/torn_read.hpp"
 #include "report/window.hpp"
 
 namespace heddle {
@@ -122,13 +124,10 @@ JsonObject head_of(const Result& result, const std::string& program) {
   std::string output;
   for (const Fault& fault : result.trace->faults) output += fault.output;
   json.add("output", abridged(output, 4 * longest_text));
-  if (!result.origin) return json.add("subject", result.file);
-  const Origin& origin = *result.origin;
-  const auto place = !origin.backend.empty() ? fmt::format("backend {}{}", origin.backend,
-                                                           origin.emulated ? " (emulated)" : "")
-                                             : "machine " + origin.machine;
-  return json.add("subject", abridged(fmt::format("{} on {}", origin.protocol, place), 200))
-      .add("exact", origin.backend.empty())
+  json.raw("torn", json_array(torn_read_lines(*result.trace, finding), json_quote));
+  json.add("subject", abridged(subject_of(result), 200));
+  if (!result.origin) return json;
+  return json.add("exact", result.origin->backend.empty())
       .add("replay", shell_quote(program) + " replay " + shell_quote(result.file));
 }
 

@@ -5,7 +5,9 @@
 #include <map>
 
 #include "core/action.hpp"
+#include "report/pieces.hpp"
 #include "report/step_text.hpp"
+#include "report/timeline.hpp"
 
 namespace heddle {
 namespace {
@@ -13,6 +15,7 @@ namespace {
 constexpr std::size_t most_words_of_a_step = 32;
 constexpr std::size_t most_touches = 8000;
 constexpr std::size_t most_sites = 200;
+constexpr std::size_t longest_fault = 120;
 
 std::string source_json(Site site, const Folders& folders) {
   const auto [first, lines] = quote(site, folders);
@@ -35,7 +38,8 @@ class StepWriter {
     }
     for (const Fault& fault : trace.faults) {
       if (fault.operations.empty() || !shown_.contains(fault.operations.front())) continue;
-      add_row(fault.operations.front(), fault.time, abridged(fault.message, 200), fault.site)
+      add_row(fault.operations.front(), fault.time,
+              fault.message.size() > longest_fault ? ending_of(fault) : fault.message, fault.site)
           .add("fault", true);
     }
   }
@@ -74,13 +78,12 @@ class StepWriter {
     if (step.ended == Time::never) row.add("unfinished", true);
     row.add("verb", verb(step.action, step.route));
     std::vector<std::string> touches;
-    const auto words = step.words.items();
-    if (words.empty())
-      touches.push_back(touch(step, step.address.offset, step.size, step.result, left_by(step)));
-    for (std::uint32_t i = 0;
-         i < std::min(words.size(), most_words_of_a_step) && touches_ < most_touches; ++i) {
-      const auto word = parse_integer<Word>(words[i].json()).value_or(0);
-      touches.push_back(touch(step, step.address.offset + 8 * i, sizeof(Word), word, word));
+    const auto seen = pieces_of(*trace_.layout, step, step.result);
+    const auto left = pieces_of(*trace_.layout, step, left_by(step));
+    for (std::size_t i = 0;
+         i < std::min(seen.size(), most_words_of_a_step) && touches_ < most_touches; ++i) {
+      touches.push_back(
+          touch(step, seen[i].extent.offset, seen[i].extent.size, seen[i].value, left[i].value));
     }
     row.raw("touches", json_array(touches, [](const std::string& json) { return json; }));
   }

@@ -6,10 +6,12 @@
 #include <cctype>
 #include <sstream>
 
+#include "core/clocks.hpp"
 #include "core/names.hpp"
 #include "core/text.hpp"
 #include "report/selection.hpp"
 #include "report/timeline.hpp"
+#include "report/torn_read.hpp"
 
 namespace heddle {
 namespace {
@@ -38,25 +40,6 @@ Lines wrapped(const std::string& text, const std::string& first_lead, std::size_
   for (std::string line; std::getline(input, line);)
     lines.push_back(fmt::format("{}| {}", lead, line));
   return lines;
-}
-
-std::string verdict_word(Verdict verdict, bool colour) {
-  std::string word{name_of(verdict)};
-  std::ranges::transform(word, word.begin(),
-                         [](unsigned char letter) { return std::toupper(letter); });
-  if (!colour) return word;
-  const bool is_bad = verdict == Verdict::violated || verdict == Verdict::error;
-  const int code = verdict == Verdict::holds ? 32 : is_bad ? 31 : 33;
-  return fmt::format("\x1b[1;{}m{}\x1b[0m", code, word);
-}
-
-std::string subject_of(const Result& result) {
-  if (!result.origin) return result.file;
-  const Origin& origin = *result.origin;
-  auto place = origin.machine.empty() ? "backend " + origin.backend : "machine " + origin.machine;
-  if (origin.protocol.empty()) return place;
-  if (origin.machine.empty() && origin.emulated) place += " (emulated)";
-  return fmt::format("{} on {}", origin.protocol, place);
 }
 
 std::string headline(const Result& result, bool colour) {
@@ -142,6 +125,8 @@ Lines closing_lines(const Result& result, const TextStyle& style) {
         fmt::format("{} in {}", name, counted(count, result.rounds ? "round" : "execution")));
   }
   for (const auto& note : result.notes) add("note", note);
+  if (const auto blur = result.trace ? clock_uncertainty(*result.trace) : 0)
+    add("note", clock_note(blur));
   if (result.expected && !result.as_expected() &&
       (result.finding.holds() || result.finding.violated())) {
     add("note", fmt::format("The protocol expects `{}` here.", name_of(*result.expected)));
@@ -160,10 +145,39 @@ Lines closing_lines(const Result& result, const TextStyle& style) {
 
 }  // namespace
 
+std::string verdict_word(Verdict verdict, bool colour) {
+  std::string word{name_of(verdict)};
+  std::ranges::transform(word, word.begin(),
+                         [](unsigned char letter) { return std::toupper(letter); });
+  if (!colour) return word;
+  const bool is_bad = verdict == Verdict::violated || verdict == Verdict::error;
+  const int code = verdict == Verdict::holds ? 32 : is_bad ? 31 : 33;
+  return fmt::format("\x1b[1;{}m{}\x1b[0m", code, word);
+}
+
+std::string subject_of(const Result& result) {
+  if (!result.origin) return result.file;
+  const Origin& origin = *result.origin;
+  auto place = origin.backend.empty() ? "machine " + origin.machine : "backend " + origin.backend;
+  if (origin.protocol.empty()) return place;
+  if (!origin.backend.empty() && origin.emulated) {
+    place += origin.machine.empty() ? " (emulated)" : fmt::format(" (emulated {})", origin.machine);
+  }
+  if (result.trace && origin.settings.entries().contains("placement")) {
+    place += fmt::format(", placement {}", origin.settings.text("placement"));
+  }
+  return fmt::format("{} on {}", origin.protocol, place);
+}
+
+std::string paragraph(const std::string& text) {
+  return fmt::format("{}\n", fmt::join(wrapped(text, "  ", widest_prose), "\n"));
+}
+
 std::string result_text(const Result& result, const TextStyle& style) {
   std::string out = headline(result, style.colour) + '\n';
   for (const Lines& block :
        {wrapped(result.finding.message, "  ", style.width), trace_lines(result, style),
+        result.trace ? torn_read_lines(*result.trace, result.finding) : Lines{},
         output_lines(result), closing_lines(result, style)}) {
     if (!block.empty()) out += fmt::format("\n{}\n", fmt::join(block, "\n"));
   }

@@ -18,6 +18,15 @@ struct TextStyle {
   std::string program = "heddle";  // As the user calls it.
 };
 
+// "VIOLATED"
+std::string verdict_word(Verdict verdict, bool colour);
+
+// "rma-list/packed on machine rma", or a file's name.
+std::string subject_of(const Result& result);
+
+// Wrapped and indented, with a newline at its end.
+std::string paragraph(const std::string& text);
+
 // Safe for a terminal, whatever the trace holds.
 std::string result_text(const Result& result, const TextStyle& style = {});
 

@@ -31,17 +31,6 @@ struct Row {
   std::string source;
 };
 
-std::string ending_of(const Fault& fault) {
-  switch (fault.type) {
-    case Fault::Type::blocked: return "waits for ever";
-    case Fault::Type::gave_up: return "gives up waiting";
-    case Fault::Type::check: return "fails a check";
-    case Fault::Type::invalid_access: return "invalid access";
-    case Fault::Type::data_race: return "data race";
-    default: return std::string{name_of(fault.type)};
-  }
-}
-
 std::vector<Row> rows_of(const Trace& trace, const Excerpt& excerpt) {
   std::vector<Row> rows;
   std::set<std::uint32_t> stopped;
@@ -110,8 +99,12 @@ struct Margins {
 Margins margins_for(std::map<Actor, std::string> names, std::size_t column, bool in_columns) {
   for (const auto& [actor, name] : names) column = std::max(column, name.size() + 2);
   Margins margins{"", std::move(names)};
+  // So that "actor 2" comes before "actor 10".
+  std::multimap<std::pair<std::size_t, std::string>, std::string*> ordered;
+  for (auto& [actor, name] : margins.leads) ordered.emplace(std::pair{name.size(), name}, &name);
   std::size_t indent = 0;
-  for (auto& [actor, lead] : margins.leads) {
+  for (const auto& entry : ordered) {
+    std::string& lead = *entry.second;
     lead = fmt::format("{:{}}", lead, column);
     if (!in_columns) continue;
     margins.heading += std::exchange(lead, std::string(indent, ' '));
@@ -154,6 +147,17 @@ void add_broken(Lines& lines, std::string lead, std::string_view text, std::size
 }
 
 }  // namespace
+
+std::string ending_of(const Fault& fault) {
+  switch (fault.type) {
+    case Fault::Type::blocked: return "waits for ever";
+    case Fault::Type::gave_up: return "gives up waiting";
+    case Fault::Type::check: return "fails a check";
+    case Fault::Type::invalid_access: return "invalid access";
+    case Fault::Type::data_race: return "data race";
+    default: return std::string{name_of(fault.type)};
+  }
+}
 
 std::size_t columns_in(std::size_t width) { return std::clamp<std::size_t>(width / 26, 2, 8); }
 

@@ -8,6 +8,9 @@
 
 namespace heddle {
 
+// "waits for ever"
+std::string ending_of(const Fault& fault);
+
 // How many actors get a column each. With more, each row starts with its actor's name.
 std::size_t columns_in(std::size_t width);
 

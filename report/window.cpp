@@ -8,6 +8,7 @@ namespace {
 constexpr std::size_t most_operations = 1500;
 constexpr std::size_t most_of_a_witness = 64;
 constexpr std::size_t most_lanes = 16;
+constexpr std::size_t most_lanes_of_a_short_trace = 48;
 constexpr std::size_t most_steps = 2000;
 constexpr std::size_t most_candidates = 50'000;
 
@@ -89,15 +90,17 @@ std::vector<std::uint32_t> nearest_steps(const Trace& trace,
 
 Window window_on(const Trace& trace, const Finding& finding) {
   const auto witness =
-      std::span{finding.witness}.first(std::min(finding.witness.size(), most_of_a_witness));
+      std::span{finding.witness}.last(std::min(finding.witness.size(), most_of_a_witness));
   const Focus focus{trace, witness};
   std::set<std::uint32_t> operations{witness.begin(), witness.end()};
+  const auto room =
+      trace.operations.size() > most_operations ? most_lanes : most_lanes_of_a_short_trace;
   std::set<Actor> lanes;
   for (const auto index : witness) lanes.insert(trace.operations[index].actor);
   for (const Candidate& candidate : nearest_operations(trace, witness, focus)) {
     if (operations.size() >= most_operations) break;
     const Actor actor = trace.operations[candidate.index].actor;
-    if (lanes.size() < most_lanes) lanes.insert(actor);
+    if (lanes.size() < room) lanes.insert(actor);
     if (lanes.contains(actor)) operations.insert(candidate.index);
   }
   Window window{{operations.begin(), operations.end()},

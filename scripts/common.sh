@@ -3,12 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-build_packages=(
-  g++ cmake ninja-build pkg-config
-  libabsl-dev libboost-context-dev libboost-stacktrace-dev libcli11-dev libfmt-dev
-  librapidcheck-dev libsimdjson-dev libspdlog-dev libzstd-dev
-  libopenmpi-dev openmpi-bin libibverbs-dev
-)
+mapfile -t build_packages < <(grep -v '^#' "$root/cmake/debian-packages.txt")
 # shellcheck disable=SC2034
 test_packages=(libgtest-dev libgmock-dev python3-pytest python3-jsonschema zstd)
 

@@ -126,6 +126,14 @@ def browser():
 
 
 @pytest.fixture
+def testbed():
+    """Gives the script of that name, to run heddle under. HEDDLE_TESTBEDS=1 allows them."""
+    if not os.environ.get("HEDDLE_TESTBEDS"):
+        pytest.skip("HEDDLE_TESTBEDS is not set")
+    return lambda name: [ROOT / "scripts" / name]
+
+
+@pytest.fixture
 def corpus():
     folder = os.environ.get("HEDDLE_CORPUS_DIR")
     if not folder:

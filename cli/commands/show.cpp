@@ -63,6 +63,8 @@ void show(const std::string& file, const Arguments& arguments, Output& output) {
   }
   if (const auto out = arguments.text("--html")) {
     PageOptions options{.sources = source_folders(arguments), .program = output.program()};
+    if (result.finding.holds())
+      options.linearization = linearization_of(trace, criteria_for(trace, arguments));
     write_file(*out, result_html(result, options));
   }
   if (const auto out = arguments.text("--perfetto")) write_file(*out, result_perfetto(result));
@@ -89,6 +91,7 @@ Command show_command() {
            {"--from", "STAMP", "Print the operations that had not returned before then"},
            {"--to", "STAMP", "Print the operations that had been called by then"},
            {"--around", "N", "Print the witness, and N calls before and after each of its own"},
+           format_flag,
            flag::spec,
            flag::property,
            flag::set,

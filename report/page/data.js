@@ -36,6 +36,7 @@
  * @property {string} subject
  * @property {string} message
  * @property {string} output
+ * @property {string[]} torn Which write each word of a torn read came from.
  * @property {string} [replay]
  * @property {boolean} [exact] Whether the steps are in the order of their effects.
  * @property {string[]} notes
@@ -57,6 +58,14 @@ function byId(id) {
 
 /** @type {Data} */
 const data = JSON.parse(byId("data").textContent ?? "");
+
+// Lanes go by name, with "actor 2" before "actor 10".
+{
+  const lanes = data.lanes.map((name, given) => ({ name, given }));
+  lanes.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+  data.lanes = lanes.map(({ name }) => name);
+  for (const one of data.operations) one.lane = lanes.findIndex(({ given }) => given === one.lane);
+}
 
 /**
  * @param {string} tag

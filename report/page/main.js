@@ -6,9 +6,12 @@ function showVerdict() {
       ? `property ${data.property}`
       : data.kind.replaceAll("-", " ");
   document.title = `${data.verdict}: ${data.subject}`;
-  byId("verdict").className = byId("verdict").textContent = data.verdict;
+  byId("verdict").className = `badge ${data.verdict}`;
+  byId("verdict").textContent = data.verdict;
   byId("subject").textContent = kind ? `${data.subject}: ${kind}` : data.subject;
   byId("message").textContent = [data.message, ...data.notes].filter(Boolean).join("\n");
+  byId("torn").textContent = data.torn.join("\n");
+  byId("torn").hidden = !data.torn.length;
   byId("replay").textContent = data.replay ?? "";
   byId("replay").hidden = !data.replay;
   byId("output").textContent = data.output;

@@ -162,7 +162,7 @@ class Stepper {
       const line = Math.floor(cell.offset / LINE);
       if (n > 0 && Math.floor(cells[n - 1].offset / LINE) === line) return [row];
       const place = cell.rank === undefined ? "" : `, on rank ${cell.rank}`;
-      const heading = make("th", "", `cache line ${line}${place}`);
+      const heading = make("th", "", `cache line at offset ${line * LINE}${place}`);
       heading.setAttribute("colspan", `${texts.length}`);
       return [make("tr", "", heading), row];
     });

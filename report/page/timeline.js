@@ -228,7 +228,7 @@ class Timeline {
     const isInSight = (one) => one.at >= this.from && one.at <= this.from + this.span;
     const marks = data.steps.filter(isInSight).flatMap((step) => {
       const [x, y] = [this.x(step.at), LANE * data.operations[step.operation].lane + BAR.top];
-      if (step.fault) return [draw("text", { class: "fault", x: x - 6, y: y + 12 }, "✕")];
+      if (step.fault) return [draw("text", { class: "fault", x: x - 7, y: y + 13 }, "✕")];
       if (!step.touches || unit < 4) return [];
       return [draw("line", { class: "tick", x1: x, x2: x, y1: y + 2, y2: y + BAR.height - 2 })];
     });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/clocks.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "traces/writer.hpp"
@@ -13,6 +14,7 @@ Verdict Tally::add(const Trace& trace) {
   ++runs_;
   operations_ += trace.operations.size();
   blurred_ += blurred_operations(trace);
+  uncertainty_ = std::max(uncertainty_, clock_uncertainty(trace));
   actors_ = std::max(actors_, trace.scenario.actors.size());
   checker_.sight(trace);
 
@@ -39,6 +41,7 @@ void Tally::merge(Tally&& other) {
   doubts_ += other.doubts_;
   operations_ += other.operations_;
   blurred_ += other.blurred_;
+  uncertainty_ = std::max(uncertainty_, other.uncertainty_);
   actors_ = std::max(actors_, other.actors_);
   checker_.add_sightings(other.checker_);
   if (!failure_) failure_ = std::move(other.failure_);
@@ -69,6 +72,7 @@ Result Tally::result(const std::string& shortfall) {
 
 Result Tally::result_with_sightings(const std::string& shortfall) {
   Result result = this->result(shortfall);
+  if (!result.trace && uncertainty_ > 0) result.notes.push_back(clock_note(uncertainty_));
   if (!failure_) result.sometimes = checker_.sightings();
   if (result.finding.holds()) result.finding = checker_.judge_sightings();
   return result;

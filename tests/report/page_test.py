@@ -104,6 +104,48 @@ def test_the_list_page_shows_the_half_written_pointer(heddle, browser):
         page.use_the_timeline()
 
 
+def test_the_lock_step_page_shows_the_lane_that_waits_with_the_lock(heddle, browser):
+    with explored(heddle, browser, "gpu-mutex/spin", "--machine", "gpu-lockstep") as page:
+        assert page.texts("#steps [aria-current] span") == ["actor 0", "✕ waits for ever"]
+        assert page.memory()["lock"][:2] == ["1", "by actor 0"]
+        assert "spin_until" in page.text("#source .here")
+        assert len(page.all(".pending")) == 2
+        page.press("ARROW_UP")
+        assert "compare_swap lock fails" in page.text("#steps [aria-current]")
+        page.use_the_timeline()
+
+
+def test_the_race_page_leads_back_to_the_other_access(heddle, browser):
+    with explored(heddle, browser, "gpu-mutex/unfenced") as page:
+        assert page.texts("#steps [aria-current] span") == ["actor 1", "✕ data race"]
+        page.step_back_to("write counter = 1")
+        assert page.memory()["counter"] == ["1", "by actor 0", "● was 0"]
+        page.use_the_timeline()
+
+
+def test_the_torn_read_page_shows_the_words_of_two_lines(heddle, browser):
+    with explored(heddle, browser, "rdma-read/header-version", "--machine", "rdma-line") as page:
+        assert "is torn" in page.text("#torn")
+        assert len(page.all("#memory th")) == 2
+        remarks = [page.memory()[f"object.payload.{word}"][2] for word in ("first", "second")]
+        assert sorted(remarks) == ["≠ read as 0", "○ read"]
+        page.press("ARROW_UP")
+        assert "get is in flight" in page.text("#memory")
+        page.use_the_timeline()
+
+
+def test_an_imported_history_opens_on_its_witness(heddle, browser, corpus):
+    log = corpus / "histories/porcupine/etcd/etcd_000.log"
+    with Page(heddle, browser, log, "--spec", "register") as page:
+        assert len(page.all("#timeline .witness")) == len(page.result["witness"])
+        assert page.view()[1] < page.all("#overview")[0].size["width"]
+        assert not page.all("#stepper")[0].is_displayed()
+        selected = page.text("#selection")
+        page.press("ARROW_DOWN")
+        assert page.text("#selection") != selected
+        page.use_the_timeline()
+
+
 def test_an_access_is_in_flight_until_it_takes_effect(heddle, browser):
     with explored(heddle, browser, "rma-list/no-flush") as page:
         assert "get is in flight" in page.text("#memory")
@@ -113,6 +155,22 @@ def test_an_ordering_that_cannot_be_true_is_an_arrow(heddle, browser):
     with explored(heddle, browser, "rma-list/link-late") as page:
         assert len(page.all(".arrow")) == len(page.result["witness"]) - 1
         assert len(page.all("#timeline .witness")) == len(page.result["witness"])
+
+
+def test_a_history_that_holds_shows_its_order(heddle, browser):
+    file = history(
+        heddle,
+        [
+            {"actor": 0, "op": "read", "result": 2, "call": 1, "return": 9},
+            {"actor": 1, "op": "write", "arg": 1, "call": 2, "return": 3},
+            {"actor": 1, "op": "write", "arg": 2, "call": 4},
+        ],
+    )
+    with Page(heddle, browser, file, "--spec", "register") as page:
+        places = {point.text: point.rect for point in page.all(".point")}
+        assert places["1"]["x"] < places["2"]["x"] < places["3"]["x"]
+        assert places["3"]["y"] < places["1"]["y"] == places["2"]["y"]
+        assert len(page.all(".pending")) == 1
 
 
 def test_a_large_history_gets_a_window_with_exact_stamps(heddle, browser):

@@ -1,0 +1,27 @@
+# All that heddle needs, without root or apt. docs/installing.md has the commands.
+name: heddle
+channels: [conda-forge]
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake
+  - ninja
+  - pkg-config
+  - git
+  - cli11
+  - fmt
+  - libabseil
+  - libboost-devel
+  - pugixml
+  - rapidcheck
+  - simdjson
+  - spdlog
+  - tomlplusplus
+  - zstd
+  - openmpi  # Or mpich, or neither if you load your site's.
+  # For the tests.
+  - gtest
+  - gmock
+  - jsonschema
+  - pytest
+  - python>=3.11
