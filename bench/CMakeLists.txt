@@ -5,6 +5,9 @@ heddle_defaults(heddle-bench)
 target_link_libraries(heddle-bench PRIVATE heddle::main)
 
 if(HEDDLE_WITH_MPI AND MPI_C_FOUND)
+  add_executable(bench-collectives collectives.c)
+  target_link_libraries(bench-collectives PRIVATE MPI::MPI_C)
+
   add_executable(bench-recording recording.cpp)
   heddle_defaults(bench-recording)
   target_compile_definitions(bench-recording PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

@@ -26,7 +26,9 @@ def main() -> None:
     page = SCRATCH / "page.html"
     for is_wrong in (False, True):
         words = [history(is_wrong), "--spec", "counter"]
-        pairs = [(heddle("check", *words), heddle("show", *words, "--html", page)) for _ in range(7)]
+        pairs = [
+            (heddle("check", *words), heddle("show", *words, "--html", page)) for _ in range(7)
+        ]
         row(
             pairs[0][1]["verdict"],
             f"{statistics.median(check.cpu_seconds for check, _ in pairs):.2f}",

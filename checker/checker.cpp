@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "checker/calls/rules.hpp"
 #include "checker/faults.hpp"
 #include "checker/linearize.hpp"
 #include "core/text.hpp"
@@ -30,6 +31,7 @@ Finding Checker::check(const Trace& trace) { return judge(trace, true); }
 Finding Checker::decide(const Trace& trace) { return judge(trace, false); }
 
 Finding Checker::judge(const Trace& trace, bool explained) {
+  if (is_watched(trace.origin.get())) return calls::judge(trace);
   Finding faults = judge_faults(trace);
   if (faults.verdict == Verdict::error || spoils_history(trace)) return faults;
   // The operations of a round that was cut short must still be linearizable. Properties are claims

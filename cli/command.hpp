@@ -50,6 +50,7 @@ Command check_command();
 Command show_command();
 Command replay_command();
 Command nightly_command();
+Command watch_command();
 Command probe_command();
 Command doctor_command();
 Command worker_command();

@@ -32,6 +32,8 @@ Entry named_and_fitting(const char* what, const std::vector<Entry>& table,
   Entry entry = named(what, table, name);
   const auto fit = fitting(table, protocol);
   if (std::ranges::count(fit, entry.name) == 0) {
+    if (protocol.route == Route::native)
+      throw Error{protocol.name + " calls MPI itself, so only `stress --backend mpi` runs it"};
     throw Error{fmt::format("{} uses {} memory, which {} {} lacks; choose {}", protocol.name,
                             protocol.route == Route::remote ? "remote" : "shared", what, entry.name,
                             listed(fit, "or"))};

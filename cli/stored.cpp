@@ -2,10 +2,12 @@
 
 #include "checker/examine.hpp"
 #include "traces/reader.hpp"
+#include "traces/recording.hpp"
 
 namespace heddle::cli {
 
 Trace load(const std::string& file, const Arguments& arguments) {
+  if (holds_recording(file)) return parse_trace(history_in(file));
   const auto limit = std::max(arguments.bytes("--memory").value_or(0), default_memory_limit);
   return read_trace(Input::open(file, limit), arguments.text("--format").value_or(""));
 }

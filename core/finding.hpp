@@ -18,6 +18,7 @@ struct Finding {
   std::string property{};
   std::string cause{};  // Free of ids, values and times, so it is the same night after night.
   std::vector<std::uint32_t> witness{};  // Indices into the trace's operations.
+  std::string argument{};  // Of an MPI call, to blame. That call is the witness's first.
 
   [[nodiscard]] bool holds() const { return verdict == Verdict::holds; }
   [[nodiscard]] bool violated() const { return verdict == Verdict::violated; }

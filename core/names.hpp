@@ -30,7 +30,7 @@ constexpr auto spellings(Action /*tag*/) {
                     "min",          "max",       "fence",   "wait",  "flush",
                     "flush_local",  "flush_all", "barrier", "choose"};
 }
-constexpr auto spellings(Route /*tag*/) { return std::array{"direct", "remote"}; }
+constexpr auto spellings(Route /*tag*/) { return std::array{"direct", "remote", "native"}; }
 constexpr auto spellings(Order /*tag*/) {
   return std::array{"relaxed", "acquire", "release", "acq_rel", "seq_cst"};
 }

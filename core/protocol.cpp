@@ -3,10 +3,10 @@
 namespace heddle {
 
 Protocol::Protocol(detail::Definition definition) : definition_{std::move(definition)} {
-  if (definition_.route == Route::remote) {
-    meant_for("rma", "mpi");
-  } else {
+  if (definition_.route == Route::direct) {
     meant_for("cpu", "threads");
+  } else {
+    meant_for("rma", "mpi");
   }
 }
 
@@ -51,6 +51,11 @@ Protocol& Protocol::meant_for(std::string machine, std::string backend) {
 Protocol& Protocol::actors(std::uint32_t least, std::uint32_t most) {
   definition_.min_actors = least;
   definition_.max_actors = most;
+  return *this;
+}
+
+Protocol& Protocol::collective() {
+  definition_.collective = true;
   return *this;
 }
 

@@ -60,6 +60,14 @@ void validate(const detail::Definition& protocol) {
     if (const auto mistake = mistake_in(method)) {
       throw Error{fmt::format("{}: operation {} {}", protocol.name, method.name, *mistake)};
     }
+    const bool is_for_all =
+        method.usage.phases == Phase::during && method.usage.callers == Callers::all &&
+        std::ranges::count(method.domains, Domain::Type::range, &Domain::type) ==
+            std::ssize(method.domains);
+    if (protocol.collective && !is_for_all) {
+      throw Error{fmt::format("{} is collective, so {} can have no ids, phases or callers",
+                              protocol.name, method.name)};
+    }
     if (std::ranges::count(protocol.methods, method.name, &detail::Method::name) > 1) {
       throw Error{fmt::format("{}: two operations are named {}", protocol.name, method.name)};
     }

@@ -21,6 +21,16 @@ std::size_t Scenario::longest() const {
   return most;
 }
 
+bool is_collective(const Scenario& scenario) {
+  return scenario.before.empty() && scenario.after.empty() &&
+         std::ranges::adjacent_find(scenario.actors, std::not_equal_to{}) == scenario.actors.end();
+}
+
+void make_collective(Scenario& scenario) {
+  for (std::size_t actor = 1; actor < scenario.actors.size(); ++actor)
+    scenario.actors[actor] = scenario.actors.front();
+}
+
 bool may_call(const detail::Method& method, Actor actor, Phase phase) {
   const Usage& usage = method.usage;
   if ((usage.phases | phase) != usage.phases) return false;
@@ -36,6 +46,10 @@ void validate(const Scenario& scenario, const detail::Definition& protocol) {
   if (scenario.size() == 0 || scenario.size() > Scenario::max_operations) {
     throw Error{fmt::format("a scenario has 1 to {} operations, not {}",
                             grouped(Scenario::max_operations), grouped(scenario.size()))};
+  }
+  if (!is_collective(scenario) && protocol.collective) {
+    throw Error{fmt::format("all actors of {} make the same operations, and none before or after",
+                            protocol.name)};
   }
   for_each_script(scenario, [&](const Script& script, Actor actor, Phase phase) {
     for (const Invocation& call : script) {

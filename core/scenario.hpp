@@ -52,6 +52,11 @@ void for_each_script(AnyScenario& scenario, Visit visit) {
   visit(scenario.after, Actor{0}, Phase::after);
 }
 
+// Whether all actors make the same operations, and none is made alone.
+bool is_collective(const Scenario& scenario);
+// Gives every actor the first one's operations.
+void make_collective(Scenario& scenario);
+
 bool may_call(const detail::Method& method, Actor actor, Phase phase);
 
 // Throws an Error if the protocol rules the scenario out. Any argument is allowed.

@@ -96,7 +96,9 @@ std::string describe(Value value) {
 std::string describe_call(const Trace& trace, const Operation& operation) {
   const Value arg = operation.arg;
   std::string arguments;
-  if (!arg.is_absent())
+  if (is_watched(trace.origin.get())) {
+    arguments = abridged(arg.field("text").text());
+  } else if (!arg.is_absent())
     arguments = arg.items().size() > 1 && arg.type() == Value::Type::array ? describe_items(arg)
                                                                            : describe(arg);
   const auto key = operation.key.is_absent() ? "" : '[' + describe(operation.key) + ']';
@@ -110,7 +112,7 @@ std::string describe(const Trace& trace, const Operation& operation) {
 }
 
 std::string describe(const Trace& trace, Actor actor) {
-  const auto* noun = trace.origin && trace.origin->route == Route::remote ? "rank" : "actor";
+  const auto* noun = trace.origin && trace.origin->route != Route::direct ? "rank" : "actor";
   if (trace.actors.empty()) return fmt::format("{} {}", noun, number(actor));
   const Value label = trace.actors[number(actor)];
   if (label.type() == Value::Type::text) return abridged(label.text());

@@ -61,6 +61,12 @@ struct Origin {
   Facts facts{};  // The build's commit, the launcher's line, versions, the job's id.
 };
 
+// A watched program's operations are its MPI calls. It has no protocol to run again.
+constexpr const char* watch_backend = "watch";
+inline bool is_watched(const Origin* origin) {
+  return origin != nullptr && origin->backend == watch_backend;
+}
+
 // Where a rank ran. Its stamps have been moved by `offset` and widened by `uncertainty` already.
 struct Placement {
   std::string host{};

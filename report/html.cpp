@@ -126,7 +126,7 @@ JsonObject head_of(const Result& result, const std::string& program) {
   json.add("output", abridged(output, 4 * longest_text));
   json.raw("torn", json_array(torn_read_lines(*result.trace, finding), json_quote));
   json.add("subject", abridged(subject_of(result), 200));
-  if (!result.origin) return json;
+  if (!result.origin || is_watched(result.origin.get())) return json;
   return json.add("exact", result.origin->backend.empty())
       .add("replay", shell_quote(program) + " replay " + shell_quote(result.file));
 }

@@ -24,6 +24,10 @@ std::string result_json(const Result& result) {
   if (finding.violated()) json.add("kind", name_of(finding.kind));
   if (result.coverage) json.add("coverage", name_of(*result.coverage));
   json.add_if_any("message", finding.message).add_if_any("property", finding.property);
+  if (!finding.argument.empty()) {
+    json.add("rank", number(result.trace->operations[finding.witness.front()].actor))
+        .add("argument", finding.argument);
+  }
   json.add_if_any("file", result.file);
   if (result.origin) add_origin(json, *result.origin);
   if (result.expected) {

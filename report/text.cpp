@@ -137,7 +137,8 @@ Lines closing_lines(const Result& result, const TextStyle& style) {
                                          : fmt::format("{}   (shrunk from {} to {})", path,
                                                        counted(*result.shrunk_from, "operation"),
                                                        result.trace->scenario.size()));
-  if (result.finding.violated() && result.finding.kind != Kind::mismatch) {
+  if (result.finding.violated() && result.finding.kind != Kind::mismatch &&
+      !is_watched(result.origin.get())) {
     add_whole("again", fmt::format("{} replay {}", shell_quote(style.program), shell_quote(path)));
   }
   return lines;
@@ -158,6 +159,7 @@ std::string verdict_word(Verdict verdict, bool colour) {
 std::string subject_of(const Result& result) {
   if (!result.origin) return result.file;
   const Origin& origin = *result.origin;
+  if (is_watched(&origin)) return origin.protocol + " under watch";
   auto place = origin.backend.empty() ? "machine " + origin.machine : "backend " + origin.backend;
   if (origin.protocol.empty()) return place;
   if (!origin.backend.empty() && origin.emulated) {

@@ -48,7 +48,8 @@ std::vector<Row> rows_of(const Trace& trace, const Excerpt& excerpt) {
     auto call = describe_call(trace, operation);
     if (operation.pending() && !stopped.contains(index)) call += ", which never returns";
     rows.push_back({operation.called, Row::Type::call, index, std::move(call),
-                    trace.origin ? "" : fmt::format("line {}", operation.line)});
+                    trace.origin ? std::string{operation.arg.field("at").text()}
+                                 : fmt::format("line {}", operation.line)});
     if (operation.pending()) continue;
     rows.push_back(
         {operation.returned, Row::Type::end, index,

@@ -12,8 +12,8 @@ CORE = [*API, "core/"]
 MAY_USE: dict[str, list[str]] = {
     "include/": API,
     "core/": API,
-    "protocols/": ["heddle/heddle.hpp"],
-    "examples/": ["heddle/heddle.hpp"],
+    "protocols/": ["heddle/heddle.hpp", "heddle/mpi.hpp"],
+    "examples/": ["heddle/heddle.hpp", "heddle/run.hpp"],
     "traces/": CORE,
     "traces/journal/": [],
     "checker/": CORE,
@@ -21,8 +21,10 @@ MAY_USE: dict[str, list[str]] = {
     "report/": CORE,
     "stress/backends/": [*CORE, "traces/journal/"],
     "stress/probe/": CORE,
+    "stress/record/": ["traces/journal/", "heddle/record.h"],
+    "stress/watcher/": [*CORE, "traces/", "checker/"],
     "stress/nightly/": [*CORE, "traces/", "report/"],
-    "stress/watch/": ["traces/journal/", "heddle/record.h"],
+    "stress/watch/": ["traces/journal/"],
     "stress/campaign/": [*CORE, "traces/", "checker/", "rapidcheck"],
 }
 WATCHED = (

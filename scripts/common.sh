@@ -5,7 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 mapfile -t build_packages < <(grep -v '^#' "$root/cmake/debian-packages.txt")
 # shellcheck disable=SC2034
-test_packages=(libgtest-dev libgmock-dev python3-pytest python3-jsonschema zstd)
+test_packages=(libgtest-dev libgmock-dev python3-pytest python3-jsonschema zstd gfortran)
 
 # Installs those of the Debian packages that are missing. Without apt, CMake says what it lacks.
 install_packages() {

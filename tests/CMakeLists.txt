@@ -11,6 +11,10 @@ target_link_libraries(heddle-fixtures PRIVATE heddle::main)
 heddle_add_protocols(heddle-gpu-fixtures GPU_SOURCES fixtures/gpu/every_step.cpp)
 heddle_defaults(heddle-gpu-fixtures)
 
+if(TARGET heddle-watch)
+  add_subdirectory(programs)
+endif()
+
 # The parts, in one process.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(heddle-tests ${sources} $<TARGET_OBJECTS:heddle_protocols>)

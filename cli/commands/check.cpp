@@ -10,17 +10,27 @@
 #include "core/text.hpp"
 #include "stress/backends/host/journals.hpp"
 #include "stress/campaign/recovery.hpp"
+#include "stress/nightly/cell.hpp"
+#include "stress/watcher/watcher.hpp"
+#include "traces/calls/job.hpp"
+#include "traces/recording.hpp"
 
 namespace heddle::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
+bool holds_journals(const fs::path& folder) {
+  return host::holds_journals(folder) || calls::holds_calls(folder);
+}
+
 // What a run that was killed left behind.
 Result examine_journals(const fs::path& folder, const Arguments& arguments) {
   Result result =
-      recover([&](const TraceSink& sink) { host::recover_journals(folder, sink); },
-              [&](const Trace& trace) { return criteria_for(trace, arguments); }, folder);
+      calls::holds_calls(folder)
+          ? watcher::recover(folder)
+          : recover([&](const TraceSink& sink) { host::recover_journals(folder, sink); },
+                    [&](const Trace& trace) { return criteria_for(trace, arguments); }, folder);
   result.file = folder;
   return result;
 }
@@ -35,7 +45,12 @@ bool may_be_history(const fs::path& file) {
 void collect(const fs::path& path, std::vector<fs::path>& found) {
   std::error_code is_no_folder;
   std::vector<fs::directory_entry> entries{fs::directory_iterator{path, is_no_folder}, {}};
-  if (is_no_folder || host::holds_journals(path)) return found.push_back(path);
+  if (is_no_folder || holds_journals(path) || holds_recording(path)) return found.push_back(path);
+  // Of a night's files, only the cells' traces are histories.
+  if (fs::exists(path / "night.json")) {
+    for (const auto& traces : nightly::trace_folders(path)) collect(traces, found);
+    return;
+  }
   std::ranges::sort(entries);
   for (const auto& entry : entries) {
     if (entry.path().filename().string().starts_with('.')) continue;
@@ -46,8 +61,9 @@ void collect(const fs::path& path, std::vector<fs::path>& found) {
 Result check(const fs::path& path, const Arguments& arguments, std::uint32_t jobs) {
   if (interrupted()) throw Interrupted{};
   const Stopwatch stopwatch;
-  const bool has_journals = host::holds_journals(path);
-  if (std::error_code unreadable; !has_journals && fs::is_directory(path, unreadable)) {
+  const bool has_journals = holds_journals(path);
+  if (std::error_code unreadable;
+      !has_journals && !holds_recording(path) && fs::is_directory(path, unreadable)) {
     throw Error{"there is no trace, history or journal to be read in it"};
   }
   Result result =

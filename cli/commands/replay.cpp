@@ -14,6 +14,8 @@ namespace {
 
 const detail::Definition& protocol_of(const Trace& trace) {
   if (!trace.origin) throw Error{"it is a bare history, which names no protocol to run"};
+  if (is_watched(trace.origin.get()))
+    throw Error{"it is of a watched program; run that under watch again"};
   if (find_protocol(trace.origin->protocol) == nullptr) {
     throw Unavailable{"this binary lacks protocol '" + abridged(trace.origin->protocol) + "'"};
   }

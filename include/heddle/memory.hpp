@@ -62,6 +62,8 @@ struct Reply {
 
 class Memory {
  public:
+  static constexpr Route route = Route::direct;
+
   HEDDLE_FN explicit Memory(detail::Port& port) : port_{&port} {}
 
   [[nodiscard]] HEDDLE_FN Actor actor() const { return port_->actor; }

@@ -129,6 +129,7 @@ struct Definition {
   std::uint32_t min_actors = 1;
   std::uint32_t max_actors = 4096;
   bool symmetric = false;
+  bool collective = false;
   Kernel kernel{};
 };
 
@@ -163,6 +164,8 @@ class Protocol {
   // Promises that it does not matter which actor is which, beyond each operation's `callers`, so
   // that `explore` can skip scenarios that differ only in that.
   Protocol& symmetric();
+  // All actors make the same operations with the same arguments, as MPI's collective calls need.
+  Protocol& collective();
 
   [[nodiscard]] const detail::Definition& definition() const { return definition_; }
 
@@ -197,7 +200,7 @@ detail::Built<State, first, rest...> protocol(const std::string& name, const std
   return detail::Built<State, first, rest...>{{
       .name = name,
       .summary = summary,
-      .route = std::is_same_v<Mem, Remote> ? Route::remote : Route::direct,
+      .route = Mem::route,
       .methods = {one.template bound_to<State>(), more.template bound_to<State>()...},
       .construct =
           [](Setup& setup) {

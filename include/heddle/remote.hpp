@@ -38,6 +38,7 @@ class Fetched : public Handle {
 class Remote : public Memory {
  public:
   using Memory::Memory;
+  static constexpr Route route = Route::remote;
 
   template <class T>
   using Same = std::type_identity_t<T>;

@@ -61,8 +61,9 @@ enum class Action : std::uint8_t {
   choose,
 };
 
-// Who makes an access: the actor's own processor, or the network on its behalf.
-enum class Route : std::uint8_t { direct, remote };
+// Who makes an access: the actor's own processor, or the network on its behalf. A native protocol
+// makes none of either, since it calls MPI itself.
+enum class Route : std::uint8_t { direct, remote, native };
 
 enum class Order : std::uint8_t { relaxed, acquire, release, acq_rel, seq_cst };
 

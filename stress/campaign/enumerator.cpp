@@ -124,6 +124,7 @@ class Enumerator {
                           knows_itself = knows_itself || (domain.type == Domain::Type::known_id &&
                                                           introduces(call, value, protocol_));
                         });
+      if (protocol_.collective && !is_collective(scenario_)) continue;
       if (knows_itself || (protocol_.symmetric && has_lesser_twin(scenario_, protocol_))) continue;
       if (visit_(scenario_) == Flow::stop) return false;
     } while (values.advance());

@@ -92,6 +92,7 @@ Scenario generate(const Definition& protocol, const Size& size, std::uint64_t se
   Scenario scenario = scenarios(protocol, actors_for(protocol, size, 3), size.operations)(
                           rc::Random{seed}, rc::kNominalSize)
                           .value();
+  if (protocol.collective) make_collective(scenario);
   const auto ids = hand_out_ids(scenario, protocol);
   for_each_argument(scenario, protocol,
                     [&](std::int64_t& id, Domain domain, const Invocation& call) {

@@ -86,9 +86,14 @@ Candidates candidates_for(const Scenario& scenario, const Definition& protocol) 
   auto all =
       rc::seq::concat(halved(scenario), with_fewer_actors(scenario),
                       with_fewer_operations(scenario), with_simpler_arguments(scenario, protocol));
-  auto allowed = rc::seq::filter(std::move(all), [scenario, &protocol](const Scenario& candidate) {
-    return candidate != scenario && is_allowed(candidate, protocol);
+  auto alike = rc::seq::map(std::move(all), [&protocol](Scenario candidate) {
+    if (protocol.collective) make_collective(candidate);
+    return candidate;
   });
+  auto allowed =
+      rc::seq::filter(std::move(alike), [scenario, &protocol](const Scenario& candidate) {
+        return candidate != scenario && is_allowed(candidate, protocol);
+      });
   return rc::seq::map(std::move(allowed), [&protocol](Scenario candidate) {
     renumber_ids(candidate, protocol);
     return candidate;

@@ -116,6 +116,16 @@ class Attempt {
 
 }  // namespace
 
+std::vector<fs::path> trace_folders(const fs::path& night) {
+  std::vector<fs::path> folders;
+  std::error_code has_no_cells;
+  for (const auto& cell : fs::directory_iterator{night / "cells", has_no_cells}) {
+    if (fs::exists(cell.path() / files::traces)) folders.push_back(cell.path() / files::traces);
+  }
+  std::ranges::sort(folders);
+  return folders;
+}
+
 fs::path own_binary() {
   static const fs::path path = fs::read_symlink("/proc/self/exe");
   return path;

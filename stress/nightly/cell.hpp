@@ -16,6 +16,8 @@ constexpr const char* traces = "traces";
 constexpr const char* precedent = "baseline.jsonl";
 }  // namespace files
 
+std::vector<std::filesystem::path> trace_folders(const std::filesystem::path& night);
+
 std::filesystem::path own_binary();
 // Only one binary ever compares these.
 std::string hash_of(const std::string& bytes);

@@ -33,7 +33,9 @@ def night(heddle, plan, *words, **options):
 
 
 def cells_of(heddle, plan):
-    done = heddle.run("nightly", heddle.write("plan.toml", plan), "--dry-run", "--json", "--seed", 1)
+    done = heddle.run(
+        "nightly", heddle.write("plan.toml", plan), "--dry-run", "--json", "--seed", 1
+    )
     assert done.returncode == 0, done
     return {cell["cell"]: cell["command"] for cell in map(json.loads, done.stdout.splitlines())}
 
@@ -59,7 +61,9 @@ def test_a_plan_crosses_what_fits_and_shares_its_time(heddle):
     ]
     assert [command[-2] for command in cells.values()] == ["--time=10s"] * 4 + ["--time=20s"]
     assert len({command[-1] for command in cells.values()}) == len(cells)
-    assert cells_of(heddle, "\ufeff" + plan.replace("\n", "\r\n\r\n").replace("mpi", "MPI")) == cells
+    assert (
+        cells_of(heddle, "\ufeff" + plan.replace("\n", "\r\n\r\n").replace("mpi", "MPI")) == cells
+    )
     assert not (heddle.folder / "heddle-out").exists()
 
 
@@ -146,7 +150,9 @@ def test_a_baseline_tells_new_from_known_from_gone(heddle):
         return f'[[explore]]\nprotocols = "census"\nsizes = 2\nshrink-time = 0\nset.barrier = "{barrier}"\n'
 
     torn = FAILING.replace("lossy", "torn")
-    first = night(heddle, FAILING + census("off") + FAILING.replace("counter/lossy", "shared/raise"))
+    first = night(
+        heddle, FAILING + census("off") + FAILING.replace("counter/lossy", "shared/raise")
+    )
     # As if the census had been mended since.
     stored = first.folder / "night.json"
     stored.write_text(stored.read_text().replace("barrier=off", "barrier=on"))
@@ -165,7 +171,10 @@ def test_a_baseline_tells_new_from_known_from_gone(heddle):
 
 def gated_plan(heddle):
     """Its third cell stays in its launcher, which notes each start, until the file `open` exists."""
-    heddle.write("gate", 'echo >>starts; until test -e open; do sleep 0.05; done; exec mpirun --oversubscribe "$@"')
+    heddle.write(
+        "gate",
+        'echo >>starts; until test -e open; do sleep 0.05; done; exec mpirun --oversubscribe "$@"',
+    )
     gated = '[[stress]]\nprotocols = "rma-list/packed"\nrounds = 200\ntime = "5m"\nset.launcher = "sh gate"\n'
     return heddle.write("plan.toml", PASSING + gated + PASSING.replace("packed", "locked"))
 
@@ -249,7 +258,9 @@ def test_a_dry_run_prints_the_scripts(heddle):
 
 def test_a_plan_runs_on_slurm(heddle, testbed):
     heddle.write("greet", 'echo "$GREETING" >greeting; exec mpirun --bind-to none "$@"')
-    ran = night(heddle, SLURM + PASSING, "--slurm", "--out", "100%a b", under=testbed("one-node-slurm"))
+    ran = night(
+        heddle, SLURM + PASSING, "--slurm", "--out", "100%a b", under=testbed("one-node-slurm")
+    )
     assert (ran.code, ran.statuses) == (0, ["passed", "caught", "passed", "passed"])
     assert len((heddle.folder / "jobs").read_text().splitlines()) == 4
     assert (heddle.folder / "greeting").read_text() == "it's $HOME\n"

@@ -1,1 +1,2 @@
 heddle_part(journal)
+set_target_properties(heddle_journal PROPERTIES POSITION_INDEPENDENT_CODE ON)

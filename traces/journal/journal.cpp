@@ -32,6 +32,12 @@ bool Writer::begin(int file) {
   return true;
 }
 
+std::size_t Writer::page_out(std::size_t offset) {
+  const auto end = header().used - header().used % static_cast<std::size_t>(getpagesize());
+  madvise(base_ + offset, end - offset, MADV_DONTNEED);
+  return end;
+}
+
 bool Writer::sync() { return msync(base_, header().used, MS_SYNC) == 0; }
 
 // The blocks are allocated now, so that a full disk is an error here and not a SIGBUS later.
@@ -55,7 +61,7 @@ Cursor::Cursor(Bytes file) {
   if (file.size() < sizeof header) return;
   std::memcpy(&header, file.data(), sizeof header);
   if (header.magic != Header::right_magic || header.used < sizeof header) return;
-  rest_ = file.first(std::min<std::size_t>(header.used, file.size())).subspan(sizeof header);
+  all_ = rest_ = file.first(std::min<std::size_t>(header.used, file.size())).subspan(sizeof header);
 }
 
 bool Cursor::at_end() const {

@@ -62,6 +62,14 @@ class Writer {
     return true;
   }
 
+  // Changes a field of a record that was appended, this far into the file.
+  template <class T>
+  void patch(std::size_t offset, T value) {
+    std::memcpy(base_ + offset, &value, sizeof value);
+  }
+  // Gives back the memory of what was written since `offset`, and returns where that ends.
+  std::size_t page_out(std::size_t offset);
+
   void clear() { header().used = sizeof(Header); }
   [[nodiscard]] Bytes bytes() const { return {base_, header().used}; }
   // Needed only before another host reads the file.
@@ -109,10 +117,12 @@ class Cursor {
   [[nodiscard]] bool at_end() const;
   [[nodiscard]] Entry peek() const;
   Entry next();
+  void rewind() { rest_ = all_; }
 
  private:
   [[nodiscard]] Frame frame() const;
 
+  Bytes all_;
   Bytes rest_;
 };
 

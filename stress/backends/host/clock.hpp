@@ -1,35 +1,18 @@
 // Stamps whose intervals contain the real ones, on one host and across several.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
-#include <ctime>
 #include <optional>
 #include <string>
 
 #include "core/trace.hpp"
+#include "traces/journal/stamp.hpp"
 
 namespace heddle::host {
 
-// The kernel reads the counter after all earlier instructions have run.
-inline Time now() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return Time{time.tv_sec * 1'000'000'000 + time.tv_nsec};
-}
+using journal::hold_back_loads;
 
-// Keeps later loads from running ahead of a stamp. It is no memory fence: it drains no store.
-inline void hold_back_loads() {
-#if defined(__x86_64__)
-  __builtin_ia32_lfence();
-#elif defined(__aarch64__)
-  asm volatile("isb" ::: "memory");
-#elif defined(__powerpc64__)
-  asm volatile("isync" ::: "memory");
-#else
-  std::atomic_thread_fence(std::memory_order_acquire);
-#endif
-}
+inline Time now() { return Time{journal::stamp()}; }
 
 // Equal for two processes only if they read one clock.
 std::string clock_identity();

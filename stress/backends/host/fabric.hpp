@@ -30,6 +30,8 @@ class Fabric {
   virtual std::uint32_t meet(std::uint32_t flags) = 0;
   // Gives this worker's view of a protocol's memory of `size` bytes, aligned to a line.
   virtual std::byte* attach(std::uint32_t size, const Origin& origin) = 0;
+  // Before a round of a native protocol.
+  virtual void convene(std::uint32_t /*actors*/) {}
   virtual ClockReading read_clock() { return {now()}; }
 
   // Each worker calls these on its own.

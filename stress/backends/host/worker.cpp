@@ -74,6 +74,8 @@ class Worker {
     for_each_extent(*instance.layout, [&](Layout::Extent extent) {
       std::memcpy(memory_ + extent.offset, &instance.layout->image()[extent.offset], extent.size);
     });
+    if (subject_->protocol().route == Route::native)
+      fabric_.convene(static_cast<std::uint32_t>(scenario.actors.size()));
     actor_->begin_round(orders, round, instance, memory_);
     recorder_.add(RoundBegan{});
 

@@ -47,7 +47,7 @@ Backend mpi_backend() {
   for (auto& parameter : mpi::launcher_parameters()) parameters.push_back(std::move(parameter));
   return {.name = "mpi",
           .summary = "A rank for each actor, with MPI's one-sided calls.",
-          .routes = {Route::remote},
+          .routes = {Route::remote, Route::native},
           .parameters = std::move(parameters),
           .open = open,
           .diagnose = diagnose,

@@ -6,14 +6,28 @@
 #include <array>
 #include <chrono>
 #include <limits>
+#include <map>
 #include <thread>
 
+#include "heddle/mpi.hpp"
 #include "stress/backends/host/recorder.hpp"
 
 namespace heddle::mpi {
 namespace {
 
 constexpr int pings = 16;
+
+// Of the first so many ranks. Like MPI itself, they belong to the process.
+std::map<std::uint32_t, MPI_Comm> native_communicators;
+
+// The abort leaves a backtrace to the protocol's call.
+void crash(MPI_Comm* /*communicator*/, int* code, ...) {
+  std::array<char, MPI_MAX_ERROR_STRING> words{};
+  int length = 0;
+  MPI_Error_string(*code, words.data(), &length);
+  fmt::print(stderr, "{}\n", words.data());
+  std::abort();
+}
 
 // The first rank reads its clock between the asker's two readings, so each ping bounds the offset
 // from both sides, whatever the network does (Cristian, 1989).
@@ -101,6 +115,19 @@ std::uint32_t World::meet(std::uint32_t flags) {
   return flags;
 }
 
+void World::convene(std::uint32_t actors) {
+  const auto [entry, is_new] = native_communicators.try_emplace(actors, MPI_COMM_NULL);
+  if (!is_new) return;
+  require(
+      MPI_Comm_split(MPI_COMM_WORLD, self() < actors ? 0 : MPI_UNDEFINED, rank_, &entry->second),
+      "MPI_Comm_split");
+  if (entry->second == MPI_COMM_NULL) return;
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  require(MPI_Comm_create_errhandler(crash, &handler), "MPI_Comm_create_errhandler");
+  require(MPI_Comm_set_errhandler(entry->second, handler), "MPI_Comm_set_errhandler");
+  require(MPI_Errhandler_free(&handler), "MPI_Errhandler_free");
+}
+
 host::ClockReading World::read_clock() {
   if (!shares_first_clock_) return ask_the_time();
   for (int asker = 0; rank_ == 0 && asker < other_clocks_; ++asker) tell_the_time();
@@ -116,3 +143,7 @@ void World::relax() {
 }
 
 }  // namespace heddle::mpi
+
+MPI_Comm heddle::detail::communicator_of(std::uint32_t actors) {
+  return mpi::native_communicators.at(actors);
+}

@@ -29,6 +29,7 @@ class World : public host::Fabric {
 
   std::string broadcast(std::string bytes) final;
   std::uint32_t meet(std::uint32_t flags) final;
+  void convene(std::uint32_t actors) final;
   host::ClockReading read_clock() final;
   void relax() override;
 

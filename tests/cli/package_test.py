@@ -1,0 +1,69 @@
+"""An installed heddle, and a user's project outside the checkout."""
+
+import shutil
+import subprocess
+
+import pytest
+from conftest import BIN
+
+
+def shell(heddle, *words):
+    return subprocess.run(words, cwd=heddle.folder, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+@pytest.fixture
+def prefix(heddle):
+    """It has been moved since it was installed."""
+    shell(heddle, "cmake", "--install", BIN.parent, "--prefix", heddle.folder / "first")
+    return (heddle.folder / "first").rename(heddle.folder / "prefix")
+
+
+def test_the_tutorial_gets_from_nothing_to_a_bug_and_its_mend(heddle, prefix):
+    tutorial = (heddle.root / "docs/tutorial.md").read_text()
+    files = list((prefix / "share/heddle/examples/tutorial").iterdir())
+    assert all(file.read_text() in tutorial for file in files)
+    assert sum(len(file.read_text().splitlines()) for file in files) < 60
+    for file in files:
+        shutil.copy(file, heddle.folder)
+    shell(heddle, "cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    shell(heddle, "cmake", "--build", "build")
+    heddle.program = heddle.folder / "build/my-heddle"
+    assert heddle("explore", "stack", "--time", "5m")["kind"] == "not-linearizable"
+    assert heddle("stress", "stack", "--actors", 1, "--rounds", 3, "--keep", "all")["verdict"] == "holds"
+
+    source = (heddle.folder / "stack.cpp").read_text()
+    source = source.replace("exchange(top, next", "compare_swap(top, first, next")
+    claim = '[](heddle::Evidence& e) { return e.operations().empty(); }'
+    source += f"""HEDDLE_REGISTER(heddle::protocol<Stack>("mended", "",
+        heddle::operation<&Stack::push>("push", {{heddle::fresh_id()}}), heddle::operation<&Stack::pop>("pop")).spec("stack"));"""
+    heddle.write("stack.cpp", source.replace('.spec("stack"));', f'.spec("stack").property(heddle::always("idle", {claim})));', 1))
+    shell(heddle, "cmake", "--build", "build")
+    assert heddle("explore", "mended", "--actors", 2, "--ops", 2, "--time", "5m")["verdict"] == "holds"
+    later = heddle.results("check", "--property", "idle", "heddle-out")
+    assert "idle" in [result.get("property") for result in later]
+
+
+def test_an_installed_heddle_finds_its_own_files(heddle, prefix):
+    heddle.program = prefix / "bin/heddle"
+    assert "rma-list/two-word" in heddle.run("nightly", "quick.toml", "--dry-run").stdout
+    heddle("show", heddle("explore", "rma-list/two-word")["trace"], "--html", "page.html")
+    assert "memory.compare_swap(" in (heddle.folder / "page.html").read_text()
+    if shutil.which("man"):
+        page = subprocess.run(["man", "--warnings", "-l", prefix / "share/man/man1/heddle.1"], capture_output=True, text=True, check=True)
+        assert ("--baseline DIR" in page.stdout, page.stderr) == (True, "")
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("ni", ["nightly"]),
+        ("explore rma-list/l", ["rma-list/link-late", "rma-list/locked"]),
+        ("explore x --machine gpu", ["gpu", "gpu-lockstep"]),
+        ("show --ht", ["--html"]),
+        ("check tr", []),
+    ],
+)
+def test_the_shell_completes(heddle, typed, offered):
+    script = f"""source {heddle.root}/cli/completion.bash; COMP_WORDS=({heddle.program} {typed})
+        COMP_CWORD={len(typed.split())}; _heddle; echo "${{COMPREPLY[@]}}" """
+    assert shell(heddle, "bash", "-c", script).split() == offered
