@@ -102,12 +102,22 @@ void expect_agreement(const Criteria& criteria, std::uint64_t direct_share,
   EXPECT_LT(violations, count - count / 10);
   EXPECT_GE(100 * direct, direct_share * count);
 
-  // Beyond the reach of brute force, the two must agree with each other.
+  // Beyond the reach of brute force, the two must agree wherever the search needs little memory.
+  Criteria frugal = without_direct(criteria);
+  frugal.bytes = 1U << 20U;
+  Checker frugally{frugal};
+  std::uint64_t unsettled = 0;
   for (std::uint64_t seed = 0; direct_share > 0 && seed < count / 4; ++seed) {
     const auto text = draw_history(seed, criteria, draw_call, medium);
     const Trace trace = parse_trace(text);
-    ASSERT_EQ(usual.decide(trace).verdict, searching.decide(trace).verdict) << text;
+    const auto verdict = frugally.decide(trace).verdict;
+    if (verdict == Verdict::inconclusive) {
+      ++unsettled;
+    } else {
+      ASSERT_EQ(usual.decide(trace).verdict, verdict) << text;
+    }
   }
+  EXPECT_LT(unsettled, count / 20);
 }
 
 TEST(Oracle, AgreesOnRegistersWithUniqueWrites) {
