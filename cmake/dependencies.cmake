@@ -24,3 +24,8 @@ if(HEDDLE_WITH_CUDA)
     set(HEDDLE_NVCC ${CUDAToolkit_NVCC_EXECUTABLE} CACHE INTERNAL "")
   endif()
 endif()
+
+if(HEDDLE_WITH_VERBS AND HEDDLE_WITH_MPI AND MPI_C_FOUND)
+  # The first with ibv_query_gid_ex.
+  pkg_check_modules(ibverbs QUIET IMPORTED_TARGET libibverbs>=1.11)
+endif()

@@ -35,7 +35,9 @@ std::vector<std::uint32_t> operations_around(const Trace& trace,
   if (order.size() <= most_operations) return order;
   const auto called = [&](std::uint32_t i) { return trace.operations[i].called; };
   std::ranges::sort(witness, {}, called);
-  witness.resize(std::min(witness.size(), most_of_a_witness));
+  // Of a long witness, the last are the ones that cannot be explained.
+  witness.erase(witness.begin(),
+                witness.end() - std::min<std::ptrdiff_t>(std::ssize(witness), most_of_a_witness));
   const Value key = witness.empty() ? Value{} : trace.operations[witness.back()].key;
   std::erase_if(
       order, [&](std::uint32_t i) { return !witness.empty() && trace.operations[i].key != key; });
@@ -115,7 +117,9 @@ Excerpt excerpt_of(const Trace& trace, const Finding& finding) {
            });
   };
   for (const auto& [operation, steps] : folded) {
-    const auto ending = has_faulted(trace, operation) ? steps_before_a_fault : 0;
+    // What is missing between two racing accesses shows only among all the steps around them.
+    const auto kept = finding.kind == Kind::data_race ? most_steps_of_one : steps_before_a_fault;
+    const auto ending = has_faulted(trace, operation) ? kept : 0;
     std::size_t shown = 0;
     for (auto n = steps.size(); n > 0 && shown < most_steps_of_one; --n) {
       if (steps.size() - n >= ending && !matters(trace.steps[steps[n - 1].step])) continue;

@@ -96,6 +96,27 @@ Indices select(const Trace& trace, const Finding& finding, const Filters& filter
   return near_witness(trace, finding, std::move(chosen), *filters.around);
 }
 
+Excerpt calls_to_blame(const Trace& trace, const Finding& finding) {
+  constexpr std::size_t last_few = 3;
+  constexpr std::size_t most_ranks = 32;
+  Excerpt excerpt;
+  for (const auto index :
+       std::span{finding.witness}.first(std::min(finding.witness.size(), most_ranks))) {
+    Indices own;
+    for (std::uint32_t i = 0; i < trace.operations.size(); ++i) {
+      if (finding.argument.empty() ? trace.operations[i].actor == trace.operations[index].actor
+                                   : i == index)
+        own.push_back(i);
+    }
+    std::ranges::sort(own, std::greater{},
+                      [&](std::uint32_t i) { return trace.operations[i].called; });
+    own.resize(std::min(own.size(), last_few));
+    excerpt.operations.insert(excerpt.operations.end(), own.begin(), own.end());
+  }
+  std::ranges::sort(excerpt.operations);
+  return excerpt;
+}
+
 std::vector<Actor> drop_bystanders(const Trace& trace, const Finding& finding, std::size_t room,
                                    Excerpt& excerpt) {
   if (finding.witness.empty()) return {};

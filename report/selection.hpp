@@ -28,6 +28,9 @@ struct Filters {
 std::vector<std::uint32_t> select(const Trace& trace, const Finding& finding,
                                   const Filters& filters);
 
+// Of a watched program: the calls that broke a rule, or else each rank's last few.
+Excerpt calls_to_blame(const Trace& trace, const Finding& finding);
+
 // Drops actors that have neither a part in the witness nor a step in the excerpt, until at most
 // `room` remain. Returns those that it dropped.
 std::vector<Actor> drop_bystanders(const Trace& trace, const Finding& finding, std::size_t room,

@@ -62,7 +62,10 @@ std::string headline(const Result& result, bool colour) {
 Lines trace_lines(const Result& result, const TextStyle& style) {
   if (!result.trace || !(style.shows_passes || result.finding.violated())) return {};
   const Trace& trace = *result.trace;
-  auto excerpt = style.shown ? *style.shown : excerpt_of(trace, result.finding);
+  const bool has_calls = is_watched(trace.origin.get()) && !result.finding.witness.empty();
+  auto excerpt = style.shown ? *style.shown
+                 : has_calls ? calls_to_blame(trace, result.finding)
+                             : excerpt_of(trace, result.finding);
   const auto bystanders =
       style.shown ? std::vector<Actor>{}
                   : drop_bystanders(trace, result.finding, columns_in(style.width), excerpt);

@@ -50,7 +50,7 @@ std::vector<Row> rows_of(const Trace& trace, const Excerpt& excerpt) {
     rows.push_back({operation.called, Row::Type::call, index, std::move(call),
                     trace.origin ? std::string{operation.arg.field("at").text()}
                                  : fmt::format("line {}", operation.line)});
-    if (operation.pending()) continue;
+    if (operation.pending() || is_watched(trace.origin.get())) continue;
     rows.push_back(
         {operation.returned, Row::Type::end, index,
          operation.result.is_absent() ? "  returns" : "  -> " + describe(operation.result), ""});

@@ -1,7 +1,3 @@
-if(HEDDLE_WITH_VERBS AND HEDDLE_WITH_MPI AND MPI_C_FOUND)
-  # The first with ibv_query_gid_ex.
-  pkg_check_modules(ibverbs QUIET IMPORTED_TARGET libibverbs>=1.11)
-endif()
 if(TARGET PkgConfig::ibverbs)
   heddle_part(verbs FOLDERS fabric USES heddle_mpi PkgConfig::ibverbs)
   target_compile_definitions(heddle_verbs PRIVATE HEDDLE_HAS_VERBS OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
