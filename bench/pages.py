@@ -29,10 +29,11 @@ def main() -> None:
         pairs = [
             (heddle("check", *words), heddle("show", *words, "--html", page)) for _ in range(7)
         ]
+        ratios = [show.cpu_seconds / check.cpu_seconds for check, show in pairs]
         row(
             pairs[0][1]["verdict"],
             f"{statistics.median(check.cpu_seconds for check, _ in pairs):.2f}",
-            f"{statistics.median(show.cpu_seconds / check.cpu_seconds for check, show in pairs):.2f}",
+            f"{statistics.median(ratios):.2f}",
             page.stat().st_size // 1000,
         )
 

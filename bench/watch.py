@@ -39,7 +39,8 @@ def cost() -> None:
 def memory() -> None:
     heading("calls of each rank", "peak MB, bare", "peak MB, watched")
     for calls in (10_000, 100_000, 1_000_000):
-        row(f"{calls:,}", *(f"{loop(calls, 64, *how).peak_mb:.0f}" for how in ([], [*WATCH, "--"])))
+        bare, watched = loop(calls, 64), loop(calls, 64, *WATCH, "--")
+        row(f"{calls:,}", f"{bare.peak_mb:.0f}", f"{watched.peak_mb:.0f}")
 
 
 def catch() -> None:

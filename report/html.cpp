@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <map>
 
 #include "core/json_writer.hpp"
@@ -125,7 +126,10 @@ JsonObject head_of(const Result& result, const std::string& program) {
   for (const Fault& fault : result.trace->faults) output += fault.output;
   json.add("output", abridged(output, 4 * longest_text));
   json.raw("torn", json_array(torn_read_lines(*result.trace, finding), json_quote));
-  json.add("subject", abridged(subject_of(result), 200));
+  json.add("subject",
+           abridged(result.origin ? subject_of(result)
+                                  : std::filesystem::path{result.file}.filename().string(),
+                    200));
   if (!result.origin || is_watched(result.origin.get())) return json;
   return json.add("exact", result.origin->backend.empty())
       .add("replay", shell_quote(program) + " replay " + shell_quote(result.file));

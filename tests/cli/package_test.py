@@ -8,7 +8,9 @@ from conftest import BIN
 
 
 def shell(heddle, *words):
-    return subprocess.run(words, cwd=heddle.folder, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return subprocess.run(
+        words, cwd=heddle.folder, check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
 
 
 @pytest.fixture
@@ -29,16 +31,27 @@ def test_the_tutorial_gets_from_nothing_to_a_bug_and_its_mend(heddle, prefix):
     shell(heddle, "cmake", "--build", "build")
     heddle.program = heddle.folder / "build/my-heddle"
     assert heddle("explore", "stack", "--time", "5m")["kind"] == "not-linearizable"
-    assert heddle("stress", "stack", "--actors", 1, "--rounds", 3, "--keep", "all")["verdict"] == "holds"
+    assert (
+        heddle("stress", "stack", "--actors", 1, "--rounds", 3, "--keep", "all")["verdict"]
+        == "holds"
+    )
 
     source = (heddle.folder / "stack.cpp").read_text()
     source = source.replace("exchange(top, next", "compare_swap(top, first, next")
-    claim = '[](heddle::Evidence& e) { return e.operations().empty(); }'
-    source += f"""HEDDLE_REGISTER(heddle::protocol<Stack>("mended", "",
-        heddle::operation<&Stack::push>("push", {{heddle::fresh_id()}}), heddle::operation<&Stack::pop>("pop")).spec("stack"));"""
-    heddle.write("stack.cpp", source.replace('.spec("stack"));', f'.spec("stack").property(heddle::always("idle", {claim})));', 1))
+    claim = "[](heddle::Evidence& e) { return e.operations().empty(); }"
+    source += """HEDDLE_REGISTER(heddle::protocol<Stack>("mended", "",
+        heddle::operation<&Stack::push>("push", {heddle::fresh_id()}),
+        heddle::operation<&Stack::pop>("pop")).spec("stack"));"""
+    heddle.write(
+        "stack.cpp",
+        source.replace(
+            '.spec("stack"));', f'.spec("stack").property(heddle::always("idle", {claim})));', 1
+        ),
+    )
     shell(heddle, "cmake", "--build", "build")
-    assert heddle("explore", "mended", "--actors", 2, "--ops", 2, "--time", "5m")["verdict"] == "holds"
+    assert (
+        heddle("explore", "mended", "--actors", 2, "--ops", 2, "--time", "5m")["verdict"] == "holds"
+    )
     later = heddle.results("check", "--property", "idle", "heddle-out")
     assert "idle" in [result.get("property") for result in later]
 
@@ -49,7 +62,12 @@ def test_an_installed_heddle_finds_its_own_files(heddle, prefix):
     heddle("show", heddle("explore", "rma-list/two-word")["trace"], "--html", "page.html")
     assert "memory.compare_swap(" in (heddle.folder / "page.html").read_text()
     if shutil.which("man"):
-        page = subprocess.run(["man", "--warnings", "-l", prefix / "share/man/man1/heddle.1"], capture_output=True, text=True, check=True)
+        page = subprocess.run(
+            ["man", "--warnings", "-l", prefix / "share/man/man1/heddle.1"],
+            capture_output=True,
+            text=True,
+            check=True,
+        )
         assert ("--baseline DIR" in page.stdout, page.stderr) == (True, "")
 
 

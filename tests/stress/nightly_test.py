@@ -147,7 +147,8 @@ def test_a_missed_canary_fails_only_a_night_that_requires_it(heddle):
 
 def test_a_baseline_tells_new_from_known_from_gone(heddle):
     def census(barrier):
-        return f'[[explore]]\nprotocols = "census"\nsizes = 2\nshrink-time = 0\nset.barrier = "{barrier}"\n'
+        block = '[[explore]]\nprotocols = "census"\nsizes = 2\nshrink-time = 0\n'
+        return f'{block}set.barrier = "{barrier}"\n'
 
     torn = FAILING.replace("lossy", "torn")
     first = night(
@@ -170,12 +171,13 @@ def test_a_baseline_tells_new_from_known_from_gone(heddle):
 
 
 def gated_plan(heddle):
-    """Its third cell stays in its launcher, which notes each start, until the file `open` exists."""
+    """Its third cell stays in its launcher, which notes that, until the file `open` exists."""
     heddle.write(
         "gate",
         'echo >>starts; until test -e open; do sleep 0.05; done; exec mpirun --oversubscribe "$@"',
     )
-    gated = '[[stress]]\nprotocols = "rma-list/packed"\nrounds = 200\ntime = "5m"\nset.launcher = "sh gate"\n'
+    gated = '[[stress]]\nprotocols = "rma-list/packed"\nrounds = 200\ntime = "5m"\n'
+    gated += 'set.launcher = "sh gate"\n'
     return heddle.write("plan.toml", PASSING + gated + PASSING.replace("packed", "locked"))
 
 
@@ -281,7 +283,8 @@ def test_slurm_writes_the_report_of_a_night_that_lost_cells(heddle, testbed):
 
 
 def test_three_hosts_with_clocks_of_their_own(heddle, testbed):
-    plan = '[[stress]]\nprotocols = ["rma-list/two-word", "rma-list/packed"]\nrounds = 200\ntime = "5m"\nkeep = 1'
+    plan = '[[stress]]\nprotocols = ["rma-list/two-word", "rma-list/packed"]\n'
+    plan += 'rounds = 200\ntime = "5m"\nkeep = 1'
     ran = night(heddle, plan, under=testbed("three-hosts"))
     assert ran.statuses == ["passed", "caught"]
     (kept,) = ran.folder.glob("cells/0000/traces/*.jsonl")

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import shutil
 import signal
 import subprocess
@@ -20,7 +19,7 @@ def mpi(heddle, monkeypatch):
     settings |= {"MCA_rmaps_base_oversubscribe": "1", "MCA_mpi_yield_when_idle": "1"}
     settings |= {
         "MCA_odls_base_sigkill_timeout": "0",
-        "MCA_osc": os.environ.get("OMPI_MCA_osc", "sm,pt2pt"),
+        "MCA_osc": "sm,pt2pt",
     }
     for name, value in settings.items():
         monkeypatch.setenv("OMPI_" + name, value)
