@@ -23,6 +23,7 @@ Result examine(Trace trace, Criteria criteria) {
   result.operations = trace.operations.size();
   if (2 * blurred_operations(trace) > trace.operations.size())
     result.notes.emplace_back(blurred_note);
+  if (trace.operations.empty()) result.notes.emplace_back("It has no operation to check.");
   const auto pending =
       static_cast<std::size_t>(std::ranges::count_if(trace.operations, &Operation::pending));
   if (result.finding.holds() && 2 * pending > trace.operations.size()) {

@@ -1,6 +1,7 @@
 #include "checker/precedence.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <deque>

@@ -1,6 +1,7 @@
 #include "checker/state_space.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -30,14 +30,15 @@ std::array<Value, field_count> sort_out(std::span<const JsonField> fields) {
 }
 
 // Taken for pending, such operations would excuse every result.
-void refuse_a_misnamed_return(std::span<const JsonField> fields) {
+void refuse_a_misnamed_return(std::span<const JsonField> fields, bool has_result) {
+  constexpr std::array usual{"actor", "arg", "result", "call", "key", "id", "seq"};
   constexpr std::array likely{"ret",         "retrun", "retun",    "returned", "returns",
                               "return_time", "end",    "end_time", "finish"};
   for (const JsonField& field : fields) {
     const auto is_it = [&](const char* name) { return equal_ignoring_case(name, field.name); };
     const auto type = field.value.type();
     if ((type == Value::Type::integer || type == Value::Type::decimal) &&
-        std::ranges::any_of(likely, is_it)) {
+        (has_result ? std::ranges::none_of(usual, is_it) : std::ranges::any_of(likely, is_it))) {
       throw Error{fmt::format(
           R"(it has "{}" but no "return". Rename it, or if the operation is pending, add "return": null)",
           field.name)};
@@ -51,7 +52,7 @@ bool is_given(Value value) { return !value.is_absent() && !value.is_null(); }
 
 OperationFields operation_fields(std::span<const JsonField> fields) {
   const auto values = sort_out(fields);
-  if (values[returned].is_absent()) refuse_a_misnamed_return(fields);
+  if (values[returned].is_absent()) refuse_a_misnamed_return(fields, is_given(values[result]));
   if (values[op].type() != Value::Type::text) reject_field("op", "a string", values[op]);
   return {values[op].text(), values[actor], values[arg], values[result], values[call],
           values[returned],  values[key],   values[id],  values[seq]};

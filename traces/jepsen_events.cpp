@@ -25,7 +25,7 @@ Value result_of(const OperationFields& call, Value value) {
   if (value.is_absent()) value = Value::null();
   if (is_one_of(call.op, {"cas"}) && value.type() != Value::Type::boolean) return Value::of(true);
   if (is_one_of(call.op, {"acquire", "release"})) return {};
-  return value == call.arg && !is_one_of(call.op, {"txn"}) ? Value{} : value;
+  return value == call.arg && !value.is_null() && !is_one_of(call.op, {"txn"}) ? Value{} : value;
 }
 
 }  // namespace
@@ -48,6 +48,9 @@ void JepsenEvents::invoke(const JepsenEvent& event, std::uint32_t line) {
   }
   const auto name = event.function.text();
   const bool has_arg = !is_one_of(name, {"read", "get", "dequeue", "pop", "acquire", "release"});
+  if (!has_arg && event.value.items().size() == 2 && event.value[1].is_null()) {
+    throw Error{"its value is a tuple of jepsen.independent; check each key's own history instead"};
+  }
   invoked_.push_back({{.op = name,
                        .actor = event.process,
                        .arg = has_arg ? event.value : Value{},
@@ -71,6 +74,10 @@ void JepsenEvents::complete(const JepsenEvent& event, std::string_view type) {
   }
   invoked.failed = is_one_of(type, {"fail"});
   if (!is_one_of(type, {"ok"})) return;
+  if (!event.key.is_absent() && event.key != invoked.fields.key)
+    reject("key", "that of its :invoke", event.key);
+  if (event.value.is_absent() && is_one_of(invoked.fields.op, {"read", "get", "dequeue", "pop"}))
+    reject("value", "given", event.value);
   invoked.fields.returned = pool().integer(events_);
   invoked.fields.result = result_of(invoked.fields, event.value);
 }

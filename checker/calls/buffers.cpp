@@ -21,9 +21,15 @@ Reach reach_in(Value stretch) {
 std::optional<Breach> check_bounds(const Side& side) {
   if (side.block().is_absent()) return std::nullopt;
   const Reach block = reach_in(side.block());
-  // Such a type may join several variables, by the distances between them.
-  if (side.type("addresses").is_true() && !contains(block, side.reach_of({0, 0, 1})))
+  // Such a type may join several variables, by the distances between them, but no part of it
+  // straddles the end of one.
+  const auto straddles = [&](Value cover) {
+    return reach_in(cover).start <= block.end && block.end < reach_in(cover).end;
+  };
+  if (side.type("addresses").is_true() && !contains(block, side.reach_of({0, 0, 1})) &&
+      std::ranges::none_of(side.type("covers").items(), straddles)) {
     return std::nullopt;
+  }
   auto portions = side.portions();
   std::ranges::sort(portions, std::greater{},
                     [&](const Portion& one) { return side.reach_of(one).end; });
@@ -81,6 +87,15 @@ std::vector<Written> writes_of(const Side& side, const std::vector<Portion>& por
 
 std::optional<Breach> check_overlap(const Side& side) {
   const auto portions = side.portions();
+  Wide covered = side.type("covers").items().empty() ? side.type("hull")[1].integer() : 0;
+  for (const Value cover : side.type("covers").items()) covered += cover[1].integer();
+  if (!portions.empty() && covered < side.type("size").integer()) {
+    return Breach{
+        Kind::invalid_access, side.type_name(),
+        fmt::format("{} has {} bytes, but covers only {} of {}, so some are written twice",
+                    side.type_name(), spelled(side.type("size").integer()), spelled(covered),
+                    side.buffer_name())};
+  }
   auto writes = writes_of(side, portions);
   std::ranges::sort(writes, {}, [](const Written& one) { return one.reach.start; });
   const auto clash = std::ranges::adjacent_find(
@@ -146,7 +161,9 @@ std::optional<Breach> check_heap(Value overrun) {
                       : "when the rank crashed, in this call or after it",
                   counted(static_cast<std::uint64_t>(overrun.field("bytes").integer()), "byte"),
                   counted(static_cast<std::uint64_t>(overrun.field("size").integer()), "byte"),
-                  place.empty() ? "" : fmt::format(", allocated at {}", abridged(place)))};
+                  place.empty() || place.starts_with("libstdc++")
+                      ? ""
+                      : fmt::format(", allocated at {}", abridged(place)))};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <filesystem>
 #include <future>
+#include <set>
 #include <thread>
 
 #include "cli/command.hpp"
@@ -42,19 +43,21 @@ bool may_be_history(const fs::path& file) {
 }
 
 // The files under a folder, in order. A folder that cannot be listed stays, to be refused.
-void collect(const fs::path& path, std::vector<fs::path>& found) {
+void collect(const fs::path& path, std::vector<fs::path>& found, std::set<fs::path>& seen) {
   std::error_code is_no_folder;
   std::vector<fs::directory_entry> entries{fs::directory_iterator{path, is_no_folder}, {}};
+  // A link may lead to a folder that was met before.
+  if (!is_no_folder && !seen.insert(fs::canonical(path)).second) return;
   if (is_no_folder || holds_journals(path) || holds_recording(path)) return found.push_back(path);
   // Of a night's files, only the cells' traces are histories.
   if (fs::exists(path / "night.json")) {
-    for (const auto& traces : nightly::trace_folders(path)) collect(traces, found);
+    for (const auto& traces : nightly::trace_folders(path)) collect(traces, found, seen);
     return;
   }
   std::ranges::sort(entries);
   for (const auto& entry : entries) {
     if (entry.path().filename().string().starts_with('.')) continue;
-    if (fs::is_directory(entry.symlink_status()) || may_be_history(entry)) collect(entry, found);
+    if (entry.is_directory() || may_be_history(entry)) collect(entry, found, seen);
   }
 }
 
@@ -80,7 +83,8 @@ void run(const Arguments& arguments, Output& output) {
   std::vector<fs::path> paths;
   for (const auto& operand : arguments.operands) {
     const auto before = paths.size();
-    collect(operand, paths);
+    std::set<fs::path> seen;
+    collect(operand, paths, seen);
     if (paths.size() == before) paths.emplace_back(operand);
   }
   const auto jobs = arguments.jobs();

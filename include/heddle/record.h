@@ -12,9 +12,9 @@
 extern "C" {
 #endif
 
-/* Once in each process, before the other calls, which do nothing until then. `rank` differs between
- * the processes of a run. Returns 0 or an errno: EEXIST if the folder has that rank's records
- * already. */
+/* Once in each process, a forked one too, before the other calls, which do nothing until then.
+ * `rank` differs between the processes of a run. Returns 0 or an errno: EEXIST if the folder has
+ * that rank's records already. */
 int heddle_record_open(const char* folder, int rank);
 
 /* Just before an operation, and just after it. `key`, `arg` and `result` are JSON, such as "7",

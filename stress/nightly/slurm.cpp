@@ -1,6 +1,7 @@
 #include "stress/nightly/slurm.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

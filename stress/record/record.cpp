@@ -68,6 +68,11 @@ Writer* journal() {
   return own_journal;
 }
 
+void shut() {
+  folder.front() = '\0';
+  own_journal = nullptr;
+}
+
 bool identify_clock() {
   const int file = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
   const auto size = read(file, clock_identity.data(), 64);
@@ -86,11 +91,13 @@ int heddle_record_open(const char* path, int rank) {
   own_rank = rank;
   threads = 0;
   mkdir(path, 0777);
+  pthread_atfork(nullptr, nullptr, shut);
   if (const int error = pthread_key_create(&closer, close_journal); error != 0) return error;
   if (realpath(path, folder.data()) != nullptr && identify_clock() && open_journal()) return 0;
-  folder.front() = '\0';
-  own_journal = nullptr;
-  return errno;
+  const int error = errno;
+  std::fprintf(stderr, "heddle records nothing in %s: %s\n", path, std::strerror(error));
+  shut();
+  return error;
 }
 
 void heddle_record_call(const char* op, const char* key, const char* arg) {

@@ -26,7 +26,7 @@ Stretch block_around(const void* buffer, std::int64_t first_byte) {
   const auto* start = static_cast<const std::byte*>(buffer);
   Block block;
   heddle_heap_find(start, &block);
-  if (block.start != start && first_byte != 0) heddle_heap_find(start + first_byte, &block);
+  if (first_byte != 0) heddle_heap_find(start + first_byte, &block);
   if (block.start == nullptr) return {0, unknown};
   return {block.start - start, static_cast<std::int64_t>(block.size)};
 }
@@ -101,7 +101,10 @@ std::uint64_t next_id(std::uint64_t family) {
   return hash_of(bytes_of(&++counts[family]), family) | 1U;
 }
 
-void name_world() { communicators()[MPI_COMM_WORLD] = 1; }
+void name_world() {
+  communicators()[MPI_COMM_WORLD] = 1;
+  name_child(2, MPI_COMM_SELF);
+}
 
 void name_child(std::uint64_t parent, MPI_Comm child) {
   if (child == MPI_COMM_NULL) return;

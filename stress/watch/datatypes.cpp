@@ -30,7 +30,7 @@ struct Signature {
          ++n) {
       for (Run run : part.runs) {
         if (is_plain) run.count *= times;
-        if (!runs.empty() && runs.back().name == run.name) {
+        if (!runs.empty() && runs.back().name == run.name && runs.back().size == run.size) {
           runs.back().count += run.count;
         } else {
           runs.push_back(run);
@@ -90,7 +90,13 @@ Signature signature_of(MPI_Datatype type) {
   std::vector<int> integers(static_cast<std::size_t>(envelope.integers));
   std::vector<MPI_Aint> addresses(static_cast<std::size_t>(envelope.addresses));
   std::vector<MPI_Datatype> parts(static_cast<std::size_t>(envelope.types));
-  if (parts.empty()) return {.is_known = false};
+  if (parts.empty()) {
+    Run run{{}, size_of(type), 1};
+    spell(run.name, envelope.combiner == MPI_COMBINER_F90_REAL      ? "MPI_REAL"
+                    : envelope.combiner == MPI_COMBINER_F90_COMPLEX ? "MPI_COMPLEX"
+                                                                    : "MPI_INTEGER");
+    return {{run}};
+  }
   PMPI_Type_get_contents(type, envelope.integers, envelope.addresses, envelope.types,
                          integers.data(), addresses.data(), parts.data());
   Signature signature;
@@ -103,15 +109,16 @@ Signature signature_of(MPI_Datatype type) {
     }
     if (Envelope{parts[n]}.types > 0) HEDDLE_REAL(Type_free)(&parts[n]);
   }
-  signature.has_addresses =
-      signature.has_addresses || (!addresses.empty() && envelope.combiner != MPI_COMBINER_RESIZED);
+  const bool is_strided = envelope.combiner == MPI_COMBINER_HVECTOR && integers[0] > 2;
+  if (!addresses.empty() && !is_strided && envelope.combiner != MPI_COMBINER_RESIZED)
+    signature.has_addresses = true;
   return signature;
 }
 
 // MPI itself shows which bytes a type covers, by unpacking ones over zeros.
 std::vector<Stretch> stretches_of(MPI_Datatype type, const Datatype& described) {
   const auto [start, span] = described.hull;
-  if (described.size == span) return {{start, span}};
+  if (described.size == span && Envelope{type}.types == 0) return {{start, span}};
   if (std::max(span, described.size) > widest_mapped) return {};
   const std::vector<char> ones(static_cast<std::size_t>(described.size), 1);
   std::vector<char> covered(static_cast<std::size_t>(span));

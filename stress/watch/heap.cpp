@@ -118,7 +118,7 @@ void heddle_heap_find(const void* address, Block* block) {
   const auto after = table().upper_bound(address);
   if (after == table().begin()) return;
   const Block& before = std::prev(after)->second;
-  if (address != before.start && address >= before.start + before.size) return;
+  if (address >= before.start + guarded(before.size)) return;
   inspect(*block = before);
 }
 

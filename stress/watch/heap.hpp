@@ -19,7 +19,7 @@ struct Overrun {
 
 extern "C" {
 
-// The block that holds this address, or is empty and starts there. It checks that block's guard.
+// The block that holds this address, or whose guard does. It checks that block's guard.
 [[gnu::weak]] void heddle_heap_find(const void* address, Block* block);
 
 // The first overrun that was noticed, after a look at every guard if `sweeps`. It allocates

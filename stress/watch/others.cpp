@@ -147,6 +147,26 @@ HEDDLE_WRAP(Waitany)(int count, MPI_Request* requests, int* index, MPI_Status* s
   return HEDDLE_CALL(Waitany)(count, requests, index, status);
 }
 
+HEDDLE_WRAP(Waitsome)
+(int count, MPI_Request* requests, int* done, int* indices, MPI_Status* statuses) {
+  return HEDDLE_CALL(Waitsome)(count, requests, done, indices, statuses);
+}
+
+HEDDLE_WRAP(Sendrecv_replace)
+(void* buffer, int count, MPI_Datatype type, int to, int tag, int peer, int awaited, MPI_Comm comm,
+ MPI_Status* status) {
+  return with_peer(HEDDLE_CALL(Sendrecv_replace), peer, buffer, count, type, to, tag, peer, awaited,
+                   comm, status);
+}
+
+HEDDLE_WRAP(Win_start)(MPI_Group group, int assertion, MPI_Win win) {
+  return HEDDLE_CALL(Win_start)(group, assertion, win);
+}
+
+HEDDLE_WRAP(Win_complete)(MPI_Win win) { return HEDDLE_CALL(Win_complete)(win); }
+
+HEDDLE_WRAP(Win_wait)(MPI_Win win) { return HEDDLE_CALL(Win_wait)(win); }
+
 HEDDLE_WRAP(Win_fence)(int assertion, MPI_Win win) {
   return HEDDLE_CALL(Win_fence)(assertion, win);
 }

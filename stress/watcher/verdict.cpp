@@ -1,6 +1,7 @@
 #include "stress/watcher/verdict.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <cstdio>
@@ -79,9 +80,10 @@ Result verdict_on(calls::Job& job, Origin origin, std::vector<Fault> faults) {
                                          counted(job.journals.size(), "rank"));
   }
   if (job.unmatched > 0) {
-    result.notes.push_back(fmt::format(
-        "{} on communicators that watch does not follow, and not compared between ranks.",
-        counted(job.unmatched, "collective call") + (job.unmatched == 1 ? " was" : " were")));
+    result.notes.push_back(
+        fmt::format("Neither compared between ranks nor held to a window: {} on communicators that "
+                    "watch does not follow.",
+                    counted(job.unmatched, "call")));
   }
   return result;
 }

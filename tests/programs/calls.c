@@ -93,6 +93,22 @@ static void make_mistake(const char* name, MPI_Comm copy) {
     MPI_Type_commit(&column);
     MPI_Gather(ints(2), 2, MPI_INT, ints(6), 1, column, 1, WORLD);
   }
+  if (IS("at-the-end")) MPI_Bcast(ints(2) + (is_odd ? 2 : 0), 1, MPI_INT, 0, WORLD);
+  if (IS("own-overlap") || IS("stride")) {
+    MPI_Datatype odd;
+    if (IS("stride")) {
+      MPI_Type_create_hvector(3, 1, 12, MPI_INT, &odd);
+    } else {
+      MPI_Type_create_indexed_block(3, 1, (int[]){0, 2, 2}, MPI_INT, &odd);
+    }
+    MPI_Type_commit(&odd);
+    MPI_Bcast(ints(5), is_odd ? 1 : 3, is_odd ? odd : MPI_INT, 0, WORLD);
+  }
+  if (IS("kind")) {
+    MPI_Datatype real;
+    MPI_Type_create_f90_real(6, MPI_UNDEFINED, &real);
+    MPI_Bcast(ints(3), 2 + is_odd, real, 0, WORLD);
+  }
   if (IS("other-block") && is_odd) ((volatile int*)ints(self))[self] = 1;
   if (IS("window")) {
     MPI_Win window;

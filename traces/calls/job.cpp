@@ -65,6 +65,9 @@ void Job::survey(std::int32_t rank, RankJournal& journal) {
   while (const Call* call = journal.next()) {
     ++calls;
     if (call->shape.members > 1 && call->shape.communicator == 0) ++unmatched;
+    if (call->shape.members == 0 && call->shape.receive.form != Side::absent &&
+        call->shape.window == 0)
+      ++unmatched;
     note(call->shape.site);
     if (call->damage) note(call->damage->allocated);
     take_windows();

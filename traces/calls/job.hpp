@@ -41,7 +41,7 @@ struct Job {
   std::map<std::pair<std::uint64_t, std::int32_t>, Exposure> exposures;  // By window and member.
   Sites sites;
   std::uint64_t calls = 0;
-  std::uint64_t unmatched = 0;  // Collective calls on communicators that were not followed.
+  std::uint64_t unmatched = 0;  // Calls on communicators that were not followed.
 
  private:
   void survey(std::int32_t rank, RankJournal& journal);

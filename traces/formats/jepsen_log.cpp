@@ -33,12 +33,28 @@ std::string_view event_in(std::string_view line) {
   return is_event && parse_integer<std::int64_t>(process) ? line : "";
 }
 
-// What follows an event's value is not read, so a second event there would be lost.
+// Counts what looks like "PROCESS :TYPE :", wherever it is and with or without the first colon.
+std::size_t likenesses_in(std::string_view line) {
+  std::size_t count = 0;
+  for (auto at = line.find_first_of(" \t"); at != std::string_view::npos;
+       at = line.find_first_of(" \t", at + 1)) {
+    if (at == 0 || line[at - 1] < '0' || line[at - 1] > '9') continue;
+    const auto rest = after(after(line.substr(at), " \t"), ":");
+    for (const std::string_view type : {"invoke", "ok", "fail", "info"}) {
+      if (rest.starts_with(type) && after(rest.substr(type.size()), " \t").starts_with(':'))
+        ++count;
+    }
+  }
+  return count;
+}
+
+// Chatter and what follows an event's value are not read, so an event there would be lost.
 bool hides_an_event(std::string_view line) {
   const auto after_cr = line.substr(std::min(line.find('\r'), line.size()));
   const auto first = event_in(line);
   const auto second = event_in(first);
-  return !event_in(after(after_cr, "\r")).empty() || (!second.empty() && second != first);
+  return !event_in(after(after_cr, "\r")).empty() || (!second.empty() && second != first) ||
+         likenesses_in(line) > (first.empty() ? 0 : 1);
 }
 
 JepsenEvent parse_event(std::string_view text, ValuePool& pool) {
@@ -66,7 +82,8 @@ Trace read(Input& input) {
   while (const auto line = input.line()) {
     const auto number = input.line_number();
     require_utf8(*line, number);
-    if (hides_an_event(*line)) reject_line(number, "an event starts in the middle of it");
+    if (hides_an_event(*line))
+      reject_line(number, "an event starts in the middle of it, or is damaged");
     const auto text = event_in(*line);
     if (text.empty()) continue;
     at_line(number, [&] { events.add(parse_event(text, events.pool()), number); });

@@ -1,6 +1,7 @@
 #include "stress/backends/host/crew.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "stress/backends/verbs/fabric/card_fabric.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
