@@ -15,7 +15,7 @@ dependencies:
   - pugixml
   - rapidcheck
   - simdjson
-  - spdlog
+  - spdlog>=1.12  # Older builds bring an fmt of their own.
   - tomlplusplus
   - zstd
   - openmpi  # Or mpich, or neither if you load your site's.

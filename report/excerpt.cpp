@@ -140,9 +140,12 @@ Excerpt excerpt_of(const Trace& trace, std::vector<std::uint32_t> operations) {
   return excerpt;
 }
 
-Excerpt all_of(const Trace& trace) {
-  Excerpt excerpt{first_indices(trace.operations.size()), {}};
-  for (const auto step : first_indices(trace.steps.size())) excerpt.steps.push_back({step});
+Excerpt all_of(const Trace& trace, std::vector<std::uint32_t> operations) {
+  Excerpt excerpt{std::move(operations), {}};
+  for (const auto step : first_indices(trace.steps.size())) {
+    if (std::ranges::binary_search(excerpt.operations, trace.steps[step].operation))
+      excerpt.steps.push_back({step});
+  }
   return excerpt;
 }
 

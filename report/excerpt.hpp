@@ -26,6 +26,7 @@ Excerpt excerpt_of(const Trace& trace, const Finding& finding);
 // These operations, which are sorted, with all their accesses. Spins are folded.
 Excerpt excerpt_of(const Trace& trace, std::vector<std::uint32_t> operations);
 
-Excerpt all_of(const Trace& trace);
+// The same with every step, and nothing folded.
+Excerpt all_of(const Trace& trace, std::vector<std::uint32_t> operations);
 
 }  // namespace heddle

@@ -82,6 +82,9 @@ std::map<std::string, NightReport::Cells> NightReport::canaries() const {
 
 std::string outcome_of(const CellReport& cell) {
   const auto required = cell.status == Status::missed && cell.is_required ? ", and required" : "";
+  if (cell.status == Status::caught && !cell.effort.empty()) {
+    return fmt::format("caught in {}, {:.1f} s: {}", cell.effort, cell.seconds.count(), cell.kind);
+  }
   if (cell.effort.empty()) return std::string{name_of(cell.status)};
   return fmt::format("{} in {}, {:.1f} s{}", name_of(cell.status), cell.effort,
                      cell.seconds.count(), required);

@@ -64,7 +64,8 @@ void add_table(Node parent, const NightReport::Cells& cells) {
   for (const CellReport* cell : cells) {
     const Node row = add(table, "tr");
     add_badge(add(row, "td"), *cell);
-    add(row, "td", cell->name, {{"class", "name"}, {"title", "heddle " + cell->command}});
+    add(row, "td", cell->name,
+        {{"class", "name"}, {"title", fmt::format("heddle {}\n{}", cell->command, cell->message)}});
     add(row, "td",
         cell->effort.empty() ? ""
                              : fmt::format("{}, {:.1f} s", cell->effort, cell->seconds.count()));

@@ -81,8 +81,8 @@ void run_cells(const Night& night, const Arguments& arguments, Output& output) {
   const auto jobs = arguments.count("--jobs", 1, 1024).value_or(1);
   const Claim claim{night};
   const auto cells = cells_to_run(night);
-  mark_latest(night);
   if (!arguments.has("--slurm")) {
+    mark_latest(night);
     output.print("", printable(fmt::format("{}: {} to run\n", night.folder.string(),
                                            counted(cells.size(), "cell"))));
     output.attempt([&] {
@@ -92,6 +92,7 @@ void run_cells(const Night& night, const Arguments& arguments, Output& output) {
     return report(night, output);
   }
   auto ids = submit(night, arrays_for(night, cells));
+  mark_latest(night);
   const auto submitted =
       fmt::format("{}: {} submitted", night.folder.string(), counted(cells.size(), "cell"));
   if (arguments.has("--no-wait")) {

@@ -33,6 +33,8 @@ Filters filters_of(const Arguments& arguments) {
 }
 
 void refuse_to_overwrite(const std::string& file, const Arguments& arguments) {
+  if (arguments.has("--html") && arguments.text("--html") == arguments.text("--perfetto"))
+    throw Error{"--html and --perfetto name one file"};
   for (const char* flag : {"--html", "--perfetto"}) {
     std::error_code missing;
     if (std::filesystem::equivalent(file, arguments.text(flag).value_or(""), missing)) {
@@ -55,12 +57,6 @@ void show(const std::string& file, const Arguments& arguments, Output& output) {
   refuse_to_overwrite(file, arguments);
   Result result = examine_file(file, arguments);
   const Trace& trace = *result.trace;
-  TextStyle style{.shows_passes = true};
-  if (!filters.empty()) {
-    style.shown = excerpt_of(trace, select(trace, result.finding, filters));
-  } else if (arguments.has("--all")) {
-    style.shown = all_of(trace);
-  }
   if (const auto out = arguments.text("--html")) {
     PageOptions options{.sources = source_folders(arguments), .program = output.program()};
     if (result.finding.holds())
@@ -68,6 +64,12 @@ void show(const std::string& file, const Arguments& arguments, Output& output) {
     write_file(*out, result_html(result, options));
   }
   if (const auto out = arguments.text("--perfetto")) write_file(*out, result_perfetto(result));
+  TextStyle style{.shows_passes = true};
+  if (arguments.has("--all")) {
+    style.shown = all_of(trace, select(trace, result.finding, filters));
+  } else if (!filters.empty()) {
+    style.shown = excerpt_of(trace, select(trace, result.finding, filters));
+  }
   output.report(std::move(result), std::move(style));
 }
 

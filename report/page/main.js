@@ -67,7 +67,7 @@ function showExtent() {
 /** @param {Operation} operation */
 function describe(operation) {
   const end = operation.returned ? `returned at ${operation.returned}` : "never returned";
-  return `#${operation.id}  ${data.lanes[operation.lane]}: ${operation.text.replace(" -> ", " → ")}, called at ${operation.called}, ${end}`;
+  return `#${operation.id}  ${data.lanes[operation.lane]}: ${operation.text}, called at ${operation.called}, ${end}`;
 }
 
 function start() {

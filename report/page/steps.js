@@ -50,7 +50,7 @@ class Stepper {
         "li",
         "",
         make("span", "who", actorOf(step)),
-        make("span", "what", (step.fault ? "✕ " : "") + step.text.replaceAll(" -> ", " → ")),
+        make("span", "what", (step.fault ? "✕ " : "") + step.text),
       );
       row.classList.toggle("stops", step.fault ?? false);
       row.classList.toggle(

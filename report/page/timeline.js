@@ -191,7 +191,7 @@ class Timeline {
         }),
       );
     }
-    const text = (operation.witness ? "▶ " : "") + operation.text.replace(" -> ", " → ");
+    const text = (operation.witness ? "▶ " : "") + operation.text;
     const length = LETTER * text.length + 8;
     const latest = operation.witness ? this.gutter + this.width - length : Infinity;
     const left = Math.max(Math.min(this.x(operation.from), latest), this.gutter + 4);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <sstream>
 
 #include "core/registry.hpp"
 #include "core/settings.hpp"
@@ -45,6 +46,9 @@ class Crossing {
       if (cells.size() > before) note_use(block_.protocols, protocol->name);
     }
     refuse_unused();
+    if (block_.requires_canaries && std::ranges::none_of(cells, &Cell::is_canary)) {
+      throw plan_.mistake(block_.line, "this block requires canaries, and has no broken variant");
+    }
     return cells;
   }
 
@@ -207,6 +211,18 @@ Seconds time_without_budget(const Block& block) {
   return exhausts || std::ranges::any_of(block.flags, is_count) ? time_to_finish : usual_time;
 }
 
+// By sbatch's rules: "M", "M:S", "H:M:S", or "D-" before "H", "H:M" or "H:M:S". 0 is no limit.
+Seconds seconds_in(std::string limit) {
+  const bool has_days = limit.find('-') != std::string::npos;
+  double unit = has_days ? 86'400 : std::ranges::count(limit, ':') == 2 ? 3600 : 60;
+  std::ranges::replace_if(
+      limit, [](char letter) { return letter == ':' || letter == '-'; }, ' ');
+  std::istringstream parts{limit};
+  Seconds total{};
+  for (double part = 0; parts >> part; unit /= unit > 3600 ? 24 : 60) total += Seconds{part * unit};
+  return total;
+}
+
 // Cells without a time of their own share evenly what the others leave.
 void share_budget(const Plan& plan, std::vector<Cell>& cells) {
   Seconds left = *plan.time;
@@ -227,6 +243,7 @@ void share_budget(const Plan& plan, std::vector<Cell>& cells) {
 
 std::vector<Cell> cells_of(const Plan& plan, const Catalogue& catalogue) {
   std::vector<Cell> cells;
+  std::vector<std::uint32_t> lines;
   std::set<std::string> names;
   for (const Block& block : plan.blocks) {
     for (Cell& cell : Crossing{plan, block, catalogue}.cells()) {
@@ -237,11 +254,25 @@ std::vector<Cell> cells_of(const Plan& plan, const Catalogue& catalogue) {
       }
       if (!plan.time && !block.time) cell.time = time_without_budget(block);
       cells.push_back(std::move(cell));
+      lines.push_back(block.line);
     }
     if (cells.size() > most_cells)
       throw plan.mistake(block.line, "a plan has at most 100,000 cells");
   }
   if (plan.time) share_budget(plan, cells);
+  for (std::size_t n = 0; n < cells.size(); ++n) {
+    const auto& limit = cells[n].allocation.time;
+    if (limit.empty() || seconds_in(limit) == Seconds{} || seconds_in(limit) > cells[n].time)
+      continue;
+    throw plan.mistake(lines[n], fmt::format("Slurm's time would cut off '{}', which has {:.0f} s",
+                                             cells[n].name, cells[n].time.count()));
+  }
+  for (const auto& glob : plan.waived_cells) {
+    if (std::ranges::none_of(names, [&](const auto& name) { return matches(glob.text, name); })) {
+      throw plan.mistake(glob.line, fmt::format("no cell is like '{}'; --dry-run lists them",
+                                                abridged(glob.text)));
+    }
+  }
   return cells;
 }
 

@@ -38,6 +38,9 @@ struct Cell {
   bool is_optional = false;
   bool requires_canary = false;
   Allocation allocation{};
+
+  // With `either`, whether its mistake shows depends on the hardware.
+  [[nodiscard]] bool is_canary() const { return expected && expected != Expect::holds; }
 };
 
 // It covers a failure that agrees with each field that is given.

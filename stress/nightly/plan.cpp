@@ -183,11 +183,12 @@ Block block_of(const Plan& plan, const std::string& command, const toml::node& n
   return block;
 }
 
-Waiver waiver_of(const Plan& plan, const toml::node& node) {
+Waiver waiver_of(Plan& plan, const toml::node& node) {
   Table table{plan, node, "waive"};
   Waiver waiver{table.text("signature"), table.text("cell"), table.text("kind"),
                 table.text("reason")};
   table.refuse_the_rest();
+  if (const auto cell = table.one("cell")) plan.waived_cells.push_back(*cell);
   if (!waiver.kind.empty() && !enum_named<Kind>(waiver.kind)) {
     const auto kinds = spellings(Kind{});
     table.reject("kind", listed({kinds.begin(), kinds.end()}, "or"));

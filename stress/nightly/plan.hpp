@@ -50,6 +50,7 @@ struct Plan {
   Allocation allocation{};
   std::vector<Block> blocks{};
   std::vector<Waiver> waivers{};
+  std::vector<Written> waived_cells{};
 
   [[nodiscard]] Error mistake(std::uint32_t line, const std::string& what) const {
     return Error{file.string() + ": line " + std::to_string(line) + ": " + what};

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 #include <thread>
 
 #include "core/error.hpp"
@@ -23,6 +24,8 @@ constexpr std::size_t longest_array = 1000;
 constexpr int most_failed_polls = 20;
 
 std::string job_name(const Night& night) { return "heddle-" + night.name(); }
+
+fs::path ids_file(const Night& night) { return night.folder / "slurm" / "jobs"; }
 
 // In the name of a job's output, `%` starts a pattern.
 std::string output_option(const Night& night, const char* pattern) {
@@ -119,6 +122,7 @@ Words submit(const Night& night, const std::vector<Job>& jobs) {
       auto printed = ask(night, command);
       printed.erase(printed.find_last_not_of('\n') + 1).erase(0, printed.rfind('\n') + 1);
       ids.push_back(printed.substr(0, printed.find(';')));
+      std::ofstream{ids_file(night), std::ios::app} << ids.back() << '\n';
     } catch (const Error&) {
       cancel(night);
       throw;
@@ -128,6 +132,7 @@ Words submit(const Night& night, const std::vector<Job>& jobs) {
 }
 
 bool is_queued(const Night& night) {
+  if (!fs::exists(ids_file(night))) return false;
   return !ask(night, {"squeue", "--all", "--noheader", "--format=%A", "--name=" + job_name(night)})
               .empty();
 }

@@ -32,8 +32,14 @@ Night night_for(const Plan& plan, const Catalogue& catalogue, const fs::path& ou
               .waivers = plan.waivers};
   if (!baseline) return night;
   night.baseline = baseline->folder;
-  for (const CellReport& cell : report_on(*baseline).cells) {
+  const NightReport before = report_on(*baseline);
+  for (const CellReport& cell : before.cells) {
     if (cell.is_failure()) night.precedents.push_back({cell.name, cell.signature, cell.message});
+  }
+  // A night that did not get to a failure has not mended it.
+  for (const PastFailure& past : before.past) {
+    for (const auto& cell : past.is_gone ? Words{} : past.cells)
+      night.precedents.push_back({cell, past.signature, past.message});
   }
   return night;
 }
@@ -42,9 +48,14 @@ void begin(const Night& night, const Plan& plan, const std::optional<Night>& bas
   ensure_writable(night.folder);
   write_file(night.folder / "plan.toml", plan.text);
   std::map<std::string, fs::path> failing;
-  for (const CellReport& cell : baseline ? report_on(*baseline).cells : std::vector<CellReport>{}) {
-    if (cell.is_failure() && !cell.trace.empty())
+  for (std::size_t index = 0; baseline && index < baseline->cells.size(); ++index) {
+    const CellReport cell = report_on(*baseline, index);
+    const auto inherited = baseline->folder_of(index) / files::precedent;
+    if (cell.is_failure() && !cell.trace.empty()) {
       failing[cell.name] = baseline->folder / cell.trace;
+    } else if (!is_finished(*baseline, index) && fs::exists(inherited)) {
+      failing[cell.name] = inherited;
+    }
   }
   for (std::size_t cell = 0; cell < night.cells.size(); ++cell) {
     const auto trace = failing.find(night.cells[cell].name);
@@ -63,7 +74,7 @@ Night resume(const fs::path& folder, const std::optional<std::string>& plan) {
     throw Error{fmt::format("{} is not the plan that began {}; that one is {}", file, night.name(),
                             (folder / "plan.toml").string())};
   }
-  if (fs::exists(folder / "slurm") && is_queued(night)) {
+  if (is_queued(night)) {
     throw Error{fmt::format("Slurm still has cells of {0}: wait, or scancel --name heddle-{0}",
                             night.name())};
   }

@@ -36,7 +36,8 @@ Status status_of(const Night& night, const Cell& cell, CellReport& report, Verdi
     case Verdict::unavailable: return cell.is_optional ? Status::skipped : Status::unavailable;
     case Verdict::violated: break;
   }
-  if (report.is_canary || cell.expected == Expect::either) return Status::caught;
+  if (cell.expected == Expect::violated || (report.is_canary && report.kind != "crash"))
+    return Status::caught;
   report.waiver = waiver_for(night, report);
   return report.waiver.empty() ? Status::failed : Status::waived;
 }
@@ -104,7 +105,7 @@ CellReport report_on(const Night& night, std::size_t index) {
                     .protocol = cell.protocol,
                     .runner = cell.runner,
                     .command = shell_line(command_of(night, index)),
-                    .is_canary = cell.expected == Expect::violated,
+                    .is_canary = cell.is_canary(),
                     .is_required = cell.requires_canary};
   if (fs::exists(log)) report.log = log.lexically_relative(night.folder);
   if (!fs::exists(night.folder_of(index) / files::result)) {

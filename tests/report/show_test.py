@@ -58,6 +58,12 @@ def test_a_report_fits_the_width_and_loses_no_word(heddle):
         assert max(len(line) for line in text.splitlines()[1:] if found not in line) <= width
 
 
+def test_all_combines_with_a_filter(heddle):
+    found = heddle("explore", "rma-list/two-word")["trace"]
+    assert "flush" in heddle.run("show", found, "--all", "--actor", 1).stdout
+    assert "flush" not in heddle.run("show", found, "--actor", 1).stdout
+
+
 def test_perfetto_gets_every_operation_and_step(heddle):
     found = heddle("explore", "rma-list/link-late")
     heddle("show", found["trace"], "--perfetto", "out.json")

@@ -3,6 +3,7 @@
 import json
 import os
 import pathlib
+import re
 import shutil
 import signal
 import tomllib
@@ -92,6 +93,15 @@ def test_a_mistake_is_named_with_its_line_before_anything_runs(heddle, line, cau
     assert not (heddle.folder / "heddle-out").exists()
 
 
+def test_a_plan_that_cannot_do_what_it_says_is_refused(heddle):
+    for more, cause in (
+        ("require-canaries = true", "has no broken variant"),
+        ('time = "3h"\nslurm.time = "1:00:00"', "would cut off"),
+        ('[[waive]]\ncell = "other*"\nreason = "known"', "no cell is like"),
+    ):
+        assert cause in heddle("nightly", heddle.write("plan.toml", PASSING + more))["message"]
+
+
 def test_the_shipped_plans_are_valid(heddle):
     for plan in (heddle.root / "plans").glob("*.toml"):
         validator("plan.schema.json").validate(tomllib.loads(plan.read_text()))
@@ -143,6 +153,20 @@ def test_a_missed_canary_fails_only_a_night_that_requires_it(heddle):
     for more, code in (("", 0), ("require-canaries = true", 3)):
         ran = night(heddle, plan + more)
         assert (ran.code, ran.statuses) == (code, ["missed"])
+
+
+def test_a_mistake_that_hardware_may_hide_is_a_canary(heddle):
+    plan = '[[stress]]\nprotocols = "gpu-mutex/unfenced"\nbackends = "threads"\nrounds = 9\n'
+    text = heddle.run("nightly", heddle.write("plan.toml", plan)).stdout
+    assert re.search(r"backend threads .* caught [01] of 1", text)
+
+
+def test_a_night_that_did_not_run_hands_on_its_baseline(heddle):
+    lost = night(heddle, FAILING, "--baseline", night(heddle, FAILING).folder)
+    (lost.folder / "cells/0000/result.json").unlink()
+    third = night(heddle, FAILING, "--baseline", lost.folder)
+    assert [cell["baseline"] for cell in third.cells.values()] == ["known"]
+    assert "--scenario" in (third.folder / "cells/0000/log").read_text()
 
 
 def test_a_baseline_tells_new_from_known_from_gone(heddle):
