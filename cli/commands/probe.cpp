@@ -11,6 +11,7 @@ namespace heddle::cli {
 namespace {
 
 constexpr Seconds usual_time{10};
+constexpr Seconds time_for_two_writes{0.5};
 
 bool holds_on(const detail::Definition& protocol, const std::string& name) {
   const auto machine = machine_for(protocol, name);
@@ -20,7 +21,11 @@ bool holds_on(const detail::Definition& protocol, const std::string& name) {
   campaign.size.operations = 1;
   campaign.shrink_time = {};
   const auto open = [&] { return model::open(subject, machine, model::dpor_strategy()); };
-  return explore(campaign, {open, open}).finding.holds();
+  if (!explore(campaign, {open, open}).finding.holds()) return false;
+  // A version that comes round again needs two writes. That size may take long to exhaust.
+  campaign.size.operations = 2;
+  campaign.time = time_for_two_writes;
+  return !explore(campaign, {open, open}).finding.violated();
 }
 
 // Among those that are meant for a card.

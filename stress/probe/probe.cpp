@@ -250,8 +250,13 @@ Rate Survey::unaligned_torn_words() const {
 std::string Survey::shortfall() const {
   if (!trouble.empty()) return trouble;
   const std::array rates{torn_words(), torn_lines(), out_of_order(), lost_adds};
-  if (std::ranges::all_of(rates, &Rate::is_settled)) return "";
-  return "Too few accesses overlapped a write. Give each rank a core, or more time (--time).";
+  if (!std::ranges::all_of(rates, &Rate::is_settled)) {
+    return "Too few accesses overlapped a write. Give each rank a core, or more time (--time).";
+  }
+  // No card reads 4 KiB at once, so this is the probe's own canary.
+  if (std::ranges::any_of(rows, [](const Row& row) { return row.torn > 0; })) return "";
+  return "Not even a long READ was torn, so READs may only have taken turns with the writes, as "
+         "when software serves them.";
 }
 
 std::vector<std::string> Survey::machines(bool contradicted) const {
