@@ -89,7 +89,9 @@ std::string survey_text(const Survey& survey, const std::vector<Safe>& safe) {
     }
   }
   if (!named.empty())
-    text += "\n  Each was explored at 2 actors x 1 operation. `explore` goes further.\n";
+    text +=
+        "\n  Each was explored at 2 actors x 1 operation, and briefly at 2 x 2. WRITEs were not "
+        "probed.\n";
   if (!named.empty() && survey.unaligned_torn_words().seen > 0) {
     text +=
         "  Here the machines hold only for READs that start and end on a multiple of 8 bytes.\n";
