@@ -160,18 +160,14 @@ std::vector<std::uint32_t> match_signatures(const Trace& trace, const KnownSpec&
         !fits(operation.result, signature.result)) {
       reject(operation, signature, "result", operation.result, signature.result);
     }
-    if (const char* flaw = known.flaw == nullptr
-                               ? nullptr
-                               : known.flaw(operation, ops[operation.name], settings)) {
-      throw Error{where(operation) + ": " + flaw};
-    }
-    if (!operation.pending() && signature.result == Shape::none &&
-        operation.result == Value::of(false)) {
-      throw Error{
-          fmt::format("{}: {} returned false, but in this spec it cannot fail; leave out an "
-                      "operation that did not happen",
-                      where(operation), signature.name)};
-    }
+    const bool is_refused = !operation.pending() && signature.result == Shape::none &&
+                            operation.result == Value::of(false);
+    const char* flaw =
+        known.flaw != nullptr ? known.flaw(operation, ops[operation.name], settings)
+        : is_refused
+            ? "it returned false, but in this spec it cannot fail; leave out what did not happen"
+            : nullptr;
+    if (flaw != nullptr) throw Error{where(operation) + ": " + flaw};
   }
   return ops;
 }

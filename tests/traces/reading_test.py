@@ -94,7 +94,7 @@ def test_a_trace_that_lacks_operations_does_not_hold(heddle):
 
 
 def test_each_format_version_still_opens(heddle):
-    results = heddle.results("check", heddle.root / "tests/samples/format-1")
+    results = heddle.results("check", *sorted(heddle.root.glob("tests/samples/format-1/*.jsonl")))
     assert [(result["protocol"], result["kind"], result["operations"]) for result in results] == [
         ("rma-list/link-late", "not-linearizable", 3),
         ("rma-list/two-word", "not-linearizable", 3),
