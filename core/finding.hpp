@@ -54,6 +54,10 @@ struct Result {
   std::vector<Sighting> sometimes{};
   std::vector<std::string> notes{};
 
+  // Of a litmus test.
+  std::string outcome{};  // "allowed" or "forbidden".
+  std::string race{};     // One that was met, which is no violation there.
+
   [[nodiscard]] bool as_expected() const;
   [[nodiscard]] std::string signature() const;
 };

@@ -39,8 +39,8 @@ constexpr auto spellings(detail::Format /*tag*/) {
   return std::array{"unsigned", "signed", "pointer"};
 }
 constexpr auto spellings(Fault::Type /*tag*/) {
-  return std::array{"invalid-access", "data-race", "check", "crash",  "blocked",
-                    "gave-up",        "hang",      "limit", "killed", "nondeterminism"};
+  return std::array{"invalid-access", "data-race", "check",  "crash",          "blocked", "gave-up",
+                    "hang",           "limit",     "killed", "nondeterminism", "livelock"};
 }
 
 template <class Enum>

@@ -30,6 +30,7 @@ struct Fault {
     limit,
     killed,
     nondeterminism,
+    livelock,  // On a machine, all that happened `since` can repeat for ever.
   };
 
   // How many times the usual wait makes giving up more than a suspicion.
@@ -41,7 +42,7 @@ struct Fault {
   Site site{};
   std::vector<std::uint32_t> operations{};  // That of the faulting actor first.
   std::uint32_t patience = 0;               // Of an actor that gave up,
-  Time since{};                             // and when it began to wait.
+  Time since{};                             // and when it began to wait, or a cycle began.
   std::string output{};                     // What the workers printed, with any backtrace.
 };
 

@@ -78,6 +78,21 @@ class Memory {
     port_->spin(detail::SpinEvent::leave, site);
   }
 
+  // The same for a body that carries `state` from one try to the next, and nothing else. A machine
+  // compares it between tries, to tell a loop that gets on from one that goes round in a cycle.
+  template <class State, std::invocable Body>
+  HEDDLE_FN void spin_until(State& state, Body body, Site site = Site::here()) {
+    static_assert(std::has_unique_object_representations_v<State>,
+                  "a spin's state is compared byte for byte, so it can have no padding");
+    port_->spin(detail::SpinEvent::enter, site);
+    port_->carry(&state, sizeof(State));
+    while (!port_->ends_spin(body())) {
+      port_->carry(&state, sizeof(State));
+      port_->spin(detail::SpinEvent::retry, site);
+    }
+    port_->spin(detail::SpinEvent::leave, site);
+  }
+
   // Waits for every actor that still has concurrent operations to make. It completes no remote
   // access.
   HEDDLE_FN void barrier(Site site = Site::here()) {

@@ -19,6 +19,8 @@ class Port {
   virtual void wait(Ticket ticket, Site site) = 0;
   virtual const void* result(Ticket ticket, Site site) = 0;
   virtual void spin(SpinEvent event, Site site) = 0;
+  // What the next try of the innermost spin starts from. Only a machine needs it.
+  virtual void carry(const void* /*state*/, std::size_t /*size*/) {}
   virtual void mark(const char* name, std::int64_t value) = 0;
   virtual void append(std::uint32_t index, std::int64_t item) = 0;
   // Does not return.
