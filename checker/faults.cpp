@@ -44,6 +44,7 @@ int rank_of(const Fault& fault) {
     case Type::limit:
     case Type::killed: return 3;
     case Type::blocked:
+    case Type::livelock:
     case Type::gave_up: break;
   }
   return 4;
@@ -67,6 +68,7 @@ Finding meaning_of(const Trace& trace, const Fault& fault) {
     case Type::killed: return {Verdict::inconclusive};
     case Type::hang:
     case Type::blocked:
+    case Type::livelock:
     case Type::gave_up: break;
   }
   return is_suspicion(fault) || is_excused(trace, fault)
@@ -133,9 +135,25 @@ bool waited_in_vain(const Trace& trace) {
   return gravest.type == Type::gave_up && !is_excused(trace, gravest);
 }
 
+bool starves_an_actor(const Trace& trace) {
+  if (!has_fault(trace, Type::blocked)) return false;
+  std::vector<std::size_t> returned(trace.scenario.actors.size());
+  for (const Operation& one : trace.operations) {
+    if (!one.pending() && one.seq >= (one.actor == Actor{0} ? trace.scenario.before.size() : 0)) {
+      ++returned.at(number(one.actor));
+    }
+  }
+  std::size_t unfinished = 0;
+  for (std::size_t n = 0; n < returned.size(); ++n) {
+    if (returned[n] < trace.scenario.actors[n].size()) ++unfinished;
+  }
+  return unfinished > trace.faults.size();
+}
+
 bool spoils_history(const Trace& trace) {
   return std::ranges::any_of(trace.faults, [](const Fault& fault) {
-    return fault.type != Type::blocked && fault.type != Type::gave_up && fault.type != Type::limit;
+    return fault.type != Type::blocked && fault.type != Type::livelock &&
+           fault.type != Type::gave_up && fault.type != Type::limit;
   });
 }
 

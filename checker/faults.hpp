@@ -16,6 +16,9 @@ bool is_suspect(const Trace& trace);
 // Whether a spin gave up, with whatever patience, while no other actor was getting anywhere.
 bool waited_in_vain(const Trace& trace);
 
+// Whether some actors wait for ever, while another with operations left is only never run.
+bool starves_an_actor(const Trace& trace);
+
 // Whether records may be missing, or operations cut short by a fault that is graver than any order
 // of them. Their linearizability then says nothing.
 bool spoils_history(const Trace& trace);

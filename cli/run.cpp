@@ -14,6 +14,7 @@
 #include "core/file.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
+#include "model/fairness.hpp"
 #include "traces/scenario_file.hpp"
 
 namespace heddle::cli {
@@ -138,6 +139,12 @@ std::optional<Expect> expectation_of(const Subject& subject) {
   const auto& expected = subject.protocol().expected;
   const auto found = expected.find(origin.machine.empty() ? origin.backend : origin.machine);
   if (found == expected.end()) return std::nullopt;
+  // An expectation is about the usual fairness. Any other may break a protocol, or mend it.
+  const Settings usual = resolve({model::fairness_parameter()}, subject.protocol().presets, {});
+  if (origin.settings.entries().contains("fairness") &&
+      origin.settings.text("fairness") != usual.text("fairness")) {
+    return std::nullopt;
+  }
   // An expectation is about the usual card, and a better one may mend what that breaks.
   const bool may_be_mended =
       find_card(origin.machine) != nullptr && has_global_atomics(origin.settings);

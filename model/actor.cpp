@@ -13,9 +13,13 @@ namespace heddle::model {
 using detail::Access;
 using detail::Bits;
 
+// Any number is right, since a cycle has tries without end. Few spins that do end take this many.
+constexpr std::uint32_t tries_that_suggest_a_cycle = 4;
+
 void ModelActor::begin_execution(const Instance& instance, Actor self, std::uint32_t count) {
   bind(instance, troupe_.protocol.route, self, count);
   calls_ = 0;
+  course_.clear(troupe_.keeps_courses);
 }
 
 void ModelActor::begin_phase(std::span<const Invocation> script) {
@@ -55,6 +59,7 @@ void ModelActor::pause(State state) {
 
 void ModelActor::take_turn(Pace pace, const Access* access) {
   if (pace == Pace::instant) return;
+  course_.note_turn();
   if (pace == Pace::wait) {
     wait_ = access;
     site_ = access->site;
@@ -77,6 +82,7 @@ StepId ModelActor::begin_step(const Access& access) {
   count_step(access.site);
   scene_.fold(std::bit_cast<Word>(access.address) ^ (static_cast<Word>(access.action) << 56U));
   scene_.fold(access.operand.low + 3 * access.operand.high + 5 * access.expected);
+  course_.note_step(scene_.next_step());
   static constexpr Step blank{};  // Copying it is faster than the `rep stos` that would clear one.
   describe_in(scene_.trace.steps.emplace_back(blank), access, operation_, scene_.tick());
   return scene_.next_step() - 1;
@@ -144,6 +150,11 @@ void ModelActor::spin(detail::SpinEvent event, Site site) {
   track(event);
 }
 
+// A try that only changes its state takes no step, but must count against the limit.
+void ModelActor::carry(const void* state, std::size_t size) {
+  if (scene_.spins(actor).carry({static_cast<const std::byte*>(state), size})) count_step({});
+}
+
 void ModelActor::enter_spin(Site site) {
   if (scene_.warps.has_company(actor)) {
     take_turn(Pace::step);
@@ -151,12 +162,15 @@ void ModelActor::enter_spin(Site site) {
     scene_.warps.enter(actor, site, scene_.event());
   }
   scene_.spins(actor).enter(scene_.next_step());
+  course_.enter();
 }
 
 // An access that the try left in flight may yet change something.
 void ModelActor::retry(Site site) {
   Spins& spins = scene_.spins(actor);
   scene_.event().retries = true;
+  retried_ = site;
+  course_.retry(spins.carried());
   const auto is_unfinished = [&](const Transfer* transfer) {
     return transfer->tag >= spins.first_step();
   };
@@ -168,6 +182,8 @@ void ModelActor::retry(Site site) {
       pause(State::asleep);
       spins.wake(scene_.event());
     }
+  } else if (spins.count_busy_try() >= tries_that_suggest_a_cycle) {
+    troupe_.may_cycle = true;
   }
   spins.retry(scene_.next_step());
 }
@@ -176,9 +192,10 @@ void ModelActor::leave_spin(Site site) {
   if (troupe_.audit.is_subject(actor, spin_depth())) {
     stop(Fault::Type::nondeterminism,
          "has a spin that ends though nothing changed, so its body carries state from one try to "
-         "the next. A loop that counts its tries must be a plain loop",
+         "the next. Pass that to spin_until(state, body)",
          site);
   }
+  course_.leave();
   if (scene_.warps.has_company(actor)) reconverge(site);
   scene_.spins(actor).leave();
 }
@@ -190,6 +207,16 @@ void ModelActor::reconverge(Site site) {
   site_ = site;
   pause(State::at_loop_end);
   scene_.warps.go_on(actor, scene_.event());
+}
+
+void ModelActor::add_state_to(std::vector<Word>& key) const {
+  key.insert(key.end(), {static_cast<Word>(state_), is_enabled() ? 1U : 0U, calls_});
+  course_.add_to(key, scene_.trace);
+  scene_.spins(actor).add_to(key);
+  if (state_ != State::at_loop_end) return;
+  const auto& lanes = scene_.warps.awaited_by(actor);
+  key.push_back(lanes.size());
+  for (const Actor lane : lanes) key.push_back(number(lane));
 }
 
 std::vector<std::string> ModelActor::watched_by(std::span<const Actor> spinners) const {

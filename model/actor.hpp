@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/checked_port.hpp"
+#include "model/course.hpp"
 #include "model/fiber.hpp"
 #include "model/guard.hpp"
 #include "model/machine.hpp"
@@ -35,6 +36,8 @@ struct Troupe {
   std::uint64_t step_limit = 0;
   std::uint64_t steps = 0;
   bool is_halted = false;  // A fault has ended the whole execution.
+  bool may_cycle = false;
+  bool keeps_courses = false;
   SpinAudit audit{scene};
 };
 
@@ -54,6 +57,8 @@ class ModelActor final : public CheckedPort, public Guarded {
       default: return scene_.barrier.is_open_to(actor);
     }
   }
+  [[nodiscard]] bool has_started() const { return last_event_ != no_event; }
+  [[nodiscard]] bool is_live() const { return state_ <= State::ready; }
   [[nodiscard]] bool has_finished() const { return state_ == State::finished; }
   [[nodiscard]] bool has_stopped() const { return state_ == State::stopped; }
   [[nodiscard]] bool waits_for_its_warp() const { return state_ == State::at_loop_end; }
@@ -69,10 +74,16 @@ class ModelActor final : public CheckedPort, public Guarded {
   // That it waits for ever, and for what.
   [[nodiscard]] Fault blocked() const;
   [[nodiscard]] Fault fault(Fault::Type type, std::string message, Site site) const;
+  // At the spin that it last retried.
+  [[nodiscard]] Fault fault_in_spin(Fault::Type type, std::string message) const {
+    return fault(type, std::move(message), retried_);
+  }
+  void add_state_to(std::vector<Word>& key) const;
 
   detail::Bits perform(const detail::Access& access) override;
   detail::Ticket start(const detail::Access& access, const void* source) override;
   void spin(detail::SpinEvent event, Site site) override;
+  void carry(const void* state, std::size_t size) override;
   void mark(const char* name, std::int64_t value) override;
 
  private:
@@ -112,6 +123,8 @@ class ModelActor final : public CheckedPort, public Guarded {
   State state_ = State::finished;
   const detail::Access* wait_ = nullptr;
   Site site_;
+  Site retried_;
+  Course course_;
   bool has_stepped_ = false;  // In this transition.
   EventId last_event_ = no_event;
   std::uint32_t operation_ = 0;

@@ -11,12 +11,15 @@
 namespace heddle::model {
 
 std::vector<Parameter> engine_parameters() {
-  return {{"max-steps", "10000", "The most steps of one execution."},
+  return {fairness_parameter(),
+          {"max-steps", "10000", "The most steps of one execution."},
+          {"max-states", "100000", "The most states of one search for a livelock."},
           {"hang-ms", "2000", "How long an operation may run without a step before it has hung."}};
 }
 
 Engine::Engine(Subject subject, const MachineKind& machine, bool orders_operations)
     : subject_{std::move(subject)},
+      fairness_{settings()},
       machine_{machine.make(scene_, settings())},
       // The reduction's memory is quadratic in the length of an execution.
       troupe_{subject_.protocol(), scene_,
@@ -40,7 +43,7 @@ bool Engine::execute(Strategy& strategy, Guard& guard) {
   machine_->begin_execution();
   troupe_.audit.begin_execution();
   troupe_.steps = 0;
-  troupe_.is_halted = is_given_up_ = false;
+  troupe_.is_halted = troupe_.may_cycle = is_given_up_ = false;
   footstep_ = 0;
   const auto count = static_cast<std::uint32_t>(actors_.size());
   for (std::uint32_t n = 0; n < count; ++n)
@@ -97,6 +100,7 @@ Context& Engine::advance() {
   while (!troupe_.is_halted) {
     list_enabled();
     if (!repeats_itself() || enabled_.empty()) break;
+    if (!fairness_.guarantees_all() && may_starve()) break;
     const Agent agent = scene_.strategy().choose(enabled_);
     is_given_up_ = agent == no_agent;
     if (is_given_up_) break;
@@ -142,15 +146,6 @@ bool Engine::repeats_itself() {
       {}));
   troupe_.is_halted = true;
   return false;
-}
-
-// A lane that waits for its warp is the cause of the others' waiting, so it comes first.
-void Engine::report_blocked_actors() {
-  auto in_order = actors_;
-  std::ranges::stable_sort(in_order, std::greater{}, &ModelActor::waits_for_its_warp);
-  for (const ModelActor* actor : in_order) {
-    if (!actor->has_finished()) scene_.trace.faults.push_back(actor->blocked());
-  }
 }
 
 }  // namespace heddle::model

@@ -4,10 +4,13 @@
 #include <deque>
 #include <exception>
 #include <memory>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "core/subject.hpp"
 #include "model/actor.hpp"
+#include "model/fairness.hpp"
 
 namespace heddle::model {
 
@@ -31,6 +34,22 @@ class Engine final : private Director {
   // is as it was.
   void audit_spins(Guard& guard);
 
+  [[nodiscard]] const Fairness& fairness() const { return fairness_; }
+  // Whether the last execution had a spin that went on and on without sleeping.
+  [[nodiscard]] bool may_cycle() const { return troupe_.may_cycle; }
+  // `state_key` needs them.
+  void keep_courses(bool are_kept) { troupe_.keeps_courses = are_kept; }
+
+  // These are about where an execution was given up, with no helper enabled. The key tells states
+  // apart as far as executions go in which helpers never wait and no value is stale.
+  [[nodiscard]] std::string state_key() const;
+  [[nodiscard]] const std::vector<Agent>& enabled() const { return enabled_; }
+  [[nodiscard]] std::vector<bool> guaranteed() const;
+  [[nodiscard]] std::uint64_t steps_left() const { return troupe_.step_limit - troupe_.steps; }
+  [[nodiscard]] Time next_time() const { return scene_.next_time(); }
+  void report_livelock(Time since, std::span<const Actor> movers);
+  void report_undeclared_state(Actor mover);
+
  private:
   // What the protocol had done, and who could move, when a move was made.
   struct Footstep {
@@ -44,9 +63,12 @@ class Engine final : private Director {
   void end_event();
   void list_enabled();
   bool repeats_itself();
-  void report_blocked_actors();
+  [[nodiscard]] bool may_starve() const;
+  [[nodiscard]] std::vector<Actor> enabled_but(std::span<const Actor> movers) const;
+  void report_blocked_actors(std::span<const Actor> movers = {});
 
   Subject subject_;
+  Fairness fairness_;
   Scene scene_;
   std::unique_ptr<Machine> machine_;
   Troupe troupe_;

@@ -2,10 +2,12 @@
 // `machines()`. A card or a store buffer is one more agent, whose moves the strategy schedules.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "core/spread.hpp"
 #include "core/transfers.hpp"
 #include "model/scene.hpp"
 
@@ -40,6 +42,9 @@ class Machine {
   // All others have arrived, or have no operations left.
   virtual void leave_barrier(Actor /*actor*/) {}
 
+  // Actors with one number are scheduled as one.
+  [[nodiscard]] virtual std::uint32_t group_of(Actor actor) const { return number(actor); }
+
   // Appends the helpers that can move.
   virtual void list_helpers(std::vector<Agent>& /*enabled*/) const {}
   virtual void move(Agent /*helper*/) {}
@@ -50,12 +55,15 @@ struct MachineKind {
   std::string summary;
   std::vector<Route> routes;
   std::vector<Parameter> parameters{};
-  std::unique_ptr<Machine> (*make)(Scene& scene, const Settings& settings) = nullptr;
+  bool is_always_prompt = false;  // It has no helpers and no stale values.
+  std::function<std::unique_ptr<Machine>(Scene& scene, const Settings& settings)> make{};
 };
 
 MachineKind sc_machine();
 MachineKind rma_machine();
 std::vector<MachineKind> gpu_machines();
+// `gpu`, with each actor where `seats` says and no `placement`.
+MachineKind seated_gpu_machine(std::vector<Position> seats);
 std::vector<MachineKind> rdma_machines();
 
 }  // namespace heddle::model

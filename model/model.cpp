@@ -6,6 +6,7 @@
 #include "core/random.hpp"
 #include "core/settings.hpp"
 #include "core/spread.hpp"
+#include "model/cycles.hpp"
 #include "model/engine.hpp"
 #include "model/simplify.hpp"
 
@@ -20,14 +21,17 @@ using MakeStrategy = std::function<std::unique_ptr<Strategy>(std::uint64_t, cons
 class ModelRunner final : public Runner {
  public:
   ModelRunner(const Subject& subject, const MachineKind& machine, bool orders_operations,
-              MakeStrategy make_strategy, bool is_replay)
+              MakeStrategy make_strategy, std::optional<std::size_t> replayed_moves = {})
       : make_strategy_{std::move(make_strategy)},
         hang_time_{setting_in_range(subject.settings(), "hang-ms", 1, 86'400'000)},
-        is_replay_{is_replay} {
+        replayed_moves_{replayed_moves.value_or(0)},
+        is_replay_{replayed_moves.has_value()},
+        // A property may ask for steps, which are no part of a state.
+        states_tell_all_{machine.is_always_prompt && subject.origin()->properties.empty()} {
     const bool is_placed =
         std::ranges::count(machine.parameters, placement_parameter().name, &Parameter::name) > 0;
     for (Subject& placed :
-         is_placed && !is_replay ? each_placement(subject) : std::vector{subject}) {
+         is_placed && !is_replay_ ? each_placement(subject) : std::vector{subject}) {
       engines_.emplace_back(std::move(placed), machine, orders_operations);
     }
   }
@@ -38,14 +42,17 @@ class ModelRunner final : public Runner {
       for (Engine& engine : engines_) {
         engine.load(batch.scenarios[n]);
         const auto strategy = make_strategy_(derive(batch.seed, n), engine.settings());
-        if (!explore(engine, *strategy, batch, sink, guard)) return false;
+        if (!(is_replay_ ? replay(engine, *strategy, batch, sink, guard)
+                         : explore(engine, *strategy, batch, sink, guard)))
+          return false;
       }
     }
     return true;
   }
 
   Trace simplify(const Trace& trace, const std::function<bool(const Trace&)>& fails) override {
-    if (has_fault(trace, Fault::Type::hang)) return trace;  // Each try would take as long.
+    if (has_fault(trace, Fault::Type::hang)) return trace;      // Each try would take as long.
+    if (has_fault(trace, Fault::Type::livelock)) return trace;  // Its lead-in is a shortest one.
     Guard guard{hang_time_, is_replay_};
     Engine& engine = engine_for(trace);
     engine.load(trace.scenario);
@@ -63,9 +70,35 @@ class ModelRunner final : public Runner {
     return *std::find_if(engines_.begin(), std::prev(engines_.end()), made_it);
   }
 
+  // A schedule that ends before its execution does is a livelock's. Only the whole graph can tell
+  // that it is one, so the search is made again.
+  bool replay(Engine& engine, Strategy& strategy, const Batch& batch, const TraceSink& sink,
+              Guard& guard) const {
+    if (batch.deadline.passed()) return false;
+    engine.execute(strategy, guard);
+    const Trace followed = engine.trace();
+    const auto ignore = [](const Trace& /*end*/) { return Flow::go_on; };
+    const bool is_livelock =
+        followed.schedule.size() > replayed_moves_ &&
+        search_cycles(engine, guard, batch.deadline, ignore) == Cycles::found &&
+        engine.trace().schedule.size() == replayed_moves_;
+    return sink(is_livelock ? engine.trace() : followed) == Flow::go_on;
+  }
+
   bool explore(Engine& engine, Strategy& strategy, const Batch& batch, const TraceSink& sink,
                Guard& guard) const {
     const Trace& trace = engine.trace();
+    const auto lend = [&](const Trace& one) {
+      return sink(one) == Flow::go_on && !has_fault(one, Fault::Type::nondeterminism);
+    };
+    const auto audit = [&] {
+      if (!engine.is_halted()) engine.audit_spins(guard);
+    };
+    const auto lend_end = [&](const Trace& /*end*/) {
+      audit();
+      return lend(trace) ? Flow::go_on : Flow::stop;
+    };
+    bool has_searched = false;
     std::size_t moves = moves_between_looks;
     for (std::uint64_t done = 0; done < batch.repeats && strategy.begin_execution();) {
       if (moves >= moves_between_looks) {
@@ -76,11 +109,18 @@ class ModelRunner final : public Runner {
       moves += trace.schedule.size() + 1;
       if (!is_complete) continue;
       // The first is made twice, since no later one need retrace it to its end.
-      if (done++ == 0 && !is_replay_ && trace.faults.empty()) {
-        engine.execute(*follow(trace.schedule), guard);
+      if (done++ == 0 && trace.faults.empty()) engine.execute(*follow(trace.schedule), guard);
+      audit();
+      if (!engine.may_cycle() || std::exchange(has_searched, true)) {
+        if (!lend(trace)) return false;
+        continue;
       }
-      if (!is_replay_ && !engine.is_halted()) engine.audit_spins(guard);
-      if (sink(trace) == Flow::stop || has_fault(trace, Fault::Type::nondeterminism)) return false;
+      const Trace suspect = trace;
+      const Cycles cycles = search_cycles(engine, guard, batch.deadline, lend_end);
+      if (cycles == Cycles::stopped || (cycles == Cycles::found && !lend(trace))) return false;
+      // No strategy would come to an end, and the search has met every way to end.
+      if (cycles == Cycles::unfair && states_tell_all_) return true;
+      if (!lend(suspect)) return false;
     }
     return true;
   }
@@ -88,7 +128,9 @@ class ModelRunner final : public Runner {
   std::deque<Engine> engines_;  // One for each placement.
   MakeStrategy make_strategy_;
   std::chrono::milliseconds hang_time_;
+  std::size_t replayed_moves_;
   bool is_replay_;
+  bool states_tell_all_;
 };
 
 }  // namespace
@@ -116,15 +158,16 @@ std::unique_ptr<Runner> open(const Subject& subject, const MachineKind& machine,
   const auto& protocol = subject.protocol();
   const bool orders_operations =
       moments == Moments::always || !protocol.spec_name.empty() || !protocol.properties.empty();
-  return std::make_unique<ModelRunner>(subject, machine, orders_operations, strategy.make, false);
+  return std::make_unique<ModelRunner>(subject, machine, orders_operations, strategy.make);
 }
 
 std::unique_ptr<Runner> open_replay(const Subject& subject, const MachineKind& machine,
                                     std::vector<Move> schedule) {
+  const auto length = schedule.size();
   auto make = [moves = std::move(schedule)](std::uint64_t, const Settings&) {
     return follow(moves);
   };
-  return std::make_unique<ModelRunner>(subject, machine, true, std::move(make), true);
+  return std::make_unique<ModelRunner>(subject, machine, true, std::move(make), length);
 }
 
 }  // namespace heddle::model

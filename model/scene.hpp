@@ -35,6 +35,7 @@ class Scene {
   [[nodiscard]] Event& event() { return event_; }
   [[nodiscard]] EventId event_id() const { return static_cast<EventId>(trace.schedule.size() - 1); }
   Time tick() { return Time{++clock_}; }
+  [[nodiscard]] Time next_time() const { return Time{clock_ + 1}; }
 
   // Each number below `count` is tried. At most once in an event.
   std::uint32_t pick(std::uint32_t count);

@@ -7,17 +7,39 @@ namespace heddle::model {
 void Spins::clear() {
   tries_.clear();
   watches_.clear();
+  carried_.clear();
   first_pure_step_ = 0;
 }
 
 void Spins::retry(StepId next) {
   std::erase_if(watches_, [&](const Watch& watch) { return is_current(watch); });
-  tries_.back() = {next, is_pure()};
+  tries_.back() = {next, tries_.back().carried_at, tries_.back().busy, is_pure()};
 }
 
 void Spins::leave() {
+  carried_.resize(tries_.back().carried_at);
   tries_.pop_back();
   if (tries_.empty()) watches_.clear();
+}
+
+bool Spins::carry(std::span<const std::byte> state) {
+  Try& own = tries_.back();
+  own.has_changed_state = !carried().empty() && !std::ranges::equal(carried(), state);
+  carried_.resize(own.carried_at);
+  carried_.insert(carried_.end(), state.begin(), state.end());
+  return own.has_changed_state;
+}
+
+void Spins::add_to(std::vector<Word>& key) const {
+  key.push_back(tries_.size());
+  for (auto one = tries_.begin(); one != tries_.end(); ++one) {
+    const auto inner = std::next(one);
+    const bool has_changed = std::ranges::any_of(watches_, [&](const Watch& watch) {
+      return watch.changed_by != no_event && watch.step >= one->first_step &&
+             (inner == tries_.end() || watch.step < inner->first_step);
+    });
+    key.push_back(is_pure(*one) ? 1U + (has_changed ? 1U : 0U) : 0U);
+  }
 }
 
 void Spins::note_change(Span bytes, EventId event) {

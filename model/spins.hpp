@@ -33,9 +33,13 @@ class Spins {
   void clear();
 
   // `next` is the next step that anyone will begin.
-  void enter(StepId next) { tries_.push_back({next}); }
+  void enter(StepId next) { tries_.push_back({next, carried_.size()}); }
   void retry(StepId next);
   void leave();
+  // The state that the innermost spin declares. Returns whether its try has changed that.
+  bool carry(std::span<const std::byte> state);
+  // Gives how many of its tries have failed without a sleep.
+  std::uint32_t count_busy_try() { return ++tries_.back().busy; }
 
   void note_access(StepId step, Span bytes) {
     if (!tries_.empty() && step >= tries_.front().first_step) watches_.push_back({bytes, step});
@@ -55,22 +59,35 @@ class Spins {
 
   // These are about the innermost spin's current try.
   [[nodiscard]] StepId first_step() const { return tries_.back().first_step; }
-  [[nodiscard]] bool is_pure() const { return first_pure_step_ <= first_step(); }
+  [[nodiscard]] bool is_pure() const { return is_pure(tries_.back()); }
+  [[nodiscard]] std::span<const std::byte> carried() const {
+    return std::span{carried_}.subspan(tries_.back().carried_at);
+  }
   [[nodiscard]] bool is_outdated() const;
   [[nodiscard]] std::vector<Span> watched() const;
   // Makes `event`, which ends the sleep, depend on what could have ended it.
   void wake(Event& event) const;
 
+  // What decides whether each open try would sleep if it failed.
+  void add_to(std::vector<Word>& key) const;
+
  private:
   struct Try {
     StepId first_step;
+    std::size_t carried_at;
+    std::uint32_t busy = 0;
     bool repeats = false;
+    bool has_changed_state = false;
   };
 
+  [[nodiscard]] bool is_pure(const Try& one) const {
+    return first_pure_step_ <= one.first_step && !one.has_changed_state;
+  }
   [[nodiscard]] bool is_current(const Watch& watch) const { return watch.step >= first_step(); }
 
   std::vector<Try> tries_;
   std::vector<Watch> watches_;
+  std::vector<std::byte> carried_;  // Of each, outermost first.
   StepId first_pure_step_ = 0;
 };
 

@@ -65,6 +65,7 @@ std::map<std::uint32_t, std::vector<Folded>> fold_steps(
     const Trace& trace, const std::vector<std::uint32_t>& operations) {
   std::map<std::uint32_t, std::vector<Folded>> folded;
   for (const auto operation : operations) folded[operation];
+  const Time cycle = start_of_cycle(trace).value_or(Time::never);
   for (std::uint32_t i = 0; i < trace.steps.size(); ++i) {
     const Step& step = trace.steps[i];
     const auto own = folded.find(step.operation);
@@ -73,7 +74,7 @@ std::map<std::uint32_t, std::vector<Folded>> fold_steps(
     const auto recent = std::span{steps}.last(std::min(steps.size(), longest_spin_body));
     const auto same = std::ranges::find_if(
         recent, [&](const Folded& earlier) { return repeats(trace.steps[earlier.step], step); });
-    if (same != recent.end()) {
+    if (same != recent.end() && step.started < cycle) {
       ++same->times;
     } else {
       steps.push_back({i});
@@ -93,7 +94,24 @@ bool has_faulted(const Trace& trace, std::uint32_t operation) {
   });
 }
 
+// Nothing of it is folded or left out, since its order is what keeps it going.
+void show_cycle(const Trace& trace, Time since, Excerpt& excerpt) {
+  std::erase_if(excerpt.steps, [&](Folded one) { return trace.steps[one.step].started >= since; });
+  for (std::uint32_t i = 0; i < trace.steps.size(); ++i) {
+    const Step& step = trace.steps[i];
+    if (step.started >= since && (touches_memory(step.action) || has_result(step.action)) &&
+        std::ranges::binary_search(excerpt.operations, step.operation)) {
+      excerpt.steps.push_back({i});
+    }
+  }
+}
+
 }  // namespace
+
+std::optional<Time> start_of_cycle(const Trace& trace) {
+  const auto fault = std::ranges::find(trace.faults, Fault::Type::livelock, &Fault::type);
+  return fault == trace.faults.end() ? std::nullopt : std::optional{fault->since};
+}
 
 Excerpt excerpt_of(const Trace& trace, const Finding& finding) {
   Excerpt excerpt{operations_around(trace, finding.witness), {}};
@@ -128,6 +146,7 @@ Excerpt excerpt_of(const Trace& trace, const Finding& finding) {
     }
   }
   std::ranges::sort(excerpt.steps, {}, &Folded::step);
+  if (const auto since = start_of_cycle(trace)) show_cycle(trace, *since, excerpt);
   return excerpt;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "core/finding.hpp"
@@ -20,7 +21,7 @@ struct Excerpt {
 };
 
 // Of a long trace, the witness and its neighbours. Of their steps, those that conflict with an
-// overlapping operation's, and the last before a fault.
+// overlapping operation's, the last before a fault, and all of a livelock's cycle.
 Excerpt excerpt_of(const Trace& trace, const Finding& finding);
 
 // These operations, which are sorted, with all their accesses. Spins are folded.
@@ -28,5 +29,8 @@ Excerpt excerpt_of(const Trace& trace, std::vector<std::uint32_t> operations);
 
 // The same with every step, and nothing folded.
 Excerpt all_of(const Trace& trace, std::vector<std::uint32_t> operations);
+
+// If the trace ends with a livelock.
+std::optional<Time> start_of_cycle(const Trace& trace);
 
 }  // namespace heddle

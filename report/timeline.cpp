@@ -22,7 +22,7 @@ constexpr std::size_t least_room = 20;
 
 struct Row {
   // In their order at one stamp: a call and a return that tie are concurrent.
-  enum class Type : std::uint8_t { call, step, fault, end };
+  enum class Type : std::uint8_t { cycle, call, step, fault, end };
 
   Time time;
   Type type;
@@ -42,6 +42,9 @@ std::vector<Row> rows_of(const Trace& trace, const Excerpt& excerpt) {
     rows.push_back({fault.time, Row::Type::fault, fault.operations.front(),
                     "  !! " + ending_of(fault), describe(fault.site)});
     stopped.insert(fault.operations.front());
+  }
+  if (const auto since = start_of_cycle(trace); since && !excerpt.operations.empty()) {
+    rows.push_back({*since, Row::Type::cycle, excerpt.operations.front(), "", ""});
   }
   for (const auto index : excerpt.operations) {
     const Operation& operation = trace.operations[index];
@@ -152,6 +155,7 @@ void add_broken(Lines& lines, std::string lead, std::string_view text, std::size
 std::string ending_of(const Fault& fault) {
   switch (fault.type) {
     case Fault::Type::blocked: return "waits for ever";
+    case Fault::Type::livelock: return "repeats for ever";
     case Fault::Type::gave_up: return "gives up waiting";
     case Fault::Type::check: return "fails a check";
     case Fault::Type::invalid_access: return "invalid access";
@@ -180,6 +184,10 @@ Lines timeline(const Trace& trace, const Finding& finding, const Excerpt& excerp
   std::map<std::size_t, std::string_view> sourced;  // By line.
   std::size_t widest = 0;
   for (const Row& row : rows) {
+    if (row.type == Row::Type::cycle) {
+      lines.emplace_back("  -- from here on, a cycle --");
+      continue;
+    }
     const bool is_marked = row.type == Row::Type::call && witness.contains(row.operation);
     add_broken(lines,
                (is_marked ? "> " : "  ") + margins.leads.at(trace.operations[row.operation].actor),

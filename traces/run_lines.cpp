@@ -146,6 +146,7 @@ void RunLines::add_fault(const Record& line) {
     fault.patience = line.integer<std::uint32_t>("patience");
     fault.since = time_in(line, "since");
   }
+  if (fault.type == Fault::Type::livelock) fault.since = time_in(line, "since");
   for (const Value id : line.array("of")) fault.operations.push_back(operation(id));
   trace_.faults.push_back(std::move(fault));
 }

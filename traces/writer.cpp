@@ -118,6 +118,7 @@ JsonObject fault_line(const Trace& trace, const Fault& fault) {
   if (fault.type == Fault::Type::gave_up) {
     line.add("patience", fault.patience).add("since", number(fault.since));
   }
+  if (fault.type == Fault::Type::livelock) line.add("since", number(fault.since));
   add_site(line, fault.site);
   return line.add_if_any("output", fault.output);
 }

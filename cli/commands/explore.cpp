@@ -9,6 +9,7 @@
 #include "core/names.hpp"
 #include "core/registry.hpp"
 #include "core/text.hpp"
+#include "model/fairness.hpp"
 
 namespace heddle::cli {
 namespace {
@@ -30,11 +31,12 @@ std::vector<model::MachineKind> machines_in(const Arguments& arguments,
   return machines;
 }
 
-Finding explore_on(const model::MachineKind& machine, const detail::Definition& protocol,
+Finding explore_on(const model::MachineKind& machine, detail::Definition protocol,
                    const Arguments& arguments, Output& output) {
   const auto strategy = strategy_named(arguments.text("--strategy").value_or("dpor"));
   const Subject subject =
       subject_for(protocol, {.machine = machine.name}, model::parameters_of(machine), arguments);
+  if (model::Fairness{subject.settings()}.ranks_actors()) protocol.symmetric = false;
 
   Campaign campaign = campaign_for(subject, arguments);
   campaign.runs = arguments.count("--executions");

@@ -58,7 +58,8 @@ void on_backend(const Trace& trace, const Arguments& arguments, Output& output) 
   auto options = backend_options(arguments);
   options.out = campaign.out = out_folder(arguments);
   const bool is_about_waiting = std::ranges::any_of(trace.faults, [](const Fault& fault) {
-    return fault.type == Fault::Type::gave_up || fault.type == Fault::Type::blocked;
+    return fault.type == Fault::Type::gave_up || fault.type == Fault::Type::blocked ||
+           fault.type == Fault::Type::livelock;
   });
   const auto runner = backend.open(subject, options);
   conclude(rerun(campaign, *runner, is_about_waiting ? Fault::full_patience : 1), subject, output);

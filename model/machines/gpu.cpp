@@ -20,6 +20,14 @@ std::unique_ptr<Machine> make_cpu(Scene& scene, const Settings& /*settings*/) {
 
 }  // namespace
 
+MachineKind seated_gpu_machine(std::vector<Position> seats) {
+  const auto seat = [all = std::move(seats)](Actor one) { return all.at(number(one)); };
+  return {.name = "gpu", .routes = {Route::direct}, .make = [seat](Scene& scene, const Settings&) {
+            return std::make_unique<ScopedMemory>(scene,
+                                                  ScopedMemory::Hardware{Rules::ptx, false, seat});
+          }};
+}
+
 std::vector<MachineKind> gpu_machines() {
   return {
       {.name = "cpu",

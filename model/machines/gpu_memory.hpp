@@ -37,6 +37,9 @@ class ScopedMemory final : public Machine {
   void start(Actor /*actor*/, Transfer& /*transfer*/) override {}
   void arrive_at_barrier(Actor actor) override;
   void leave_barrier(Actor actor) override;
+  [[nodiscard]] std::uint32_t group_of(Actor actor) const override {
+    return is_ptx() ? positions_[number(actor)].block : number(actor);
+  }
 
  private:
   using Clock = Causality::Clock;

@@ -33,6 +33,7 @@ MachineKind sc_machine() {
   return {.name = "sc",
           .summary = "Every access takes effect at once, in one order.",
           .routes = {Route::direct, Route::remote},
+          .is_always_prompt = true,
           .make = [](Scene& scene, const Settings& /*settings*/) -> std::unique_ptr<Machine> {
             return std::make_unique<SequentiallyConsistent>(scene);
           }};

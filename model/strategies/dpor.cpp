@@ -6,8 +6,12 @@
 // event must try some agent that can begin an execution with the race reversed; that reaches every
 // class. An agent that has been tried sleeps until something conflicts with it; that completes no
 // class twice.
+//
+// Where the scheduler may starve actors, any state can be the last. Then every agent is tried at
+// every node, and sleep sets alone still reach every state (Godefroid, 1996).
 #include <algorithm>
 
+#include "model/fairness.hpp"
 #include "model/strategies/event_set.hpp"
 #include "model/strategy.hpp"
 
@@ -16,6 +20,9 @@ namespace {
 
 class Dpor final : public Strategy {
  public:
+  explicit Dpor(bool visits_every_state)
+      : usual_plan_{visits_every_state ? Plan::wanted : Plan::none} {}
+
   bool begin_execution() override {
     depth_ = 0;
     if (!std::exchange(has_begun_, true)) return true;
@@ -92,7 +99,7 @@ class Dpor final : public Strategy {
     Node& node = nodes_[length_];
     node.options.clear();
     node.attempts_made = 0;
-    for (const Agent agent : enabled) node.options.push_back({agent});
+    for (const Agent agent : enabled) node.options.push_back({agent, usual_plan_});
     Agent last{};
     if (length_ > 0) {
       inherit_sleepers(nodes_[length_ - 1], node);
@@ -163,6 +170,7 @@ class Dpor final : public Strategy {
     if (beginner != nullptr) beginner->plan = Plan::wanted;
   }
 
+  Plan usual_plan_;
   std::vector<Node> nodes_;
   EventId length_ = 0;     // How many nodes are in use.
   EventId depth_ = 0;      // The node at which the execution is.
@@ -173,11 +181,13 @@ class Dpor final : public Strategy {
 }  // namespace
 
 StrategyKind dpor_strategy() {
-  return {.name = "dpor",
-          .summary = "Exhausts: one of each set of executions that differ in nothing that matters.",
-          .is_systematic = true,
-          .make = [](std::uint64_t /*seed*/, const Settings& /*settings*/)
-              -> std::unique_ptr<Strategy> { return std::make_unique<Dpor>(); }};
+  return {
+      .name = "dpor",
+      .summary = "Exhausts: one of each set of executions that differ in nothing that matters.",
+      .is_systematic = true,
+      .make = [](std::uint64_t /*seed*/, const Settings& settings) -> std::unique_ptr<Strategy> {
+        return std::make_unique<Dpor>(!Fairness{settings}.guarantees_all());
+      }};
 }
 
 }  // namespace heddle::model

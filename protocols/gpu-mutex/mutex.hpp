@@ -43,8 +43,8 @@ struct Expected {
   Expect cpu;
 };
 
-// Every mutex holds on `sc`. Hardware may or may not show a fault that its model has, and `cuda`
-// is expected as it is by default, not in lock step.
+// A mutex holds on `sc`, unless it says otherwise. Hardware may or may not show a fault that its
+// model has, and `cuda` is expected as it is by default, not in lock step.
 template <class Mutex>
 auto variant(const std::string& name, const std::string& summary, Expected expected) {
   const auto on_hardware = [](Expect on_model) {

@@ -33,7 +33,11 @@ void refine(Result& result, const Campaign& campaign, Runner& runner,
   Checker checker{campaign.criteria};
   const Finding first = result.finding;
   const Scenario original = result.trace->scenario;
-  const auto fails = [&](const Trace& trace) { return checker.decide(trace).is_like(first); };
+  // Waiting for an actor that has lost its operations is another failure than starving it.
+  const bool starves = first.kind == Kind::no_progress && starves_an_actor(*result.trace);
+  const auto fails = [&](const Trace& trace) {
+    return checker.decide(trace).is_like(first) && (!starves || starves_an_actor(trace));
+  };
   const bool gave_up = first.kind == Kind::no_progress && waited_in_vain(*result.trace);
   const Shrinking how{
       tries, [&](const Trace& trace) { return fails(trace) || (gave_up && waited_in_vain(trace)); },

@@ -98,23 +98,23 @@ Result reproduce(const Campaign& campaign, Runner& machine, const Trace& recorde
   std::optional<Trace> cut_short;
   bool has_same_results = false;
   Result result{.executions = 0};
-  const bool finished =
-      machine.run({{&campaign.scenario.value(), 1},
-                   Batch::exhaust,
-                   campaign.seed,
-                   Deadline{campaign.time.value_or(usual_time)}},
-                  [&](const Trace& trace) {
-                    ++*result.executions;
-                    result.origin = trace.origin;
-                    if (matches(trace)) match = trace;
-                    has_same_results = has_same_results || has_results_of(trace, recorded);
-                    const auto is_undefined = [](const Fault& fault) {
-                      return fault.type != Fault::Type::blocked && fault.type != Fault::Type::check;
-                    };
-                    if (!cut_short && std::ranges::any_of(trace.faults, is_undefined))
-                      cut_short = trace;
-                    return match ? Flow::stop : Flow::go_on;
-                  });
+  const bool finished = machine.run(
+      {{&campaign.scenario.value(), 1},
+       Batch::exhaust,
+       campaign.seed,
+       Deadline{campaign.time.value_or(usual_time)}},
+      [&](const Trace& trace) {
+        ++*result.executions;
+        result.origin = trace.origin;
+        if (matches(trace)) match = trace;
+        has_same_results = has_same_results || has_results_of(trace, recorded);
+        const auto is_undefined = [](const Fault& fault) {
+          return fault.type != Fault::Type::blocked && fault.type != Fault::Type::livelock &&
+                 fault.type != Fault::Type::check;
+        };
+        if (!cut_short && std::ranges::any_of(trace.faults, is_undefined)) cut_short = trace;
+        return match ? Flow::stop : Flow::go_on;
+      });
 
   const auto& backend = recorded.origin->backend;
   if (match) {
