@@ -20,7 +20,7 @@ include(cmake/dependencies.cmake)
 include(cmake/parts.cmake)
 include(cmake/protocols.cmake)
 
-foreach(folder core protocols traces checker model stress report cli)
+foreach(folder core protocols traces checker model litmus stress report cli)
   add_subdirectory(${folder})
 endforeach()
 

@@ -1,6 +1,6 @@
 heddle_part(cli FOLDERS commands
   USES heddle_campaign heddle_model heddle_mpi heddle_threads heddle_cuda heddle_verbs
-       heddle_nightly heddle_probe heddle_report heddle_watcher CLI11::CLI11)
+       heddle_litmus heddle_nightly heddle_probe heddle_report heddle_watcher CLI11::CLI11)
 
 # heddle::main is the whole command line, and heddle::testing the same as functions.
 foreach(entry main testing)

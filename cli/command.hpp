@@ -51,6 +51,7 @@ Command show_command();
 Command replay_command();
 Command nightly_command();
 Command watch_command();
+Command litmus_command();
 Command probe_command();
 Command doctor_command();
 Command worker_command();

@@ -11,9 +11,9 @@ namespace heddle::cli {
 
 std::vector<Command> commands() {
   return {
-      list_command(),   explore_command(), stress_command(),   check_command(), show_command(),
-      replay_command(), nightly_command(), watch_command(),    probe_command(), doctor_command(),
-      worker_command(), manual_command(),  complete_command(),
+      list_command(),   explore_command(), stress_command(), check_command(),    show_command(),
+      replay_command(), nightly_command(), watch_command(),  litmus_command(),   probe_command(),
+      doctor_command(), worker_command(),  manual_command(), complete_command(),
   };
 }
 

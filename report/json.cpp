@@ -28,6 +28,7 @@ std::string result_json(const Result& result) {
     json.add("rank", number(result.trace->operations[finding.witness.front()].actor))
         .add("argument", finding.argument);
   }
+  json.add_if_any("outcome", result.outcome).add_if_any("race", result.race);
   json.add_if_any("file", result.file);
   if (result.origin) add_origin(json, *result.origin);
   if (result.expected) {

@@ -46,7 +46,9 @@ Lines wrapped(const std::string& text, const std::string& first_lead, std::size_
 std::string headline(const Result& result, bool colour) {
   const Finding& finding = result.finding;
   auto subject = subject_of(result);
-  if (finding.violated()) {
+  if (!result.outcome.empty()) {
+    subject += ": " + result.outcome;
+  } else if (finding.violated()) {
     std::string kind{name_of(finding.kind)};
     std::ranges::replace(kind, '-', ' ');
     subject += ": " + (finding.property == "check" ? "a check failed"
@@ -135,13 +137,13 @@ Lines closing_lines(const Result& result, const TextStyle& style) {
       (result.finding.holds() || result.finding.violated())) {
     add("note", fmt::format("The protocol expects `{}` here.", name_of(*result.expected)));
   }
-  const auto& path = result.saved.empty() ? result.file : result.saved;
+  const auto& path = result.saved.empty() && !style.is_litmus ? result.file : result.saved;
   if (!result.trace || !result.trace->origin || path.empty()) return lines;
   add_whole("trace", !result.shrunk_from ? path
                                          : fmt::format("{}   (shrunk from {} to {})", path,
                                                        counted(*result.shrunk_from, "operation"),
                                                        result.trace->scenario.size()));
-  if (result.finding.violated() && result.finding.kind != Kind::mismatch &&
+  if (result.finding.violated() && result.finding.kind != Kind::mismatch && !style.is_litmus &&
       !is_watched(result.origin.get())) {
     add_whole("again", fmt::format("{} replay {}", shell_quote(style.program), shell_quote(path)));
   }

@@ -1,0 +1,1 @@
+heddle_part(litmus USES heddle_traces heddle_checker heddle_model)
