@@ -55,6 +55,7 @@ struct MachineKind {
   std::string summary;
   std::vector<Route> routes;
   std::vector<Parameter> parameters{};
+  std::string caveat{};           // What a `holds` on it does not rule out, against expectation.
   bool is_always_prompt = false;  // It has no helpers and no stale values.
   std::function<std::unique_ptr<Machine>(Scene& scene, const Settings& settings)> make{};
 };

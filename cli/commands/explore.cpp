@@ -49,7 +49,8 @@ Finding explore_on(const model::MachineKind& machine, detail::Definition protoco
   };
   const Model model = strategy.is_systematic ? Model{with(strategy), with(model::pct_strategy())}
                                              : Model{nullptr, with(strategy)};
-  const Result result = explore(campaign, model);
+  Result result = explore(campaign, model);
+  if (result.finding.holds() && !machine.caveat.empty()) result.notes.push_back(machine.caveat);
   conclude(result, subject, output);
   return result.finding;
 }

@@ -43,6 +43,8 @@ std::vector<MachineKind> gpu_machines() {
        .summary = "Before Volta: a lane that leaves a spin waits for the rest of its warp in it.",
        .routes = {Route::direct},
        .parameters = {placement_parameter()},
+       .caveat = "Lanes reconverge only at the end of a spin here. A hang where a compiler makes "
+                 "them reconverge elsewhere, as after an `if`, is not ruled out.",
        .make = make_gpu<true>},
   };
 }

@@ -47,7 +47,8 @@ def test_placement_decides_the_hang_and_the_scope(heddle):
     for variant, machine, placement in cells:
         for result in exhaust(heddle, variant, machine, "--set", f"placement={placement}"):
             assert result["verdict"] == "holds", result
-    assert explore(heddle, "mcs", "gpu-lockstep", "--actors", 2, "--ops", 1)["verdict"] == "holds"
+    result = explore(heddle, "mcs", "gpu-lockstep", "--actors", 2, "--ops", 1)
+    assert result["verdict"] == "holds" and "not ruled out" in result["notes"][0]
 
 
 def test_a_report_names_what_is_missing_and_replays_in_its_placement(heddle):

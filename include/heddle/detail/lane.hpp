@@ -3,7 +3,8 @@
 // Donaldson, "Exposing errors related to weak memory in GPU applications", 2016).
 //
 // `Hardware` gives the accesses and the timer, so that this same code also runs on the host's
-// threads. Recording adds no fence: stamps are tied to accesses by dependencies alone.
+// threads. Stamps are tied to accesses by dependencies, so recording adds no fence. The exception
+// is a seq_cst store, which gives nothing to depend on.
 #pragma once
 
 #include <cstdint>
@@ -62,6 +63,9 @@ class Lane {
       memory_ = launch_.memory_of(post_.round) + (called & launch_.zero);
       record({.type = Entry::Type::called, .time = called});
       const auto reply = invoke(errand);
+      // A later operation's seq_cst load must not miss a store of this one.
+      if (owes_fence_) Hardware::fence(Order::seq_cst, owed_scope_);
+      owes_fence_ = false;
       // Nor can this one be taken before each value that the operation read has come.
       record({.type = Entry::Type::returned,
               .detail = static_cast<std::uint8_t>(reply.type),
@@ -87,6 +91,10 @@ class Lane {
     validate(access);
     const Bits found = Hardware::access(access, memory_ + access.address.offset, known);
     digest_ ^= found.low ^ found.high;
+    if (access.action == Action::store && access.order == Order::seq_cst) {
+      if (!owes_fence_ || access.scope > owed_scope_) owed_scope_ = access.scope;
+      owes_fence_ = true;
+    }
     return found;
   }
 
@@ -238,6 +246,8 @@ class Lane {
   Word digest_ = 0;  // Of all that it has read.
   int depth_ = 0;    // Of spins. Nested ones share one wait.
   Wait wait_;
+  bool owes_fence_ = false;  // The operation has made a seq_cst store,
+  Scope owed_scope_{};       // and this is the widest scope of one.
 };
 
 // The longest of the timer's steps, since a stamp can be early by that much.
