@@ -19,8 +19,11 @@ namespace fs = std::filesystem;
 
 Night night_for(const Plan& plan, const Catalogue& catalogue, const fs::path& out,
                 std::uint64_t seed, const std::optional<Night>& baseline) {
-  const auto name = fmt::format("night-{:%Y%m%d-%H%M%S}-{:04x}", fmt::localtime(std::time(nullptr)),
-                                std::random_device{}() % 0x10000);
+  const auto now = std::time(nullptr);
+  std::tm local{};
+  localtime_r(&now, &local);
+  const auto name =
+      fmt::format("night-{:%Y%m%d-%H%M%S}-{:04x}", local, std::random_device{}() % 0x10000);
   Night night{.folder = fs::weakly_canonical(fs::absolute(out) / name),
               .seed = seed,
               .plan = fs::absolute(plan.file),
