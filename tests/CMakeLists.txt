@@ -21,7 +21,7 @@ add_executable(heddle-tests ${sources} $<TARGET_OBJECTS:heddle_protocols>)
 heddle_defaults(heddle-tests)
 target_compile_definitions(heddle-tests PRIVATE HEDDLE_SOURCE_DIR="${heddle_SOURCE_DIR}")
 target_link_libraries(heddle-tests PRIVATE
-  heddle_campaign heddle_model heddle_cuda heddle_host heddle_report GTest::gmock_main)
+  heddle_campaign heddle_model heddle_cuda heddle_mpi heddle_report GTest::gmock_main)
 gtest_discover_tests(heddle-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
 
 # The commands, as a user types them. Each function of each file is one test.

@@ -8,8 +8,6 @@ add_library(heddle-watch MODULE
   call.cpp collectives.cpp datatypes.cpp log.cpp memory.cpp one_sided.cpp others.cpp)
 target_link_libraries(heddle-watch PRIVATE heddle_journal MPI::MPI_C ${CMAKE_DL_LIBS})
 target_compile_definitions(heddle-watch PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-set_target_properties(heddle-watch PROPERTIES UNITY_BUILD ON)
-set_source_files_properties(memory.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(heddle-heap MODULE heap.cpp)
 target_compile_options(heddle-heap PRIVATE -fno-builtin)
