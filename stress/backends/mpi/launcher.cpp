@@ -6,19 +6,25 @@
 
 #include "core/text.hpp"
 
+#ifdef HEDDLE_HAS_MPI
+#include <mpi.h>
+#endif
+
 namespace heddle::mpi {
 namespace {
 
 // The user's own environment, and --mca on the launcher's line, overrule each.
 Facts defaults() {
   return {
-      // On one host, Open MPI 4.1's default component crashes on a 64-bit compare-and-swap
-      // (its issue 7967).
-      {"OMPI_MCA_osc", "sm,pt2pt"},
-      // Skips the search for other transports, which is most of the time to start.
-      {"OMPI_MCA_pml", "ob1"},
-      // Open MPI does not always know that ranks outnumber cores.
-      {"OMPI_MCA_mpi_yield_when_idle", "1"},
+#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
+    // On one host, Open MPI 4.1's default component crashes on a 64-bit compare-and-swap
+    // (its issue 7967). Open MPI 5 has no pt2pt, and does not start if it is asked for.
+    {"OMPI_MCA_osc", "sm,pt2pt"},
+#endif
+        // Skips the search for other transports, which is most of the time to start.
+        {"OMPI_MCA_pml", "ob1"},
+        // Open MPI does not always know that ranks outnumber cores.
+        {"OMPI_MCA_mpi_yield_when_idle", "1"},
   };
 }
 
