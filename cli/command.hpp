@@ -32,11 +32,11 @@ constexpr Flag scenario{"--scenario", "FILE", "Run this scenario, or this trace'
 constexpr Flag seed{"--seed", "S", "Seed of scenarios and schedules (default: a new one)"};
 constexpr Flag shrink_time{"--shrink-time", "5s", "How long a failure may be shrunk"};
 constexpr Flag out{"--out", "DIR", "Where traces go (default: heddle-out)"};
-constexpr Flag set{"--set", "NAME=VALUE", "Set a parameter; `list PROTOCOL` shows them"};
+constexpr Flag set{"--set", "NAME=VALUE", "Set a parameter; `heddle list` shows them"};
 constexpr Flag spec{"--spec", "S", "Hold the history against this spec"};
 constexpr Flag property{"--property", "NAME", "Check this property in place of the trace's own"};
 constexpr Flag search_time{"--time", "60s", "Time limit of the search, for each file"};
-constexpr Flag memory{"--memory", "2G", "Memory limit of the search"};
+constexpr Flag memory{"--memory", "2G", "Memory limit for checking one history"};
 constexpr Flag card{"--machine", "M",
                     "The card that `threads` emulates: rdma-word, -line or -ordered"};
 constexpr Flag delays{"--delays", "on|off", "Seeded pauses before steps (default: on)"};

@@ -70,9 +70,7 @@ Request parse(const Command& command, std::vector<std::string> words) {
   } catch (const CLI::CallForHelp&) {
     auto help = app.help();
     const auto usage = help.find(" [FLAGS]");
-    help.replace(
-        usage, help.find('\n', usage) - usage,
-        fmt::format("{}{} [FLAGS]", command.operands.empty() ? "" : " ", command.operands));
+    help.replace(usage, help.find('\n', usage) - usage, " [FLAGS] " + command.operands);
     return {.answer = help};
   } catch (const CLI::ParseError& error) {
     throw Error{error.what()};

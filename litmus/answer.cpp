@@ -35,7 +35,12 @@ Finding judge(Trace trace, bool its_race) {
 }
 
 bool writes_after_reading(const Thread& thread) {
+  // After a jump back, any read may come before any write.
   bool has_read = false;
+  for (std::uint32_t n = 0; n < thread.code.size(); ++n) {
+    has_read = has_read || (thread.code[n].type >= Instruction::Type::jump_if_equal &&
+                            thread.code[n].target <= n);
+  }
   return std::ranges::any_of(thread.code, [&](const Instruction& one) {
     if (one.type != Instruction::Type::access || !touches_memory(one.action)) return false;
     return std::exchange(has_read, has_read || has_result(one.action)) && !only_reads(one.action);
@@ -74,6 +79,7 @@ class Inquiry {
       std::erase_if(result_.trace->faults, is_race);
       return Flow::stop;
     }
+    has_ended_ = true;
     if (test_.claim == Claim::terminates ||
         meets_condition(test_, trace) == (test_.claim == Claim::always)) {
       return Flow::go_on;
@@ -91,6 +97,9 @@ class Inquiry {
       if (interrupted()) throw Interrupted{};
       result_.finding = {.verdict = Verdict::inconclusive,
                          .message = "The search did not finish (--time)."};
+    } else if (!has_ended_ && test_.claim != Claim::terminates) {
+      result_.finding = {.verdict = Verdict::inconclusive,
+                         .message = "No execution ends, so the condition was never tested."};
     } else {
       result_.coverage = Coverage::exhaustive;
       if (test_.claim != Claim::terminates) forbid();
@@ -115,6 +124,9 @@ class Inquiry {
     finding.property = test_.claim == Claim::always ? "forall" : "~exists";
     finding.witness.resize(test_.threads.size());
     std::iota(finding.witness.begin(), finding.witness.end(), 0);
+    // The trace does not hold the condition, and `check` must find it violated all the same.
+    result_.trace->faults = {
+        {Fault::Type::check, finding.message.substr(0, finding.message.size() - 1)}};
   }
 
   void forbid() {
@@ -134,6 +146,7 @@ class Inquiry {
   }
 
   const Test& test_;
+  bool has_ended_ = false;
   Result result_{.executions = 0};
 };
 

@@ -106,11 +106,7 @@ class Parser {
   }
 
   void read_seats() {
-    std::map<std::int64_t, std::uint32_t> devices;
-    std::map<std::pair<std::int64_t, std::int64_t>, std::uint32_t> blocks;
-    const auto numbered = [](auto& known, auto key) {
-      return known.try_emplace(key, static_cast<std::uint32_t>(known.size())).first->second;
-    };
+    std::vector<std::pair<std::int64_t, std::int64_t>> seats;  // Device and block.
     std::uint32_t count = 0;
     do {
       if (count == most_threads) tokens_.reject("there may be at most " + counted(count, "thread"));
@@ -122,10 +118,18 @@ class Parser {
       tokens_.expect("gpu");
       const auto device = tokens_.number();
       if (count == test_.threads.size()) test_.threads.emplace_back();
-      test_.threads[count].seat = {count, numbered(blocks, std::pair{device, block}),
-                                   numbered(devices, device)};
+      seats.emplace_back(device, block);
       ++count;
     } while (tokens_.take("|"));
+    // In the file's own order of numbers, on which some kinds of fairness depend.
+    const std::set blocks(seats.begin(), seats.end());
+    std::set<std::int64_t> devices;
+    for (const auto& seat : seats) devices.insert(seat.first);
+    const auto place = [](const auto& all, const auto& one) {
+      return static_cast<std::uint32_t>(std::distance(all.begin(), all.find(one)));
+    };
+    for (std::uint32_t n = 0; n < count; ++n)
+      test_.threads[n].seat = {n, place(blocks, seats[n]), place(devices, seats[n].first)};
     if (count < test_.threads.size()) {
       tokens_.reject(
           fmt::format("P{} has an initial value but no column", test_.threads.size() - 1));

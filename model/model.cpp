@@ -115,11 +115,17 @@ class ModelRunner final : public Runner {
         if (!lend(trace)) return false;
         continue;
       }
-      const Trace suspect = trace;
+      Trace suspect = trace;
       const Cycles cycles = search_cycles(engine, guard, batch.deadline, lend_end);
       if (cycles == Cycles::stopped || (cycles == Cycles::found && !lend(trace))) return false;
       // No strategy would come to an end, and the search has met every way to end.
       if (cycles == Cycles::unfair && states_tell_all_) return true;
+      for (Fault& fault : suspect.faults) {
+        if (cycles != Cycles::unfair || fault.type != Fault::Type::limit) continue;
+        fault.message =
+            "went round a cycle that no fair schedule was found to keep up. Only `--machine sc` "
+            "can rule that out";
+      }
       if (!lend(suspect)) return false;
     }
     return true;

@@ -8,6 +8,7 @@
 #include "core/json_writer.hpp"
 #include "core/names.hpp"
 #include "core/registry.hpp"
+#include "model/engine.hpp"
 
 namespace heddle::cli {
 namespace {
@@ -82,9 +83,9 @@ std::string all_but_protocols() {
     text += row(known.spec.name, listed(names_of(known.spec.signatures), "and"));
     text += rows_of(known.spec.parameters);
   }
-  return text + section("Machines", model::machines()) +
-         section("Strategies", model::strategies()) + section("Backends", backends()) +
-         "\n`list PROTOCOL` shows all parameters of one.\n";
+  return text + section("Machines", model::machines()) + row("every machine", "") +
+         rows_of(model::engine_parameters()) + section("Strategies", model::strategies()) +
+         section("Backends", backends()) + "\n`list PROTOCOL` shows all parameters of one.\n";
 }
 
 void run(const Arguments& arguments, Output& output) {

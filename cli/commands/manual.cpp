@@ -27,7 +27,7 @@ void print_manual(const Arguments& /*arguments*/, Output& output) {
   auto page = fmt::format(
       ".TH HEDDLE 1 \"\" \"heddle {}\"\n.SH NAME\nheddle \\- model-check and stress-test "
       "concurrent protocols\n"
-      ".SH SYNOPSIS\n.B heddle\nCOMMAND [OPERANDS] [FLAGS]\n.SH COMMANDS\n",
+      ".SH SYNOPSIS\n.B heddle\nCOMMAND [FLAGS] [OPERANDS]\n.SH COMMANDS\n",
       build_version());
   for (const Command& command : commands()) {
     if (command.summary.empty()) continue;

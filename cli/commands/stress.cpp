@@ -54,7 +54,7 @@ Command stress_command() {
            {"--rounds", "N", "Stop after this many"},
            flag::delays,
            flag::steps,
-           {"--keep", "failures|all|N", "Which passing traces are saved too (default: none)"},
+           {"--keep", "failures|all|N", "Which traces are saved (default: failures)"},
            flag::seed,
            flag::shrink_time,
            flag::memory,

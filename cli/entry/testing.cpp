@@ -30,7 +30,7 @@ class OwnHandlers {
   std::array<struct sigaction, signals.size()> saved_{};
 };
 
-Outcome outcome_of(const Result& result, const std::string& program) {
+Answer answer_of(const Result& result, const std::string& program) {
   const Finding& finding = result.finding;
   return {finding.verdict,
           finding.violated() ? std::optional{finding.kind} : std::nullopt,
@@ -41,33 +41,31 @@ Outcome outcome_of(const Result& result, const std::string& program) {
           result_json(result)};
 }
 
-Outcome run(std::vector<std::string> words, const std::vector<std::string>& flags) {
+Answer run(std::vector<std::string> words, const std::vector<std::string>& flags) {
   const OwnHandlers handlers;
-  std::optional<Outcome> gravest;
+  std::optional<Answer> gravest;
   cli::Output output{[&](const Result& result) {
     if (gravest && worse(gravest->verdict, result.finding.verdict) == gravest->verdict) return;
-    gravest = outcome_of(result, program_invocation_name);
+    gravest = answer_of(result, program_invocation_name);
   }};
   words.insert(words.end(), flags.begin(), flags.end());
   cli::execute(words, output);
-  return gravest.value_or(Outcome{.message = "the command gave no result"});
+  return gravest.value_or(Answer{.message = "the command gave no result"});
 }
 
 }  // namespace
 
-std::ostream& operator<<(std::ostream& out, const Outcome& outcome) {
-  return out << outcome.report;
-}
+std::ostream& operator<<(std::ostream& out, const Answer& answer) { return out << answer.report; }
 
-Outcome explore(const std::string& protocol, const std::vector<std::string>& flags) {
+Answer explore(const std::string& protocol, const std::vector<std::string>& flags) {
   return run({"explore", protocol}, flags);
 }
 
-Outcome stress(const std::string& protocol, const std::vector<std::string>& flags) {
+Answer stress(const std::string& protocol, const std::vector<std::string>& flags) {
   return run({"stress", protocol}, flags);
 }
 
-Outcome check(const std::string& file, const std::vector<std::string>& flags) {
+Answer check(const std::string& file, const std::vector<std::string>& flags) {
   return run({"check", file}, flags);
 }
 

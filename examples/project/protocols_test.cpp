@@ -9,8 +9,8 @@ using heddle::Kind;
 
 TEST(Protocols, TheCorrectOnesHoldInEveryExecutionOfTwoActors) {
   for (const char* name : {"queue/michael-scott", "mcs/flushed", "hash-map/flushed"}) {
-    const auto outcome = heddle::explore(name, {"--actors=2", "--ops=2", "--time=10m"});
-    EXPECT_EQ(outcome.coverage, heddle::Coverage::exhaustive) << outcome;
+    const auto answer = heddle::explore(name, {"--actors=2", "--ops=2", "--time=10m"});
+    EXPECT_EQ(answer.coverage, heddle::Coverage::exhaustive) << answer;
   }
 }
 
@@ -26,8 +26,8 @@ TEST(Protocols, ASavedTraceGetsTheSameVerdictOffline) {
 }
 
 TEST(Protocols, TheQueueHoldsOnThreads) {
-  const auto outcome = heddle::stress("queue/michael-scott", {"--rounds=500"});
-  EXPECT_TRUE(outcome.holds()) << outcome;
+  const auto answer = heddle::stress("queue/michael-scott", {"--rounds=500"});
+  EXPECT_TRUE(answer.holds()) << answer;
 }
 
 }  // namespace

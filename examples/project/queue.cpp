@@ -52,7 +52,7 @@ class Queue {
 };
 
 template <Order link_order>
-heddle::Protocol queue(const char* name, const char* summary) {
+auto queue(const char* name, const char* summary) {
   using State = Queue<link_order>;
   return heddle::protocol<State>(
              name, summary, heddle::operation<&State::enqueue>("enqueue", {heddle::fresh_id()}),

@@ -10,7 +10,7 @@
 
 namespace heddle {
 
-struct Outcome {
+struct Answer {
   Verdict verdict = Verdict::error;
   std::optional<Kind> kind{};          // If it is violated.
   std::optional<Coverage> coverage{};  // If it holds.
@@ -24,12 +24,12 @@ struct Outcome {
 };
 
 // Prints the report.
-std::ostream& operator<<(std::ostream& out, const Outcome& outcome);
+std::ostream& operator<<(std::ostream& out, const Answer& answer);
 
-// `flags` are the command's own: {"--actors=3", "--time=1m"}. A mistake in them is an outcome with
-// the verdict `error`. Of several results, the outcome is the one that decides the exit code.
-Outcome explore(const std::string& protocol, const std::vector<std::string>& flags = {});
-Outcome stress(const std::string& protocol, const std::vector<std::string>& flags = {});
-Outcome check(const std::string& file, const std::vector<std::string>& flags = {});
+// `flags` are the command's own: {"--actors=3", "--time=1m"}. A mistake in them is an answer with
+// the verdict `error`. Of several results, the answer is the one that decides the exit code.
+Answer explore(const std::string& protocol, const std::vector<std::string>& flags = {});
+Answer stress(const std::string& protocol, const std::vector<std::string>& flags = {});
+Answer check(const std::string& file, const std::vector<std::string>& flags = {});
 
 }  // namespace heddle

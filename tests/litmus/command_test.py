@@ -90,3 +90,28 @@ def test_fairness_asks_whether_it_must_end(heddle, sample):
     verdicts = {"weak_fair": "holds", "weak_hsa": "holds", "strong_obe": "violated"}
     for fairness, verdict in verdicts.items():
         assert answer(heddle, sample, "--set", f"fairness={fairness}")["verdict"] == verdict
+
+
+STARVING = """PTX starving
+{}
+P0@cta %d,gpu 0 | P1@cta %d,gpu 0;
+st.relaxed.gpu %s, 1 | L: ld.relaxed.gpu r0, x;
+| beq r0, 0, L;
+%s"""
+
+
+def test_a_condition_that_no_execution_reaches_does_not_hold(heddle):
+    assert (
+        answer(heddle, STARVING % (0, 1, "y", "forall (P1:r0 == 7)"))["verdict"] == "inconclusive"
+    )
+
+
+def test_a_saved_violation_is_one_offline_too(heddle):
+    result = answer(heddle, STARVING % (0, 1, "x", "~exists (P1:r0 == 1)"), "--out", "out")
+    assert heddle("check", result["trace"])["message"] == result["message"]
+
+
+def test_blocks_keep_the_order_of_their_numbers(heddle):
+    for blocks, verdict in (((0, 1), "holds"), ((1, 0), "violated")):
+        text = STARVING % (*blocks, "x", "exists (x == 1)")
+        assert answer(heddle, text, "--set", "fairness=weak_hsa")["verdict"] == verdict
