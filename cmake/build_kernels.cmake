@@ -20,9 +20,9 @@ list(TRANSFORM INCLUDES PREPEND -I)
 list(TRANSFORM DEFINITIONS PREPEND -D)
 
 # nvcc only warns of a call to a host function, and then drops the kernel's body. Warning 177 is
-# about what only the host uses.
+# about what only the host uses, and 186 about an operation without arguments.
 run(${NVCC} -ccbin ${CXX} -std=c++20 -x cu -ptx -arch=compute_75 --expt-relaxed-constexpr
-  -Wno-deprecated-gpu-targets -Werror all-warnings -diag-suppress 177
+  -Wno-deprecated-gpu-targets -Werror all-warnings -diag-suppress 177,186
   -Xcompiler -fmacro-prefix-map=${ROOT}/= ${INCLUDES} ${DEFINITIONS}
   -MD -MF ${OUT}.d -MT ${OUT}.cpp ${SOURCE} -o ${OUT}.ptx)
 
