@@ -13,6 +13,12 @@
 namespace heddle::mpi {
 namespace {
 
+#ifdef MPICH_VERSION
+constexpr const char* usual_launcher = "mpiexec";
+#else
+constexpr const char* usual_launcher = "mpirun --oversubscribe --bind-to none";
+#endif
+
 // The user's own environment, and --mca on the launcher's line, overrule each.
 Facts defaults() {
   return {
@@ -42,7 +48,7 @@ std::optional<Seat> seat_in(const char* rank_variable, const char* size_variable
 }  // namespace
 
 std::vector<Parameter> launcher_parameters() {
-  return {{"launcher", "mpirun --oversubscribe --bind-to none",
+  return {{"launcher", usual_launcher,
            "The shell command that starts ranks. It is given -n and the program."},
           {"launcher-args", "", "More for the launcher's line, such as '-H a:4,b:4'."}};
 }
@@ -67,6 +73,7 @@ host::Launcher launcher_for(const Settings& settings) {
 
 std::optional<Seat> seat() {
   if (const auto taken = seat_in("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE")) return taken;
+  if (const auto taken = seat_in("PMI_RANK", "PMI_SIZE"); taken && taken->ranks > 1) return taken;
   // A step of one task, or a shell from `srun --pty`, is a place to launch from.
   const auto step = seat_in("SLURM_PROCID", "SLURM_STEP_NUM_TASKS");
   return step && step->ranks > 1 && std::getenv("SLURM_PTY_PORT") == nullptr ? step : std::nullopt;
