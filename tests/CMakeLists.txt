@@ -40,3 +40,7 @@ foreach(script IN LISTS scripts)
       ENVIRONMENT "HEDDLE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};HEDDLE_CORPUS_DIR=${HEDDLE_CORPUS_DIR}")
   endforeach()
 endforeach()
+
+# scripts/fuzz builds it with clang. This target only gives clang-tidy its flags.
+add_library(heddle-fuzz OBJECT EXCLUDE_FROM_ALL fuzz/reading.cpp)
+target_link_libraries(heddle-fuzz PRIVATE heddle_traces)
