@@ -58,14 +58,17 @@ def catch() -> None:
 
 
 def grids() -> None:
-    heading("scatterv/two-level on 9 ranks", "verdict", "operations", "s")
+    heading("scatterv/two-level", "verdict", "operations", "s")
     # A scenario runs 8 times, so these are 160 scenarios of 64 grids.
     for name, flags in (
         (
-            "10,240 generated grids",
-            ["--actors", 9, "--ops", 64, "--rounds", 1280, "--delays", "off"],
+            "10,240 generated grids on 6 ranks",
+            ["--actors", 6, "--ops", 64, "--rounds", 1280, "--delays", "off"],
         ),
-        ("88 x 77", ["--scenario", ROOT / "examples/scenarios/grid.json", "--rounds", 100]),
+        (
+            "88 x 77 on 9 ranks",
+            ["--scenario", ROOT / "examples/scenarios/grid.json", "--rounds", 100],
+        ),
     ):
         one = heddle("stress", "scatterv/two-level", *flags)
         row(name, one["verdict"], f"{one['operations']:,}", f"{one.seconds:.0f}")
