@@ -17,6 +17,7 @@ endif()
 
 # The parts, in one process.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+list(FILTER sources EXCLUDE REGEX /tests/samples/)
 add_executable(heddle-tests ${sources} $<TARGET_OBJECTS:heddle_protocols>)
 heddle_defaults(heddle-tests)
 target_compile_definitions(heddle-tests PRIVATE HEDDLE_SOURCE_DIR="${heddle_SOURCE_DIR}")

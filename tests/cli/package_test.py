@@ -56,6 +56,16 @@ def test_the_tutorial_gets_from_nothing_to_a_bug_and_its_mend(heddle, prefix):
     assert "idle" in [result.get("property") for result in later]
 
 
+def test_a_project_written_for_the_first_release_builds_and_passes(heddle, prefix):
+    project = heddle.root / "tests/samples/release-0.1.0/project"
+    unoptimised = "-DCMAKE_BUILD_TYPE=None", "-DHEDDLE_CUDA_ARCHITECTURES=75"
+    shell(heddle, "cmake", "-S", project, "-B", "b", f"-DCMAKE_PREFIX_PATH={prefix}", *unoptimised)
+    shell(heddle, "cmake", "--build", "b", "--parallel", "2")
+    shell(heddle, "ctest", "--test-dir", "b", "--output-on-failure", "--no-tests=error")
+    heddle.program = heddle.folder / "b/my-heddle"
+    assert "mcs/flushed" in heddle.run("nightly", project / "plan.toml", "--dry-run").stdout
+
+
 def test_an_installed_heddle_finds_its_own_files(heddle, prefix):
     heddle.program = prefix / "bin/heddle"
     assert "rma-list/two-word" in heddle.run("nightly", "quick.toml", "--dry-run").stdout

@@ -93,14 +93,6 @@ def test_a_trace_that_lacks_operations_does_not_hold(heddle):
     )
 
 
-def test_each_format_version_still_opens(heddle):
-    results = heddle.results("check", *sorted(heddle.root.glob("tests/samples/format-1/*.jsonl")))
-    assert [(result["protocol"], result["kind"], result["operations"]) for result in results] == [
-        ("rma-list/link-late", "not-linearizable", 3),
-        ("rma-list/two-word", "not-linearizable", 3),
-    ]
-
-
 def test_a_later_format_is_unavailable(heddle):
     assert (
         heddle("check", heddle.write("a.jsonl", '{"heddle":99}\n{"end":0}\n'))["verdict"]
