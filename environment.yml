@@ -9,6 +9,7 @@ dependencies:
   - pkg-config
   - git
   - cli11
+  - elfutils
   - fmt
   - libabseil
   - libboost-devel

@@ -15,9 +15,9 @@ def history(is_wrong: bool) -> str:
     with path.open("w") as file:
         for n in range(OPERATIONS):
             before = n - 100 if is_wrong and n == OPERATIONS // 2 else n
-            stamps = {"call": 2**60 + n, "return": 2**60 + n + 16}
+            timestamps = {"call": 2**60 + n, "return": 2**60 + n + 16}
             add = {"actor": n % ACTORS, "op": "add", "arg": 1, "result": before}
-            file.write(json.dumps(add | stamps) + "\n")
+            file.write(json.dumps(add | timestamps) + "\n")
     return str(path)
 
 

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <atomic>
 
-#include "core/deadline.hpp"
+#include "base/deadline.hpp"
 #include "core/settings.hpp"
 #include "heddle/heddle.hpp"
-#include "stress/backends/host/actor.hpp"
+#include "stress/backends/common/actor.hpp"
 #include "stress/backends/mpi/fabric/window_fabric.hpp"
 #include "stress/backends/threads/thread_fabric.hpp"
 
@@ -40,22 +40,22 @@ double median(std::vector<double> values) {
 }
 
 template <auto add, class Bare>
-void compare(const char* title, host::Fabric& fabric, std::byte* memory, const Settings& settings,
+void compare(const char* title, common::Fabric& fabric, std::byte* memory, const Settings& settings,
              const std::filesystem::path& journal, Bare bare) {
   const auto definition = protocol<Adder>("adder", "", operation<add>("add")).definition();
   Subject subject{definition, {.settings = settings}};
-  const host::Orders orders{.numbers = {.steps = false, .delays = false},
-                            .scenarios = {{.actors = {Script(operations)}}}};
-  const Scenario& scenario = orders.scenarios.front();
-  host::Recorder recorder;
-  host::HostActor actor{definition, settings, fabric, recorder};
+  const common::BatchRequest request{.numbers = {.steps = false, .delays = false},
+                                     .scenarios = {{.actors = {Script(operations)}}}};
+  const Scenario& scenario = request.scenarios.front();
+  common::Recorder recorder;
+  common::HostActor actor{definition, settings, fabric, recorder};
   std::vector<double> plain;
   std::vector<double> added;
   std::vector<double> ratios;
   for (std::size_t pair = 0; pair < pairs; ++pair) {
     recorder.restart(journal);
     const double recorded = nanoseconds_each([&] {
-      actor.begin_round(orders, 0, subject.instance(scenario), memory);
+      actor.begin_round(request, 0, subject.instance(scenario), memory);
       actor.run(scenario.actors.front(), Phase::during);
     });
     plain.push_back(nanoseconds_each([&] {
@@ -70,7 +70,7 @@ void compare(const char* title, host::Fabric& fabric, std::byte* memory, const S
 
 void run(const std::filesystem::path& folder) {
   constexpr std::uint32_t size = 4096;
-  Settings settings = resolve(host::actor_parameters(), {}, {});
+  Settings settings = resolve(common::actor_parameters(), {}, {});
   settings.set("window", "dynamic");
   mpi::WindowFabric ranks;
   std::byte* memory = ranks.attach(size, {.settings = settings});
@@ -83,8 +83,8 @@ void run(const std::filesystem::path& folder) {
                        window.handle());
       MPI_Win_flush_local(1, window.handle());
     });
-    ThreadFabric::Commons commons{1};
-    ThreadFabric thread{commons, 0};
+    ThreadFabric::SharedState shared{1};
+    ThreadFabric thread{shared, 0};
     std::atomic<Word> total{0};
     compare<&Adder::add_here>("threads", thread, thread.attach(size, {.settings = settings}),
                               settings, folder / "threads", [&] { ++total; });

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
-#include "checker/calls/rules.hpp"
+#include "base/text.hpp"
 #include "checker/faults.hpp"
-#include "checker/linearize.hpp"
-#include "core/text.hpp"
+#include "checker/linearizability/linearize.hpp"
+#include "checker/mpi/rules.hpp"
+#include "core/clocks.hpp"
 
 namespace heddle {
 namespace {
@@ -31,7 +32,7 @@ Finding Checker::check(const Trace& trace) { return judge(trace, true); }
 Finding Checker::decide(const Trace& trace) { return judge(trace, false); }
 
 Finding Checker::judge(const Trace& trace, bool explained) {
-  if (is_watched(trace.origin.get())) return calls::judge(trace);
+  if (trace.kind() == TraceKind::mpi_calls) return mpi::judge(trace);
   Finding faults = judge_faults(trace);
   if (faults.verdict == Verdict::error || spoils_history(trace)) return faults;
   // The operations of a round that was cut short must still be linearizable. Properties are claims
@@ -111,8 +112,7 @@ Finding Checker::judge_sightings() const {
 
 std::size_t blurred_operations(const Trace& trace) {
   if (trace.ranks.empty()) return 0;
-  const auto worst =
-      std::ranges::max(trace.ranks, {}, &Placement::clock_uncertainty).clock_uncertainty;
+  const auto worst = clock_uncertainty(trace);
   return static_cast<std::size_t>(
       std::ranges::count_if(trace.operations, [&](const Operation& one) {
         if (one.pending() || number(one.actor) >= trace.ranks.size()) return false;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "checker/criteria.hpp"
-#include "checker/verdict_cache.hpp"
+#include "checker/linearizability/verdict_cache.hpp"
 #include "core/finding.hpp"
 #include "core/trace.hpp"
 #include "heddle/property.hpp"

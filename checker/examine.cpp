@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "checker/checker.hpp"
-#include "checker/search.hpp"
-#include "checker/sorting.hpp"
-#include "core/text.hpp"
+#include "checker/linearizability/search.hpp"
+#include "checker/linearizability/sorting.hpp"
 
 namespace heddle {
 
@@ -42,7 +42,7 @@ std::vector<std::uint32_t> linearization_of(const Trace& trace, const Criteria& 
   const auto earliest = order_of(trace.operations.size(),
                                  [&](std::uint32_t i) { return trace.operations[i].called; });
   const auto count = std::min(earliest.size(), most_operations);
-  const auto ops = match_signatures(trace, *criteria.spec, criteria.settings);
+  const auto ops = match_signatures(trace, criteria);
   std::vector<std::uint32_t> order;
   for (auto members : split_by_key(trace)) {
     const Time last = trace.operations[earliest[count - 1]].called;

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/text.hpp"
 #include "core/names.hpp"
-#include "core/text.hpp"
 
 namespace heddle {
 namespace {

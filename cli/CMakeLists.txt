@@ -1,12 +1,11 @@
-heddle_part(cli FOLDERS commands
-  USES heddle_campaign heddle_model heddle_mpi heddle_threads heddle_cuda heddle_verbs
-       heddle_litmus heddle_nightly heddle_probe heddle_report heddle_watcher CLI11::CLI11)
+heddle_part(cli FOLDERS commands USES heddle_campaign heddle_nightly heddle_report CLI11::CLI11)
 
 # heddle::main is the whole command line, and heddle::testing the same as functions.
 foreach(entry main testing)
   add_library(heddle_${entry} STATIC entry/${entry}.cpp)
   add_library(heddle::${entry} ALIAS heddle_${entry})
   heddle_defaults(heddle_${entry})
+  heddle_use_precompiled(heddle_${entry})
   target_link_libraries(heddle_${entry} PUBLIC heddle_api PRIVATE heddle_cli)
 endforeach()
 target_link_options(heddle_testing INTERFACE LINKER:--wrap=main)

@@ -22,6 +22,8 @@ struct Command {
   std::string operands;
   std::vector<Flag> flags;  // Every command also takes --json and --verbose.
   void (*run)(const Arguments& arguments, Output& output);
+  // Whether it heeds the request's stop token. If not, an interrupt ends the process.
+  bool can_stop = true;
 };
 
 // Flags that mean the same to several commands.
@@ -35,10 +37,11 @@ constexpr Flag out{"--out", "DIR", "Where traces go (default: heddle-out)"};
 constexpr Flag set{"--set", "NAME=VALUE", "Set a parameter; `heddle list` shows them"};
 constexpr Flag spec{"--spec", "S", "Hold the history against this spec"};
 constexpr Flag property{"--property", "NAME", "Check this property in place of the trace's own"};
+constexpr Flag format{"--format", "F", "json, edn or jepsen-log (default: by content)"};
 constexpr Flag search_time{"--time", "60s", "Time limit of the search, for each file"};
 constexpr Flag memory{"--memory", "2G", "Memory limit for checking one history"};
-constexpr Flag card{"--machine", "M",
-                    "The card that `threads` emulates: rdma-word, -line or -ordered"};
+constexpr Flag nic{"--machine", "M",
+                   "The NIC that `threads` emulates: rdma-word, -line or -ordered"};
 constexpr Flag delays{"--delays", "on|off", "Seeded pauses before steps (default: on)"};
 constexpr Flag steps{"--steps", "on|off", "Record steps as well as operations (default: on)"};
 }  // namespace flag

@@ -7,9 +7,9 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 
-#include "core/build.hpp"
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "base/build.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace heddle::cli {
 namespace {
@@ -50,8 +50,8 @@ void require_operands(const Command& command, const std::vector<std::string>& op
 }
 
 // Values stay text here, since CLI11's own conversions take -1 and 010 for counts.
-Request parse(const Command& command, std::vector<std::string> words) {
-  Request request{&command};
+CommandLine parse(const Command& command, std::vector<std::string> words) {
+  CommandLine line{&command};
   CLI::App app{command.summary, "heddle " + command.name};
   app.footer(exit_codes)->allow_extras();
   app.get_formatter()->label("Positionals", "Operands");
@@ -63,7 +63,7 @@ Request parse(const Command& command, std::vector<std::string> words) {
                        : app.add_option(flag.name)->type_name(flag.value)->take_all();
     option->description(flag.help);
   }
-  app.add_option("operands", request.arguments.operands)->group("");
+  app.add_option("operands", line.arguments.operands)->group("");
   std::ranges::reverse(words);
   try {
     app.parse(words);
@@ -81,10 +81,10 @@ Request parse(const Command& command, std::vector<std::string> words) {
   }
   for (const Flag& flag : flags) {
     const auto& values = app.get_option(flag.name)->results();
-    if (!values.empty()) request.arguments.flags[flag.name] = values;
+    if (!values.empty()) line.arguments.flags[flag.name] = values;
   }
-  require_operands(command, request.arguments.operands);
-  return request;
+  require_operands(command, line.arguments.operands);
+  return line;
 }
 
 }  // namespace
@@ -96,7 +96,7 @@ std::vector<Flag> flags_of(const Command& command) {
   return flags;
 }
 
-Request parse_command_line(std::span<const Command> commands, std::vector<std::string> words) {
+CommandLine parse_command_line(std::span<const Command> commands, std::vector<std::string> words) {
   if (words.empty()) throw Error{"a command is missing; heddle --help lists them"};
   if (words.front() == "--version") {
     return {.answer = fmt::format("heddle {} {}\n", build_version(), build_commit())};

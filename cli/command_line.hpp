@@ -8,7 +8,7 @@
 
 namespace heddle::cli {
 
-struct Request {
+struct CommandLine {
   const Command* command = nullptr;  // If null, all that was asked for is the `answer`.
   Arguments arguments{};
   std::string answer{};
@@ -18,6 +18,6 @@ struct Request {
 std::vector<Flag> flags_of(const Command& command);
 
 // `words` leave out the program. A mistake is an Error that suggests the nearest right name.
-Request parse_command_line(std::span<const Command> commands, std::vector<std::string> words);
+CommandLine parse_command_line(std::span<const Command> commands, std::vector<std::string> words);
 
 }  // namespace heddle::cli

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "cli/command_line.hpp"
+#include "cli/interrupts.hpp"
 
 namespace heddle::cli {
 
@@ -17,16 +18,10 @@ std::vector<Command> commands() {
   };
 }
 
-void execute(const std::vector<std::string>& words, Output& output) {
-  output.attempt([&] {
-    const auto table = commands();
-    const Request request = parse_command_line(table, words);
-    if (request.command == nullptr) return output.print("", request.answer);
-    if (!spdlog::get("heddle")) spdlog::set_default_logger(spdlog::stderr_logger_mt("heddle"));
-    spdlog::set_level(request.arguments.has("--verbose") ? spdlog::level::debug
-                                                         : spdlog::level::warn);
-    request.command->run(request.arguments, output);
-  });
+void set_up(const Command& command, const Arguments& arguments) {
+  if (!spdlog::get("heddle")) spdlog::set_default_logger(spdlog::stderr_logger_mt("heddle"));
+  spdlog::set_level(arguments.has("--verbose") ? spdlog::level::debug : spdlog::level::warn);
+  if (command.can_stop) catch_interrupts();
 }
 
 int run_program(int argc, char** argv) {
@@ -34,7 +29,13 @@ int run_program(int argc, char** argv) {
   // Known before the rest is parsed, so that a mistake there is JSON too.
   const auto own_end = std::ranges::find(words, "--");
   Output output{argv[0], std::find(words.begin(), own_end, "--json") != own_end};
-  execute(words, output);
+  output.attempt([&] {
+    const auto table = commands();
+    const CommandLine line = parse_command_line(table, words);
+    if (line.command == nullptr) return output.print("", line.answer);
+    set_up(*line.command, line.arguments);
+    line.command->run(line.arguments, output);
+  });
   return output.exit_code();
 }
 

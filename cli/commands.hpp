@@ -10,8 +10,8 @@ namespace heddle::cli {
 
 std::vector<Command> commands();
 
-// `words` leave out the program. Whatever goes wrong is a result.
-void execute(const std::vector<std::string>& words, Output& output);
+// Readies the log and the signals for a command.
+void set_up(const Command& command, const Arguments& arguments);
 
 // The whole of `main`.
 int run_program(int argc, char** argv);

@@ -8,9 +8,10 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "core/error.hpp"
+#include "base/text.hpp"
+#include "campaign/attempt.hpp"
+#include "cli/interrupts.hpp"
 #include "core/names.hpp"
-#include "core/text.hpp"
 #include "report/json.hpp"
 
 namespace heddle::cli {
@@ -44,7 +45,6 @@ void Output::report(Result result, TextStyle style) {
   const auto since = std::exchange(since_result_, {}).elapsed();
   if (result.seconds == 0) result.seconds = since.count();
   count(result.finding.verdict);
-  if (taker_) return taker_(result);
   if (as_json_) return print(result_json(result), "");
   style.colour = has_colour();
   style.width = terminal_width().value_or(style.width);
@@ -55,29 +55,15 @@ void Output::report(Result result, TextStyle style) {
 }
 
 void Output::print(const std::string& json, const std::string& text) {
-  if (taker_) return;
   clear_progress();
   put(stdout, !as_json_ ? text : json.empty() ? "" : json + '\n');
 }
 
 void Output::attempt(const std::function<void()>& work, const std::string& file) {
-  Finding finding;
-  try {
-    return work();
-  } catch (const Interrupted& error) {
-    finding = {.verdict = Verdict::inconclusive, .message = error.what()};
-  } catch (const Unavailable& error) {
-    finding = {.verdict = Verdict::unavailable, .message = error.what()};
-  } catch (const std::bad_alloc&) {
-    finding = {.verdict = Verdict::inconclusive, .message = "this host ran out of memory"};
-  } catch (const std::exception& error) {
-    finding = interrupted()
-                  ? Finding{.verdict = Verdict::inconclusive, .message = Interrupted{}.what()}
-                  : Finding{.verdict = Verdict::error, .message = error.what()};
-  }
-  const bool names_it = (' ' + finding.message).find(' ' + file + ": ") != std::string::npos;
-  if (!file.empty() && !names_it) finding.message.insert(0, file + ": ");
-  if (as_json_) return report({.finding = finding, .file = file});
+  const auto failure = heddle::attempt(work, interrupt_token(), file);
+  if (!failure) return;
+  if (as_json_) return report(*failure);
+  const Finding& finding = failure->finding;
   count(finding.verdict);
   clear_progress();
   put(stderr,
@@ -85,7 +71,7 @@ void Output::attempt(const std::function<void()>& work, const std::string& file)
 }
 
 std::function<void(std::uint64_t)> Output::progress(const char* noun) {
-  if (taker_ || isatty(STDERR_FILENO) == 0) return {};
+  if (isatty(STDERR_FILENO) == 0) return {};
   return [this, noun](std::uint64_t count) {
     if (since_progress_.elapsed() < Seconds{0.2}) return;
     since_progress_ = {};

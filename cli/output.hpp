@@ -4,7 +4,8 @@
 #include <functional>
 #include <string>
 
-#include "core/deadline.hpp"
+#include "base/deadline.hpp"
+#include "campaign/commands.hpp"
 #include "core/finding.hpp"
 #include "report/text.hpp"
 
@@ -13,11 +14,12 @@ namespace heddle::cli {
 class Output {
  public:
   Output(std::string program, bool as_json);
-  // Hands over each result, and prints nothing.
-  explicit Output(std::function<void(const Result&)> taker) : taker_{std::move(taker)} {}
 
   // Unless it has its own, its `seconds` are those since the result before.
   void report(Result result, TextStyle style = {});
+  [[nodiscard]] ResultSink sink() {
+    return [this](Result result) { report(std::move(result)); };
+  }
   // What is no result, in both forms. Either may be empty.
   void print(const std::string& json, const std::string& text);
   // Runs `work`, and reports an exception as a result about `file`.
@@ -36,8 +38,7 @@ class Output {
   void clear_progress();
 
   std::string program_;
-  bool as_json_ = true;
-  std::function<void(const Result&)> taker_;
+  bool as_json_;
   Verdict verdict_ = Verdict::holds;
   Stopwatch since_result_;
   Stopwatch since_progress_;

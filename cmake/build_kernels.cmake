@@ -1,4 +1,4 @@
-# Compiles SOURCE into OUT.fatbin, with code for each of ARCHITECTURES and PTX for other cards, and
+# Compiles SOURCE into OUT.fatbin, with code for each of ARCHITECTURES and PTX for other GPUs, and
 # writes that as the array ARRAY in OUT.cpp.
 cmake_minimum_required(VERSION 3.22)
 

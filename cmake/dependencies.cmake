@@ -9,6 +9,7 @@ find_package(tomlplusplus REQUIRED)
 find_package(Boost CONFIG REQUIRED COMPONENTS context OPTIONAL_COMPONENTS stacktrace_backtrace)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
 find_package(rapidcheck REQUIRED)
 
 if(HEDDLE_WITH_MPI)

@@ -8,6 +8,20 @@ function(heddle_defaults target)
     "$<$<COMPILE_LANGUAGE:CXX>:-fmacro-prefix-map=${heddle_SOURCE_DIR}/=>")
 endfunction()
 
+# The headers that nearly every source includes are compiled once, for all targets.
+file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+add_library(heddle_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+heddle_defaults(heddle_precompiled)
+target_link_libraries(heddle_precompiled PRIVATE fmt::fmt)
+target_precompile_headers(heddle_precompiled PRIVATE
+  <algorithm> <array> <atomic> <charconv> <chrono> <filesystem> <functional> <map> <memory>
+  <optional> <set> <span> <string> <thread> <variant> <vector> <fmt/format.h> <fmt/ranges.h>)
+
+function(heddle_use_precompiled target)
+  target_precompile_headers(${target} REUSE_FROM heddle_precompiled)
+  target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:fmt::fmt>)
+endfunction()
+
 # heddle_part(NAME [FOLDERS sub...] [USES target...]): the library heddle_NAME, made of the sources
 # in the current folder and in FOLDERS.
 function(heddle_part name)
@@ -17,6 +31,9 @@ function(heddle_part name)
   add_library(heddle_${name} STATIC ${sources})
   set_property(GLOBAL APPEND PROPERTY HEDDLE_PARTS ${name})
   heddle_defaults(heddle_${name})
+  heddle_use_precompiled(heddle_${name})
+  set_target_properties(heddle_${name} PROPERTIES
+    UNITY_BUILD ${HEDDLE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
   target_include_directories(heddle_${name} PUBLIC $<BUILD_INTERFACE:${heddle_SOURCE_DIR}>)
   target_link_libraries(heddle_${name} PUBLIC ${part_USES})
 endfunction()

@@ -1,25 +1,20 @@
-// What each action does to the location that it touches.
+// What an access leaves in memory, and what its step is called.
 #pragma once
 
 #include <cstdint>
 #include <string_view>
 
-#include "heddle/detail/port.hpp"
+#include "heddle/detail/access.hpp"
+#include "heddle/detail/action_traits.hpp"
 #include "heddle/step.hpp"
 
 namespace heddle {
 
-constexpr bool touches_memory(Action action) { return action <= Action::max; }
-constexpr bool is_plain(Action action) { return action <= Action::write; }
-constexpr bool only_reads(Action action) {
-  return action == Action::read || action == Action::load;
-}
-constexpr bool only_writes(Action action) {
-  return action == Action::write || action == Action::store;
-}
-constexpr bool has_result(Action action) {
-  return (touches_memory(action) && !only_writes(action)) || action == Action::choose;
-}
+using detail::has_result;
+using detail::is_plain;
+using detail::only_reads;
+using detail::only_writes;
+using detail::touches_memory;
 
 // The low `size` bytes of `word`, as a signed number.
 constexpr std::int64_t sign_extended(Word word, std::uint32_t size) {

@@ -4,10 +4,15 @@
 
 #include <algorithm>
 
+#include "base/random.hpp"
 #include "core/names.hpp"
-#include "core/random.hpp"
 
 namespace heddle {
+
+const std::string* Finding::detail(std::string_view name) const {
+  const auto found = std::ranges::find(details, name, &Detail::name);
+  return found == details.end() ? nullptr : std::get_if<std::string>(&found->value);
+}
 
 bool Result::as_expected() const {
   return (finding.holds() && expected != Expect::violated) ||

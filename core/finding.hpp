@@ -4,12 +4,19 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "core/trace.hpp"
 #include "heddle/verdict.hpp"
 
 namespace heddle {
+
+// A field of the result that only some kinds of trace have, such as the argument of an MPI call.
+struct Detail {
+  std::string name;
+  std::variant<std::int64_t, std::string> value;
+};
 
 struct Finding {
   Verdict verdict = Verdict::holds;
@@ -18,10 +25,12 @@ struct Finding {
   std::string property{};
   std::string cause{};  // Free of ids, values and times, so it is the same night after night.
   std::vector<std::uint32_t> witness{};  // Indices into the trace's operations.
-  std::string argument{};  // Of an MPI call, to blame. That call is the witness's first.
+  std::vector<Detail> details{};
 
   [[nodiscard]] bool holds() const { return verdict == Verdict::holds; }
   [[nodiscard]] bool violated() const { return verdict == Verdict::violated; }
+  // Null if it has no such detail in words.
+  [[nodiscard]] const std::string* detail(std::string_view name) const;
   // Whether a smaller scenario or a simpler schedule still shows the same sort of failure.
   [[nodiscard]] bool is_like(const Finding& other) const {
     return verdict == other.verdict && kind == other.kind && property == other.property;
@@ -53,10 +62,6 @@ struct Result {
   std::vector<std::string> exhausted{};        // Sizes, such as "3x1".
   std::vector<Sighting> sometimes{};
   std::vector<std::string> notes{};
-
-  // Of a litmus test.
-  std::string outcome{};  // "allowed" or "forbidden".
-  std::string race{};     // One that was met, which is no violation there.
 
   [[nodiscard]] bool as_expected() const;
   [[nodiscard]] std::string signature() const;

@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
-#include "heddle/setup.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace heddle {
 
@@ -36,17 +35,6 @@ std::string common_name(const Region& region, std::uint32_t begin, std::uint32_t
 }
 
 }  // namespace
-
-std::string detail::take_name(std::string_view& names) {
-  names.remove_prefix(std::min(names.find_first_not_of(", "), names.size()));
-  const auto name = names.substr(0, names.find_first_of(", "));
-  names.remove_prefix(name.size());
-  return std::string{name};
-}
-
-std::uint32_t Setup::reserve(Region region, const void* initial) {
-  return layout_->add(std::move(region), initial);
-}
 
 std::uint32_t Layout::add(Region region, const void* initial) {
   const auto first_rank = number(region.first_rank);

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/error.hpp"
 #include "core/action.hpp"
-#include "core/error.hpp"
 #include "core/trace.hpp"
 
 namespace heddle {

@@ -6,7 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "heddle/protocol.hpp"
+#include "heddle/address.hpp"
+#include "heddle/detail/invocation.hpp"
 
 namespace heddle {
 
@@ -56,10 +57,5 @@ void for_each_script(AnyScenario& scenario, Visit visit) {
 bool is_collective(const Scenario& scenario);
 // Gives every actor the first one's operations.
 void make_collective(Scenario& scenario);
-
-bool may_call(const detail::Method& method, Actor actor, Phase phase);
-
-// Throws an Error if the protocol rules the scenario out. Any argument is allowed.
-void validate(const Scenario& scenario, const detail::Definition& protocol);
 
 }  // namespace heddle

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace heddle {
 namespace {
@@ -40,40 +40,6 @@ void Trace::restart() {
   }
 }
 
-std::uint32_t Trace::begin(const detail::Method& method, const Invocation& call, Actor actor,
-                           std::uint32_t seq, Time now) {
-  const auto index = static_cast<std::uint32_t>(operations.size());
-  Operation& operation = operations.emplace_back();
-  operation.called = now;
-  operation.id = values->integer(index);
-  operation.actor = actor;
-  operation.seq = seq;
-  operation.name = call.method;
-  auto arguments = std::span{call.arguments}.first(call.arity);
-  if (method.usage.keyed) {
-    operation.key = values->integer(arguments.front());
-    arguments = arguments.subspan(1);
-  }
-  if (!arguments.empty()) {
-    operation.arg =
-        arguments.size() == 1 ? values->integer(arguments.front()) : values->array(arguments);
-  }
-  return index;
-}
-
-void Trace::end(std::uint32_t operation, Reply reply, std::span<const std::int64_t> items,
-                Time now) {
-  operations[operation].returned = now;
-  Value& result = operations[operation].result;
-  switch (reply.type) {
-    case Reply::Type::nothing: break;
-    case Reply::Type::null: result = Value::null(); break;
-    case Reply::Type::boolean: result = Value::of(reply.word != 0); break;
-    case Reply::Type::integer: result = values->integer(reply.word); break;
-    case Reply::Type::sequence: result = values->array(items); break;
-  }
-}
-
 // NOLINTNEXTLINE(readability-make-member-function-const): it adds to the trace's values.
 Value Trace::words(std::span<const std::byte> bytes) {
   std::vector<Value> items;
@@ -89,6 +55,12 @@ bool has_fault(const Trace& trace, Fault::Type type) {
   return std::ranges::find(trace.faults, type, &Fault::type) != trace.faults.end();
 }
 
+std::string describe(Site site) {
+  if (site.line == 0) return "";
+  const std::string_view path = site.file;
+  return fmt::format("{}:{}", path.substr(path.rfind('/') + 1), site.line);
+}
+
 std::string describe(Value value) {
   if (value.type() == Value::Type::array) return '[' + describe_items(value) + ']';
   return abridged(value.json());
@@ -97,7 +69,7 @@ std::string describe(Value value) {
 std::string describe_call(const Trace& trace, const Operation& operation) {
   const Value arg = operation.arg;
   std::string arguments;
-  if (is_watched(trace.origin.get())) {
+  if (trace.kind() == TraceKind::mpi_calls) {
     arguments = abridged(arg.field("text").text());
   } else if (!arg.is_absent())
     arguments = arg.items().size() > 1 && arg.type() == Value::Type::array ? describe_items(arg)

@@ -48,8 +48,20 @@ struct Fault {
 
 using Facts = std::map<std::string, std::string>;
 
+// What a trace's operations are.
+enum class TraceKind : std::uint8_t {
+  history,    // Those of someone else's system, with nothing else known.
+  protocol,   // The calls of a scenario.
+  litmus,     // The threads of a litmus test.
+  mpi_calls,  // The MPI calls of a program under `watch`.
+};
+
+// Whether the trace names all that is needed to run it again.
+constexpr bool can_replay(TraceKind kind) { return kind == TraceKind::protocol; }
+
 // What all traces of a run have in common.
 struct Origin {
+  TraceKind kind = TraceKind::protocol;
   std::string protocol{};
   Route route{};
   std::string spec{};
@@ -62,14 +74,12 @@ struct Origin {
   Facts facts{};  // The build's commit, the launcher's line, versions, the job's id.
 };
 
-// A watched program's operations are its MPI calls. It has no protocol to run again.
+// In a file, this backend is what marks a trace of MPI calls.
 constexpr const char* watch_backend = "watch";
-inline bool is_watched(const Origin* origin) {
-  return origin != nullptr && origin->backend == watch_backend;
-}
 
-// Where a rank ran. Its stamps have been moved by `offset` and widened by `uncertainty` already.
-struct Placement {
+// Where a rank ran. Its timestamps have been moved by `offset` and widened by `uncertainty`
+// already.
+struct RankHost {
   std::string host{};
   std::int64_t clock_offset = 0;
   std::int64_t clock_uncertainty = 0;
@@ -89,11 +99,11 @@ struct Trace {
   std::shared_ptr<const Layout> layout;
   Scenario scenario;
   std::uint64_t round_seed = 0;
-  std::vector<Placement> ranks;
+  std::vector<RankHost> ranks;
 
   std::vector<std::string> names;  // Of the operations, and of the scenario's methods.
   std::vector<Value> actors;       // What a file called each actor. If empty, their numbers.
-  std::vector<Value> stamps;       // If a file's stamps fit no Time, each Time is an index here.
+  std::vector<Value> timestamps;  // If a file's timestamps fit no Time, each Time is an index here.
   std::vector<Operation> operations;
 
   bool has_steps = false;
@@ -105,14 +115,10 @@ struct Trace {
 
   std::shared_ptr<ValuePool> values = std::make_shared<ValuePool>();
 
+  [[nodiscard]] TraceKind kind() const { return origin ? origin->kind : TraceKind::history; }
+
   // Forgets what happened, and keeps what it was a trace of.
   void restart();
-
-  // Adds the pending operation that `call` begins, and returns its index.
-  std::uint32_t begin(const detail::Method& method, const Invocation& call, Actor actor,
-                      std::uint32_t seq, Time now);
-  // `items` are those of the reply's sequence, if it is one.
-  void end(std::uint32_t operation, Reply reply, std::span<const std::int64_t> items, Time now);
 
   // What a step read or wrote, if it is more than a word: an array of words.
   Value words(std::span<const std::byte> bytes);
@@ -126,6 +132,8 @@ std::string describe_call(const Trace& trace, const Operation& operation);
 std::string describe(const Trace& trace, const Operation& operation);
 // "rank 1" or "actor 1"
 std::string describe(const Trace& trace, Actor actor);
+// "packed.cpp:24"
+std::string describe(Site site);
 // JSON for people: "[1, 2]", and not too long.
 std::string describe(Value value);
 

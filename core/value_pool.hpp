@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/decimal.hpp"
+#include "base/decimal.hpp"
 #include "heddle/detail/spec_state.hpp"
 #include "heddle/value.hpp"
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <deque>
 
-#include "core/random.hpp"
+#include "base/random.hpp"
 #include "core/settings.hpp"
-#include "core/spread.hpp"
-#include "model/cycles.hpp"
-#include "model/engine.hpp"
-#include "model/simplify.hpp"
+#include "model/engine/engine.hpp"
+#include "model/search/cycles.hpp"
+#include "model/search/simplify.hpp"
+#include "runtime/placement.hpp"
 
 namespace heddle::model {
 namespace {
@@ -50,13 +50,14 @@ class ModelRunner final : public Runner {
     return true;
   }
 
-  Trace simplify(const Trace& trace, const std::function<bool(const Trace&)>& fails) override {
+  Trace simplify(const Trace& trace, const std::function<bool(const Trace&)>& fails,
+                 StopToken stop) override {
     if (has_fault(trace, Fault::Type::hang)) return trace;      // Each try would take as long.
     if (has_fault(trace, Fault::Type::livelock)) return trace;  // Its lead-in is a shortest one.
     Guard guard{hang_time_, is_replay_};
     Engine& engine = engine_for(trace);
     engine.load(trace.scenario);
-    return with_fewer_switches(trace, [&](std::vector<Move> schedule) -> const Trace* {
+    return with_fewer_switches(trace, stop, [&](std::vector<Move> schedule) -> const Trace* {
       engine.execute(*follow(std::move(schedule)), guard);
       return fails(engine.trace()) ? &engine.trace() : nullptr;
     });

@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
-#include "core/runner.hpp"
-#include "core/subject.hpp"
-#include "model/machine.hpp"
-#include "model/strategy.hpp"
+#include "model/machines/machine.hpp"
+#include "model/search/strategy.hpp"
+#include "runtime/runner.hpp"
+#include "runtime/subject.hpp"
 
 namespace heddle::model {
 

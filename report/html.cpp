@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <map>
 
-#include "core/json_writer.hpp"
+#include "base/json_writer.hpp"
 #include "core/names.hpp"
 #include "report/page_steps.hpp"
 #include "report/text.hpp"
@@ -23,7 +23,7 @@ constexpr std::size_t buckets = 120;
 constexpr std::size_t most_facts = 40;
 constexpr std::size_t longest_text = 4000;
 
-// Stamps were widened by this much at each end, so the true moment lies within twice that.
+// Timestamps were widened by this much at each end, so the true moment lies within twice that.
 std::int64_t blur_of(const Trace& trace, const Operation& operation) {
   const auto actor = number(operation.actor);
   if (actor >= trace.ranks.size() || operation.pending()) return 0;
@@ -63,9 +63,9 @@ std::string operations_json(const Result& result, const Window& window, const Ax
         .add("text", describe(trace, one))
         .add("key", describe(one.key));
     json.add("lane", std::ranges::lower_bound(window.lanes, one.actor) - window.lanes.begin());
-    json.add("called", stamp_text(trace, one.called)).add("from", axis[one.called]);
+    json.add("called", timestamp_text(trace, one.called)).add("from", axis[one.called]);
     if (!one.pending())
-      json.add("returned", stamp_text(trace, one.returned)).add("to", axis[one.returned]);
+      json.add("returned", timestamp_text(trace, one.returned)).add("to", axis[one.returned]);
     if (blur > 0) {
       json.raw("sure", fmt::format("[{},{}]", axis[Time{number(one.called) + blur}],
                                    axis[Time{number(one.returned) - blur}]));
@@ -103,7 +103,7 @@ std::string facts_json(const Result& result) {
     facts.insert(facts.end(), origin->settings.entries().begin(), origin->settings.entries().end());
   }
   for (std::size_t rank = 0; rank < std::min(result.trace->ranks.size(), most_facts); ++rank) {
-    const Placement& place = result.trace->ranks[rank];
+    const RankHost& place = result.trace->ranks[rank];
     facts.emplace_back(fmt::format("rank {}", rank),
                        fmt::format("{}, clock ±{} ns", place.host, place.clock_uncertainty));
   }
@@ -131,7 +131,7 @@ JsonObject head_of(const Result& result, const std::string& program) {
            abridged(result.origin ? subject_of(result)
                                   : std::filesystem::path{result.file}.filename().string(),
                     200));
-  if (!result.origin || is_watched(result.origin.get())) return json;
+  if (!result.origin || !can_replay(result.origin->kind)) return json;
   return json.add("exact", result.origin->backend.empty())
       .add("replay", shell_quote(program) + " replay " + shell_quote(result.file));
 }

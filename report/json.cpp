@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/json_writer.hpp"
+#include "base/json_writer.hpp"
 #include "core/names.hpp"
 
 namespace heddle {
@@ -24,11 +24,9 @@ std::string result_json(const Result& result) {
   if (finding.violated()) json.add("kind", name_of(finding.kind));
   if (result.coverage) json.add("coverage", name_of(*result.coverage));
   json.add_if_any("message", finding.message).add_if_any("property", finding.property);
-  if (!finding.argument.empty()) {
-    json.add("rank", number(result.trace->operations[finding.witness.front()].actor))
-        .add("argument", finding.argument);
+  for (const Detail& detail : finding.details) {
+    std::visit([&](const auto& value) { json.add(detail.name, value); }, detail.value);
   }
-  json.add_if_any("outcome", result.outcome).add_if_any("race", result.race);
   json.add_if_any("file", result.file);
   if (result.origin) add_origin(json, *result.origin);
   if (result.expected) {

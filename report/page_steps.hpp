@@ -1,13 +1,13 @@
 // The steps of a page, with the memory that they touch and the source that takes them.
 #pragma once
 
-#include "core/json_writer.hpp"
+#include "base/json_writer.hpp"
 #include "report/source.hpp"
 #include "report/window.hpp"
 
 namespace heddle {
 
-// Only the order of stamps matters, so the page draws each one unit after the one before. That
+// Only the order of timestamps matters, so the page draws each one unit after the one before. That
 // keeps them exact, and a nanosecond's overlap visible beside a second's wait.
 class Axis {
  public:

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <set>
 
-#include "core/json_writer.hpp"
+#include "base/json_writer.hpp"
 #include "report/step_text.hpp"
 #include "report/window.hpp"
 
@@ -86,8 +86,8 @@ class Exporter {
               .add("args", JsonObject{}.add("name", describe(trace_, operation.actor))));
     }
     JsonObject args;
-    args.add("id", operation.id.json()).add("call", stamp_text(trace_, operation.called));
-    args.add("return", operation.pending() ? "never" : stamp_text(trace_, operation.returned));
+    args.add("id", operation.id.json()).add("call", timestamp_text(trace_, operation.called));
+    args.add("return", operation.pending() ? "never" : timestamp_text(trace_, operation.returned));
     add(event("X", index, operation.called)
             .raw("dur", micros(distance(operation.called, std::min(operation.returned, last_))))
             .add("cat", is_witness ? "witness" : "operation")

@@ -7,7 +7,7 @@
 
 namespace heddle {
 
-// The result has a trace. Its stamps are taken for nanoseconds, counted from the first call.
+// The result has a trace. Its timestamps are taken for nanoseconds, counted from the first call.
 std::string result_perfetto(const Result& result);
 
 }  // namespace heddle

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/text.hpp"
 #include "core/layout_fields.hpp"
-#include "core/text.hpp"
 
 namespace heddle {
 

@@ -7,8 +7,8 @@
 #include <set>
 #include <unordered_set>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "report/window.hpp"
 
 namespace heddle {
@@ -58,9 +58,9 @@ std::unordered_set<Value, ValueHash> keys_named(const Trace& trace,
 }
 
 bool is_within(const Trace& trace, const Operation& operation, const Filters& filters) {
-  const auto stamp = [&](Time time) { return Decimal::parse(stamp_text(trace, time)); };
-  return (!filters.to || stamp(operation.called) <= filters.to) &&
-         (!filters.from || operation.pending() || stamp(operation.returned) >= filters.from);
+  const auto timestamp = [&](Time time) { return Decimal::parse(timestamp_text(trace, time)); };
+  return (!filters.to || timestamp(operation.called) <= filters.to) &&
+         (!filters.from || operation.pending() || timestamp(operation.returned) >= filters.from);
 }
 
 // Counts among `chosen`, so that `--actor 3 --around 2` gives that actor's nearest operations.
@@ -104,8 +104,9 @@ Excerpt calls_to_blame(const Trace& trace, const Finding& finding) {
        std::span{finding.witness}.first(std::min(finding.witness.size(), most_ranks))) {
     Indices own;
     for (std::uint32_t i = 0; i < trace.operations.size(); ++i) {
-      if (finding.argument.empty() ? trace.operations[i].actor == trace.operations[index].actor
-                                   : i == index)
+      if (finding.detail("argument") == nullptr
+              ? trace.operations[i].actor == trace.operations[index].actor
+              : i == index)
         own.push_back(i);
     }
     std::ranges::sort(own, std::greater{},

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/decimal.hpp"
+#include "base/decimal.hpp"
 #include "report/excerpt.hpp"
 
 namespace heddle {
@@ -15,7 +15,7 @@ namespace heddle {
 struct Filters {
   std::vector<std::string> actors{};  // As the file has them, or as a report names them.
   std::vector<std::string> keys{};
-  std::optional<Decimal> from{};  // Stamps: it overlaps this stretch.
+  std::optional<Decimal> from{};  // Timestamps: it overlaps this stretch.
   std::optional<Decimal> to{};
   std::optional<std::uint64_t> around{};  // It is within this many calls of one of the witness.
 

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <optional>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace heddle {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "core/action.hpp"
 #include "core/names.hpp"
-#include "core/text.hpp"
 #include "report/pieces.hpp"
 
 namespace heddle {

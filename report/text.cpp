@@ -7,9 +7,9 @@
 #include <cctype>
 #include <sstream>
 
+#include "base/text.hpp"
 #include "core/clocks.hpp"
 #include "core/names.hpp"
-#include "core/text.hpp"
 #include "report/selection.hpp"
 #include "report/timeline.hpp"
 #include "report/torn_read.hpp"
@@ -46,8 +46,8 @@ Lines wrapped(const std::string& text, const std::string& first_lead, std::size_
 std::string headline(const Result& result, bool colour) {
   const Finding& finding = result.finding;
   auto subject = subject_of(result);
-  if (!result.outcome.empty()) {
-    subject += ": " + result.outcome;
+  if (const auto* outcome = finding.detail("outcome")) {
+    subject += ": " + *outcome;
   } else if (finding.violated()) {
     std::string kind{name_of(finding.kind)};
     std::ranges::replace(kind, '-', ' ');
@@ -65,7 +65,7 @@ std::string headline(const Result& result, bool colour) {
 Lines trace_lines(const Result& result, const TextStyle& style) {
   if (!result.trace || !(style.shows_passes || result.finding.violated())) return {};
   const Trace& trace = *result.trace;
-  const bool has_calls = is_watched(trace.origin.get()) && !result.finding.witness.empty();
+  const bool has_calls = trace.kind() == TraceKind::mpi_calls && !result.finding.witness.empty();
   auto excerpt = style.shown ? *style.shown
                  : has_calls ? calls_to_blame(trace, result.finding)
                              : excerpt_of(trace, result.finding);
@@ -137,14 +137,16 @@ Lines closing_lines(const Result& result, const TextStyle& style) {
       (result.finding.holds() || result.finding.violated())) {
     add("note", fmt::format("The protocol expects `{}` here.", name_of(*result.expected)));
   }
-  const auto& path = result.saved.empty() && !style.is_litmus ? result.file : result.saved;
-  if (!result.trace || !result.trace->origin || path.empty()) return lines;
+  if (!result.trace || !result.trace->origin) return lines;
+  const TraceKind kind = result.trace->kind();
+  // The file of a litmus test is no trace.
+  const auto& path = result.saved.empty() && kind != TraceKind::litmus ? result.file : result.saved;
+  if (path.empty()) return lines;
   add_whole("trace", !result.shrunk_from ? path
                                          : fmt::format("{}   (shrunk from {} to {})", path,
                                                        counted(*result.shrunk_from, "operation"),
                                                        result.trace->scenario.size()));
-  if (result.finding.violated() && result.finding.kind != Kind::mismatch && !style.is_litmus &&
-      !is_watched(result.origin.get())) {
+  if (result.finding.violated() && result.finding.kind != Kind::mismatch && can_replay(kind)) {
     add_whole("again", fmt::format("{} replay {}", shell_quote(style.program), shell_quote(path)));
   }
   return lines;
@@ -165,16 +167,17 @@ std::string verdict_word(Verdict verdict, bool colour) {
 std::string subject_of(const Result& result) {
   if (!result.origin) return result.file;
   const Origin& origin = *result.origin;
-  if (is_watched(&origin)) return origin.protocol + " under watch";
-  auto place = origin.backend.empty() ? "machine " + origin.machine : "backend " + origin.backend;
-  if (origin.protocol.empty()) return place;
+  if (origin.kind == TraceKind::mpi_calls) return origin.protocol + " under watch";
+  auto runner = origin.backend.empty() ? "machine " + origin.machine : "backend " + origin.backend;
+  if (origin.protocol.empty()) return runner;
   if (!origin.backend.empty() && origin.emulated) {
-    place += origin.machine.empty() ? " (emulated)" : fmt::format(" (emulated {})", origin.machine);
+    runner +=
+        origin.machine.empty() ? " (emulated)" : fmt::format(" (emulated {})", origin.machine);
   }
   if (result.trace && origin.settings.entries().contains("placement")) {
-    place += fmt::format(", placement {}", origin.settings.text("placement"));
+    runner += fmt::format(", placement {}", origin.settings.text("placement"));
   }
-  return fmt::format("{} on {}", origin.protocol, place);
+  return fmt::format("{} on {}", origin.protocol, runner);
 }
 
 std::string paragraph(const std::string& text) {

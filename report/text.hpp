@@ -13,7 +13,6 @@ struct TextStyle {
   std::optional<Excerpt>
       shown{};                // What the reader asked for. By default, what explains a failure.
   bool shows_passes = false;  // Whether a trace that did not fail is shown too.
-  bool is_litmus = false;     // Its file is no trace, and it has no protocol to replay.
   bool colour = false;
   std::size_t width = 120;         // At least 40.
   std::string program = "heddle";  // As the user calls it.

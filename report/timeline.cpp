@@ -7,8 +7,8 @@
 #include <set>
 #include <tuple>
 
+#include "base/text.hpp"
 #include "core/names.hpp"
-#include "core/text.hpp"
 #include "report/step_text.hpp"
 
 namespace heddle {
@@ -21,7 +21,7 @@ constexpr std::size_t narrowest_column = 10;
 constexpr std::size_t least_room = 20;
 
 struct Row {
-  // In their order at one stamp: a call and a return that tie are concurrent.
+  // In their order at one timestamp: a call and a return that tie are concurrent.
   enum class Type : std::uint8_t { cycle, call, step, fault, end };
 
   Time time;
@@ -53,7 +53,7 @@ std::vector<Row> rows_of(const Trace& trace, const Excerpt& excerpt) {
     rows.push_back({operation.called, Row::Type::call, index, std::move(call),
                     trace.origin ? std::string{operation.arg.field("at").text()}
                                  : fmt::format("line {}", operation.line)});
-    if (operation.pending() || is_watched(trace.origin.get())) continue;
+    if (operation.pending() || trace.kind() == TraceKind::mpi_calls) continue;
     rows.push_back(
         {operation.returned, Row::Type::end, index,
          operation.result.is_absent() ? "  returns" : "  -> " + describe(operation.result), ""});

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "base/text.hpp"
 #include "core/action.hpp"
-#include "core/text.hpp"
 #include "report/pieces.hpp"
 #include "report/step_text.hpp"
 

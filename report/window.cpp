@@ -5,8 +5,8 @@
 namespace heddle {
 namespace {
 
-constexpr std::size_t most_operations = 1500;
-constexpr std::size_t most_of_a_witness = 64;
+constexpr std::size_t most_in_a_window = 1500;
+constexpr std::size_t most_of_a_windows_witness = 64;
 constexpr std::size_t most_lanes = 16;
 constexpr std::size_t most_lanes_of_a_short_trace = 48;
 constexpr std::size_t most_steps = 2000;
@@ -56,7 +56,7 @@ class Focus {
 std::vector<Candidate> nearest_operations(const Trace& trace,
                                           std::span<const std::uint32_t> witness,
                                           const Focus& focus) {
-  const bool is_narrowed = !witness.empty() && trace.operations.size() > most_operations;
+  const bool is_narrowed = !witness.empty() && trace.operations.size() > most_in_a_window;
   std::vector<Candidate> candidates;
   for (std::uint32_t i = 0; i < trace.operations.size(); ++i) {
     const Operation& operation = trace.operations[i];
@@ -90,15 +90,15 @@ std::vector<std::uint32_t> nearest_steps(const Trace& trace,
 
 Window window_on(const Trace& trace, const Finding& finding) {
   const auto witness =
-      std::span{finding.witness}.last(std::min(finding.witness.size(), most_of_a_witness));
+      std::span{finding.witness}.last(std::min(finding.witness.size(), most_of_a_windows_witness));
   const Focus focus{trace, witness};
   std::set<std::uint32_t> operations{witness.begin(), witness.end()};
   const auto room =
-      trace.operations.size() > most_operations ? most_lanes : most_lanes_of_a_short_trace;
+      trace.operations.size() > most_in_a_window ? most_lanes : most_lanes_of_a_short_trace;
   std::set<Actor> lanes;
   for (const auto index : witness) lanes.insert(trace.operations[index].actor);
   for (const Candidate& candidate : nearest_operations(trace, witness, focus)) {
-    if (operations.size() >= most_operations) break;
+    if (operations.size() >= most_in_a_window) break;
     const Actor actor = trace.operations[candidate.index].actor;
     if (lanes.size() < room) lanes.insert(actor);
     if (lanes.contains(actor)) operations.insert(candidate.index);
@@ -111,9 +111,9 @@ Window window_on(const Trace& trace, const Finding& finding) {
   return window;
 }
 
-std::string stamp_text(const Trace& trace, Time time) {
-  if (trace.stamps.empty()) return std::to_string(number(time));
-  return trace.stamps[static_cast<std::size_t>(number(time))].json();
+std::string timestamp_text(const Trace& trace, Time time) {
+  if (trace.timestamps.empty()) return std::to_string(number(time));
+  return trace.timestamps[static_cast<std::size_t>(number(time))].json();
 }
 
 }  // namespace heddle

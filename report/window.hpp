@@ -23,10 +23,10 @@ inline Time moment_of(const Step& step) {
   return step.ended == Time::never ? step.started : step.ended;
 }
 
-// A stamp as the file had it, with all its digits.
-std::string stamp_text(const Trace& trace, Time time);
+// A timestamp as the file had it, with all its digits.
+std::string timestamp_text(const Trace& trace, Time time);
 
-// How far apart two stamps are. It may not fit in 63 bits.
+// How far apart two timestamps are. It may not fit in 63 bits.
 inline std::uint64_t distance(Time a, Time b) {
   const auto [early, late] = std::minmax(a, b);
   return static_cast<std::uint64_t>(late) - static_cast<std::uint64_t>(early);

@@ -6,42 +6,36 @@ import sys
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 API = ["heddle/"]
-CORE = [*API, "core/"]
+# The part of the API that is only for writing protocols.
+PROTOCOL_API = ("heddle/heddle.hpp", "heddle/protocol.hpp", "heddle/setup.hpp", "heddle/mpi.hpp")
+CORE = [*API, "base/", "core/"]
+RUNTIME = [*CORE, "runtime/"]
+RUNS_NO_PROTOCOL = ("core/", "traces/", "checker/", "report/")
 
-# A folder may also use itself. The longest match counts.
+# A folder may also use itself. The longest match counts. docs/architecture.md has the reasons.
 MAY_USE: dict[str, list[str]] = {
     "include/": API,
-    "core/": API,
+    "base/": [],
+    "core/": CORE,
+    "runtime/": RUNTIME,
     "protocols/": ["heddle/heddle.hpp", "heddle/mpi.hpp"],
     "examples/": ["heddle/heddle.hpp", "heddle/run.hpp"],
+    "frontends/": RUNTIME,
+    "model/": RUNTIME,
+    "stress/": [*RUNTIME, "traces/journal/"],
+    "stress/record/": ["traces/journal/", "heddle/record.h"],
+    "stress/watch/preload/": ["traces/journal/"],
     "traces/": CORE,
     "traces/journal/": [],
     "checker/": CORE,
-    "model/": CORE,
-    "litmus/": [*CORE, "traces/", "checker/", "model/"],
     "report/": CORE,
-    "stress/backends/": [*CORE, "traces/journal/"],
-    "stress/probe/": CORE,
-    "stress/record/": ["traces/journal/", "heddle/record.h"],
-    "stress/watcher/": [*CORE, "traces/", "checker/"],
-    "stress/nightly/": [*CORE, "traces/", "report/"],
-    "stress/watch/": ["traces/journal/"],
-    "stress/campaign/": [*CORE, "traces/", "checker/", "rapidcheck"],
+    "campaign/": [
+        *RUNTIME,
+        *("frontends/", "model/", "stress/", "traces/", "checker/", "report/", "rapidcheck"),
+    ],
 }
-WATCHED = (
-    "heddle/",
-    "core/",
-    "protocols/",
-    "traces/",
-    "checker/",
-    "model/",
-    "litmus/",
-    "report/",
-    "stress/",
-    "cli/",
-    "tests/",
-    "rapidcheck",
-)
+WATCHED = (*API, *(folder for folder in MAY_USE if folder.count("/") == 1))
+WATCHED += ("cli/", "tests/", "rapidcheck")
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<](.*)[">]', re.MULTILINE)
 
 
@@ -54,7 +48,9 @@ def trespasses(path: pathlib.Path) -> list[str]:
     return [
         f"{name}: {folder} may not use {header}"
         for header in INCLUDE.findall(path.read_text())
-        if ".." in header or (header.startswith(WATCHED) and not header.startswith(allowed))
+        if ".." in header
+        or (header.startswith(WATCHED) and not header.startswith(allowed))
+        or (header in PROTOCOL_API and name.startswith(RUNS_NO_PROTOCOL))
     ]
 
 

@@ -5,6 +5,7 @@ include(GoogleTest)
 file(GLOB fixtures CONFIGURE_DEPENDS fixtures/*.cpp)
 add_executable(heddle-fixtures ${fixtures} $<TARGET_OBJECTS:heddle_protocols>)
 heddle_defaults(heddle-fixtures)
+heddle_use_precompiled(heddle-fixtures)
 target_link_libraries(heddle-fixtures PRIVATE heddle::main)
 
 # Another, built as a user's is for a GPU.
@@ -20,9 +21,10 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 list(FILTER sources EXCLUDE REGEX /tests/samples/)
 add_executable(heddle-tests ${sources} $<TARGET_OBJECTS:heddle_protocols>)
 heddle_defaults(heddle-tests)
+heddle_use_precompiled(heddle-tests)
 target_compile_definitions(heddle-tests PRIVATE HEDDLE_SOURCE_DIR="${heddle_SOURCE_DIR}")
 target_link_libraries(heddle-tests PRIVATE
-  heddle_campaign heddle_model heddle_cuda heddle_mpi heddle_report GTest::gmock_main)
+  heddle_campaign heddle_report GTest::gmock_main)
 gtest_discover_tests(heddle-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
 
 # The commands, as a user types them. Each function of each file is one test.

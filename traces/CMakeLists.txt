@@ -1,2 +1,2 @@
 add_subdirectory(journal)
-heddle_part(traces FOLDERS calls formats USES heddle_core heddle_journal simdjson::simdjson PkgConfig::zstd absl::flat_hash_map)
+heddle_part(traces FOLDERS formats mpi USES heddle_core heddle_journal absl::flat_hash_map)

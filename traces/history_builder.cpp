@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "traces/record.hpp"
+#include "core/json_record.hpp"
 
 namespace heddle {
 namespace {
@@ -78,7 +78,7 @@ void HistoryBuilder::add(const OperationFields& fields, std::uint32_t line) {
 }
 
 void HistoryBuilder::finish() {
-  if (!odd_stamps_.empty()) rank_stamps();
+  if (!odd_timestamps_.empty()) rank_timestamps();
   if (shares_lines_) number_by_position();
   require_distinct_ids();
   for (const Operation& operation : trace_.operations) {
@@ -122,47 +122,49 @@ Actor HistoryBuilder::actor_of(Value label) {
   return entry->second;
 }
 
-Time HistoryBuilder::time_of(Value stamp, bool is_return) {
-  const Time time{stamp.integer()};
-  const bool fits = stamp.type() == Value::Type::integer && time != Time::never;
-  return fits ? time : odd_time_of(stamp, is_return);
+Time HistoryBuilder::time_of(Value timestamp, bool is_return) {
+  const Time time{timestamp.integer()};
+  const bool fits = timestamp.type() == Value::Type::integer && time != Time::never;
+  return fits ? time : odd_time_of(timestamp, is_return);
 }
 
-Time HistoryBuilder::odd_time_of(Value stamp, bool is_return) {
-  const bool is_integer = stamp.type() == Value::Type::integer;
-  if (trace_.origin || (!is_integer && stamp.type() != Value::Type::decimal)) {
-    reject_field(is_return ? "return" : "call", trace_.origin ? "an integer" : "a number", stamp);
+Time HistoryBuilder::odd_time_of(Value timestamp, bool is_return) {
+  const bool is_integer = timestamp.type() == Value::Type::integer;
+  if (trace_.origin || (!is_integer && timestamp.type() != Value::Type::decimal)) {
+    reject_field(is_return ? "return" : "call", trace_.origin ? "an integer" : "a number",
+                 timestamp);
   }
-  odd_stamps_.push_back({static_cast<std::uint32_t>(trace_.operations.size()), is_return, stamp});
+  odd_timestamps_.push_back(
+      {static_cast<std::uint32_t>(trace_.operations.size()), is_return, timestamp});
   return Time{};
 }
 
-// Only the order of stamps matters, so each is replaced by its rank.
-void HistoryBuilder::rank_stamps() {
-  struct Stamp {
+// Only the order of timestamps matters, so each is replaced by its rank.
+void HistoryBuilder::rank_timestamps() {
+  struct Timestamp {
     Decimal number;
     Value value;
     Time* place;
   };
-  std::vector<Stamp> stamps;
-  auto odd = odd_stamps_.begin();
+  std::vector<Timestamp> timestamps;
+  auto odd = odd_timestamps_.begin();
   const auto note = [&](std::uint32_t operation, bool is_return, Time& place) {
     const bool is_odd =
-        odd != odd_stamps_.end() && odd->operation == operation && odd->is_return == is_return;
+        odd != odd_timestamps_.end() && odd->operation == operation && odd->is_return == is_return;
     const Value value = is_odd ? (odd++)->value : trace_.values->integer(number(place));
-    stamps.push_back({Decimal::parse(value.json()).value(), value, &place});
+    timestamps.push_back({Decimal::parse(value.json()).value(), value, &place});
   };
   for (std::uint32_t i = 0; i < trace_.operations.size(); ++i) {
     Operation& operation = trace_.operations[i];
     note(i, false, operation.called);
     if (!operation.pending()) note(i, true, operation.returned);
   }
-  std::ranges::sort(stamps, {}, &Stamp::number);
-  for (const Stamp& stamp : stamps) {
-    if (trace_.stamps.empty() || trace_.stamps.back() != stamp.value) {
-      trace_.stamps.push_back(stamp.value);
+  std::ranges::sort(timestamps, {}, &Timestamp::number);
+  for (const Timestamp& timestamp : timestamps) {
+    if (trace_.timestamps.empty() || trace_.timestamps.back() != timestamp.value) {
+      trace_.timestamps.push_back(timestamp.value);
     }
-    *stamp.place = Time{std::ssize(trace_.stamps) - 1};
+    *timestamp.place = Time{std::ssize(trace_.timestamps) - 1};
   }
 }
 

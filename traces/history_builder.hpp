@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/json_parser.hpp"
 #include "core/trace.hpp"
-#include "traces/json_parser.hpp"
 
 namespace heddle {
 
@@ -29,12 +29,12 @@ class HistoryBuilder {
   explicit HistoryBuilder(Trace& trace) : trace_{trace} {}
 
   void add(const OperationFields& fields, std::uint32_t line);
-  // Settles the stamps, and checks what only the whole file can show.
+  // Settles the timestamps, and checks what only the whole file can show.
   void finish();
 
  private:
-  // A stamp that no Time can hold.
-  struct OddStamp {
+  // A timestamp that no Time can hold.
+  struct OddTimestamp {
     std::uint32_t operation;
     bool is_return;
     Value value;
@@ -42,16 +42,16 @@ class HistoryBuilder {
 
   std::uint32_t name_of(std::string_view op);
   Actor actor_of(Value label);
-  Time time_of(Value stamp, bool is_return);
-  Time odd_time_of(Value stamp, bool is_return);
-  void rank_stamps();
+  Time time_of(Value timestamp, bool is_return);
+  Time odd_time_of(Value timestamp, bool is_return);
+  void rank_timestamps();
   void number_by_position();
   void require_distinct_ids() const;
 
   Trace& trace_;
   std::map<std::string, std::uint32_t, std::less<>> names_;
   absl::flat_hash_map<Value, Actor, ValueHash> actors_;
-  std::vector<OddStamp> odd_stamps_;
+  std::vector<OddTimestamp> odd_timestamps_;
   bool shares_lines_ = false;
   std::vector<std::uint32_t> named_;  // The operations that have an id of their own.
 };

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/input.hpp"
 #include "core/trace.hpp"
-#include "traces/input.hpp"
 
 namespace heddle {
 

@@ -6,12 +6,13 @@
 #include <limits>
 #include <map>
 
-#include "core/error.hpp"
-#include "core/file.hpp"
-#include "core/json_writer.hpp"
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/text.hpp"
+#include "core/json_parser.hpp"
+#include "traces/history_builder.hpp"
 #include "traces/journal/journal.hpp"
 #include "traces/journal/recorded.hpp"
-#include "traces/json_parser.hpp"
 
 namespace heddle {
 namespace {
@@ -19,11 +20,9 @@ namespace {
 namespace fs = std::filesystem;
 using namespace journal::recorded;
 
-std::string_view text_of(journal::Bytes bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
+using journal::text_of;
 
-struct Process {
+struct RecordedProcess {
   std::string clock;
   std::vector<Barrier> barriers;
   std::map<std::int32_t, std::string> journals;  // By thread.
@@ -37,7 +36,8 @@ journal::Cursor cursor_in(const std::string& bytes) {
 // clocks there. Away from it, NTP slews each of the two by up to 500 parts in a million.
 class Conversion {
  public:
-  Conversion(const Process& own, const Process& reference) : own_{own}, reference_{reference} {}
+  Conversion(const RecordedProcess& own, const RecordedProcess& reference)
+      : own_{own}, reference_{reference} {}
 
   [[nodiscard]] std::pair<std::int64_t, std::int64_t> range_of(std::int64_t time) const {
     if (own_.clock == reference_.clock) return {time, time};
@@ -59,12 +59,12 @@ class Conversion {
   }
 
  private:
-  const Process& own_;
-  const Process& reference_;
+  const RecordedProcess& own_;
+  const RecordedProcess& reference_;
 };
 
-std::map<std::int32_t, Process> processes_in(const fs::path& folder) {
-  std::map<std::int32_t, Process> processes;
+std::map<std::int32_t, RecordedProcess> processes_in(const fs::path& folder) {
+  std::map<std::int32_t, RecordedProcess> processes;
   for (const auto& file : fs::directory_iterator{folder}) {
     if (file.path().extension() != extension) continue;
     auto bytes = read_file(file);
@@ -75,7 +75,7 @@ std::map<std::int32_t, Process> processes_in(const fs::path& folder) {
       throw Error{file.path().filename().string() + " is damaged or cut"};
     }
     const auto [rank, thread] = cursor.peek().as<Began>();
-    Process& process = processes[rank];
+    RecordedProcess& process = processes[rank];
     process.clock = text_of(cursor.peek().tail<Began>());
     while (!cursor.at_end()) {
       if (const auto entry = cursor.next(); entry.is<Barrier>())
@@ -87,33 +87,38 @@ std::map<std::int32_t, Process> processes_in(const fs::path& folder) {
   return processes;
 }
 
-class Lines {
+class RecordedHistory {
  public:
-  std::string text;
-
   void add_thread(const std::string& actor, const std::string& bytes, const Conversion& clock) {
-    std::optional<JsonObject> open;
-    std::uint64_t seq = 0;
+    const Value label = pool_.text(actor);
+    std::optional<OperationFields> open;
+    std::int64_t seq = 0;
     const auto close = [&] {
-      if (open) text.append(std::exchange(open, std::nullopt)->text()).append(1, '\n');
+      if (open) builder_.add(*std::exchange(open, std::nullopt), ++operations_);
     };
     for (auto cursor = cursor_in(bytes); !cursor.at_end();) {
       const auto entry = cursor.next();
       if (entry.is<Called>()) {
         close();
         auto tail = text_of(entry.tail<Called>());
-        open.emplace().add("actor", actor).add("op", take(tail));
-        add_value(*open, "key", take(tail), actor);
-        add_value(*open, "arg", take(tail), actor);
-        open->add("call", clock.range_of(entry.as<Called>().time).first);
+        open = {.op = take(tail), .actor = label};
+        open->key = parse("key", take(tail), actor);
+        open->arg = parse("arg", take(tail), actor);
+        open->call = pool_.integer(clock.range_of(entry.as<Called>().time).first);
       } else if (entry.is<Returned>()) {
         if (!open) throw Error{actor + " recorded a return without a call"};
-        add_value(*open, "result", text_of(entry.tail<Returned>()), actor);
-        open->add("return", clock.range_of(entry.as<Returned>().time).second).add("seq", seq++);
+        open->result = parse("result", text_of(entry.tail<Returned>()), actor);
+        open->returned = pool_.integer(clock.range_of(entry.as<Returned>().time).second);
+        open->seq = pool_.integer(seq++);
         close();
       }
     }
     close();
+  }
+
+  Trace finish() && {
+    builder_.finish();
+    return std::move(trace_);
   }
 
  private:
@@ -123,23 +128,22 @@ class Lines {
     return word;
   }
 
-  // Parsed first, so that a mistake in one value cannot become other fields.
-  void add_value(JsonObject& line, const char* name, std::string_view json,
-                 const std::string& actor) {
-    if (json.find_first_not_of(" \t\r\n") == std::string_view::npos) return;
+  // The program gives each value as JSON, or leaves it blank.
+  Value parse(const char* name, std::string_view json, const std::string& actor) {
+    if (json.find_first_not_of(" \t\r\n") == std::string_view::npos) return {};
     try {
-      pool_.clear();
-      const auto& fields = parser_.fields(fmt::format(R"({{"value":{}}})", json));
-      if (fields.size() != 1) throw Error{"it is more than one value"};
-      line.add(name, fields.front().value);
+      return parser_.value(json);
     } catch (const Error& error) {
       throw Error{fmt::format("{} recorded the {} '{}', which is not JSON: {}", actor, name,
                               abridged(json), error.what())};
     }
   }
 
-  ValuePool pool_;
+  Trace trace_;
+  ValuePool& pool_ = *trace_.values;
   JsonParser parser_{pool_};
+  HistoryBuilder builder_{trace_};
+  std::uint32_t operations_ = 0;
 };
 
 }  // namespace
@@ -150,10 +154,10 @@ bool holds_recording(const fs::path& folder) {
                      [](const auto& file) { return file.path().extension() == extension; });
 }
 
-std::string history_in(const fs::path& folder) {
+Trace read_recording(const fs::path& folder) {
   const auto processes = processes_in(folder);
-  const Process& reference = processes.begin()->second;
-  Lines lines;
+  const RecordedProcess& reference = processes.begin()->second;
+  RecordedHistory history;
   for (const auto& [rank, process] : processes) {
     if (process.clock != reference.clock &&
         (process.barriers.empty() || reference.barriers.empty())) {
@@ -163,10 +167,11 @@ std::string history_in(const fs::path& folder) {
                       processes.begin()->first, rank)};
     }
     for (const auto& [thread, bytes] : process.journals) {
-      lines.add_thread(fmt::format("rank {} thread {}", rank, thread), bytes, {process, reference});
+      history.add_thread(fmt::format("rank {} thread {}", rank, thread), bytes,
+                         {process, reference});
     }
   }
-  return std::move(lines.text);
+  return std::move(history).finish();
 }
 
 }  // namespace heddle

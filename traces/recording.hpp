@@ -2,14 +2,15 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
+
+#include "core/trace.hpp"
 
 namespace heddle {
 
 bool holds_recording(const std::filesystem::path& folder);
 
-// The history as JSON Lines, with all stamps on one clock. It is an Error if the processes read
+// The history, with all timestamps on one clock. It is an Error if the processes read
 // different clocks and recorded no barrier.
-std::string history_in(const std::filesystem::path& folder);
+Trace read_recording(const std::filesystem::path& folder);
 
 }  // namespace heddle

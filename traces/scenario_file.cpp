@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include "core/file.hpp"
-#include "core/json_writer.hpp"
-#include "traces/compression.hpp"
-#include "traces/json_parser.hpp"
+#include "base/compression.hpp"
+#include "base/json_writer.hpp"
+#include "core/json_parser.hpp"
+#include "core/json_record.hpp"
 #include "traces/reader.hpp"
-#include "traces/record.hpp"
 
 namespace heddle {
 namespace {
@@ -39,27 +38,6 @@ Invocation parse_call(Value json, std::vector<std::string>& names) {
     call.arguments.at(call.arity++) = as_integer<std::int64_t>("arg", one);
   }
   return call;
-}
-
-Scenario adopt(Scenario scenario, const std::vector<std::string>& names,
-               const detail::Definition& protocol) {
-  const auto& methods = protocol.methods;
-  for_each_script(scenario, [&](Script& script, Actor, Phase) {
-    for (Invocation& call : script) {
-      const auto& name = names[call.method];
-      auto found = std::ranges::find(methods, name, &detail::Method::name);
-      if (found == methods.end()) {
-        found = std::ranges::find_if(
-            methods, [&](const auto& method) { return equal_ignoring_case(method.name, name); });
-      }
-      if (found == methods.end()) {
-        throw Error{protocol.name + " has " + unknown_name("operation", name, names_of(methods))};
-      }
-      call.method = static_cast<std::uint32_t>(found - methods.begin());
-    }
-  });
-  validate(scenario, protocol);
-  return scenario;
 }
 
 bool is_trace(std::string_view bytes) {
@@ -111,29 +89,23 @@ Scenario parse_scenario(Value json, std::vector<std::string>& names) {
   return scenario;
 }
 
-Scenario scenario_for(const detail::Definition& protocol, const Trace& trace) {
-  return adopt(trace.scenario, trace.names, protocol);
-}
-
-Scenario read_scenario(const std::filesystem::path& path, const detail::Definition& protocol) {
-  auto bytes = read_file(path);
-  try {
-    if (is_trace(bytes)) return scenario_for(protocol, parse_trace(std::move(bytes)));
-    ValuePool pool;
-    JsonParser parser{pool};
-    Input input{std::move(bytes)};
-    const auto text = input.rest();
-    try {
-      parser.fields(text);
-    } catch (const Error& error) {
-      throw Error{fmt::format("line {} or later: {}", parser.line_reached(), error.what())};
-    }
-    std::vector<std::string> names;
-    auto scenario = parse_scenario(parser.object(), names);
-    return adopt(std::move(scenario), names, protocol);
-  } catch (const Error& error) {
-    throw Error{path.string() + ": " + error.what()};
+NamedScenario parse_scenario_file(std::string bytes) {
+  if (is_trace(bytes)) {
+    Trace trace = parse_trace(std::move(bytes));
+    return {std::move(trace.scenario), std::move(trace.names)};
   }
+  ValuePool pool;
+  JsonParser parser{pool};
+  Input input{std::move(bytes)};
+  const auto text = input.rest();
+  try {
+    parser.fields(text);
+  } catch (const Error& error) {
+    throw Error{fmt::format("line {} or later: {}", parser.line_reached(), error.what())};
+  }
+  NamedScenario read;
+  read.scenario = parse_scenario(parser.object(), read.names);
+  return read;
 }
 
 }  // namespace heddle

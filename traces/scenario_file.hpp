@@ -1,7 +1,6 @@
 // Scenarios as JSON: {"before": [...], "actors": [[{"op": "add", "arg": 1}], ...], "after": [...]}
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -15,9 +14,12 @@ std::string format_scenario(const Scenario& scenario, const std::vector<std::str
 // Adds to `names` those that it lacks.
 Scenario parse_scenario(Value json, std::vector<std::string>& names);
 
-// The scenario of a trace that was read, in the protocol's own numbering and checked against it.
-Scenario scenario_for(const detail::Definition& protocol, const Trace& trace);
-// From a scenario file, or from a trace.
-Scenario read_scenario(const std::filesystem::path& path, const detail::Definition& protocol);
+struct NamedScenario {
+  Scenario scenario;
+  std::vector<std::string> names;  // Of its methods.
+};
+
+// The bytes are those of a scenario file, or of a trace.
+NamedScenario parse_scenario_file(std::string bytes);
 
 }  // namespace heddle

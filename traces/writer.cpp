@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/compression.hpp"
+#include "base/file.hpp"
+#include "base/json_writer.hpp"
+#include "base/random.hpp"
 #include "core/action.hpp"
-#include "core/file.hpp"
-#include "core/json_writer.hpp"
 #include "core/names.hpp"
-#include "core/random.hpp"
-#include "traces/compression.hpp"
 #include "traces/scenario_file.hpp"
 
 namespace heddle {
@@ -39,7 +39,7 @@ std::string region_json(const detail::Region& region) {
       .text();
 }
 
-std::string placement_json(const Placement& rank) {
+std::string rank_host_json(const RankHost& rank) {
   return JsonObject{}
       .add("host", rank.host)
       .add("clock_offset", rank.clock_offset)
@@ -65,7 +65,7 @@ JsonObject header_line(const Trace& trace) {
       .raw("scenario", format_scenario(trace.scenario, trace.names))
       .raw("layout", json_array(trace.layout->regions(), region_json))
       .add("facts", json_texts(origin.facts))
-      .raw("ranks", json_array(trace.ranks, placement_json));
+      .raw("ranks", json_array(trace.ranks, rank_host_json));
 }
 
 JsonObject operation_line(const Trace& trace, const Operation& operation) {

@@ -2,23 +2,22 @@
 //
 // Each result then says where its operation stands: in order of result, with reads before the add
 // that saw the same total. Only reads of one total can be exchanged, and they may take any order
-// that the stamps and `seq` ask. So the history is linearizable if and only if that order agrees
-// with the stamps and `seq`, no two adds overlap, and pending adds fill the gaps between them.
-// Filling is a subset sum. It is exact where the pending adds are equal; otherwise sums of a few
-// are tried, and failing that the search takes over.
+// that the timestamps and `seq` ask. So the history is linearizable if and only if that order
+// agrees with the timestamps and `seq`, no two adds overlap, and pending adds fill the gaps between
+// them. Filling is a subset sum. It is exact where the pending adds are equal; otherwise sums of a
+// few are tried, and failing that the search takes over.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
-#include "checker/sorting.hpp"
+#include "checker/linearizability/sorting.hpp"
 #include "checker/specs/direct.hpp"
 
 namespace heddle {
 namespace {
 
 using Index = History::Index;
-constexpr Index none = History::none;
 
 // Pending adds that may be used: how many there are of each amount.
 class Spares {

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "checker/history.hpp"
+#include "checker/linearizability/history.hpp"
 
 namespace heddle {
 
@@ -22,9 +22,9 @@ std::optional<Finding> check_queue(const History& history);
 std::optional<Finding> check_stack(const History& history);
 std::optional<Finding> check_set(const History& history);
 
-// The end of a check that reads only the stamps, and has found nothing. A violation stays one under
-// `seq`, but this leaves `seq` to the search.
-inline std::optional<Finding> holds_by_stamps(const History& history) {
+// The end of a check that reads only the timestamps, and has found nothing. A violation stays one
+// under `seq`, but this leaves `seq` to the search.
+inline std::optional<Finding> holds_by_timestamps(const History& history) {
   return history.seq_adds_order() ? std::nullopt : std::optional{Finding{}};
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "checker/linearizability/state_space.hpp"
 #include "checker/specs/specs.hpp"
-#include "checker/state_space.hpp"
 
 namespace heddle {
 namespace {
@@ -47,7 +47,7 @@ struct NarrowKv {
   }
 };
 
-std::unique_ptr<detail::SpecState> narrow(std::span<Attempt> attempts, ValuePool& pool) {
+std::unique_ptr<detail::SpecState> narrow_kv(std::span<Attempt> attempts, ValuePool& pool) {
   std::vector<Value> results;
   for (const Attempt& attempt : attempts) {
     if (attempt.op == Kv::get && !attempt.any_result) results.push_back(attempt.operation.result);
@@ -62,7 +62,7 @@ KnownSpec kv_spec() {
   return {spec<Kv>("kv", {{"get", Shape::none, Shape::text},
                           {"put", Shape::text, Shape::none},
                           {"append", Shape::text, Shape::none}}),
-          nullptr, narrow};
+          nullptr, narrow_kv};
 }
 
 }  // namespace heddle

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "checker/history.hpp"
+#include "checker/linearizability/history.hpp"
 
 namespace heddle::list {
 

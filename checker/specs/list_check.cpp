@@ -4,21 +4,20 @@
 // The inserts form a tree, each under its key, and the list is that tree in preorder with the
 // newest sibling first; so a read also fixes the order of the siblings that it shows. These are all
 // the constraints, and each is a plain ordering. The history is therefore linearizable if and only
-// if they and the stamps form no cycle. A pending insert took effect if anything saw its id, and
-// can otherwise be left out.
+// if they and the timestamps form no cycle. A pending insert took effect if anything saw its id,
+// and can otherwise be left out.
 #include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "checker/precedence.hpp"
+#include "checker/linearizability/precedence.hpp"
 #include "checker/specs/list.hpp"
 
 namespace heddle::list {
 namespace {
 
 using Index = History::Index;
-constexpr Index none = History::none;
 
 class ListCheck {
  public:

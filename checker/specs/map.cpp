@@ -19,7 +19,8 @@ struct Map {
   }
 };
 
-const char* flaw(const Operation& operation, std::uint32_t /*op*/, const Settings& /*settings*/) {
+const char* map_flaw(const Operation& operation, std::uint32_t /*op*/,
+                     const Settings& /*settings*/) {
   return operation.key.is_absent() ? "each operation of a map needs a \"key\"" : nullptr;
 }
 
@@ -30,7 +31,7 @@ KnownSpec map_spec() {
                                     {"assign", Shape::any, Shape::none},
                                     {"find", Shape::none, Shape::any},
                                     {"erase", Shape::none, Shape::boolean}}),
-          .flaw = flaw};
+          .flaw = map_flaw};
 }
 
 }  // namespace heddle

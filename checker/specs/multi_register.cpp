@@ -2,8 +2,8 @@
 // value]. Its result is that list with the values read, where null matches anything.
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "checker/specs/specs.hpp"
-#include "core/text.hpp"
 
 namespace heddle {
 namespace {
@@ -45,7 +45,8 @@ struct MultiRegister {
   }
 };
 
-const char* flaw(const Operation& operation, std::uint32_t /*op*/, const Settings& /*settings*/) {
+const char* multi_register_flaw(const Operation& operation, std::uint32_t /*op*/,
+                                const Settings& /*settings*/) {
   const auto is_step = [](Value step) {
     return step.type() == Value::Type::array && step.items().size() == 3 &&
            (is(step, "read") || is(step, "write"));
@@ -69,7 +70,7 @@ const char* flaw(const Operation& operation, std::uint32_t /*op*/, const Setting
 KnownSpec multi_register_spec() {
   return {.spec = spec<MultiRegister>("multi-register", {{"txn", Shape::array, Shape::array}},
                                       {{"init", "0", "What each register holds at first."}}),
-          .flaw = flaw};
+          .flaw = multi_register_flaw};
 }
 
 }  // namespace heddle

@@ -30,7 +30,7 @@ struct Queue {
   }
 };
 
-const char* flaw(const Operation& operation, std::uint32_t op, const Settings& settings) {
+const char* queue_flaw(const Operation& operation, std::uint32_t op, const Settings& settings) {
   if (ContainerOp{op} != ContainerOp::put) return nullptr;
   if (operation.arg.is_null()) return "null cannot be enqueued, as it stands for an empty queue";
   if (operation.pending() || operation.result.is_true()) return nullptr;
@@ -49,7 +49,7 @@ KnownSpec queue_spec() {
           "queue", {{"enqueue", Shape::any, Shape::none}, {"dequeue", Shape::none, Shape::any}},
           {{"capacity", no_capacity, "How many values fit. Enqueue then says if its own did."}}),
       .direct = check_queue,
-      .flaw = flaw};
+      .flaw = queue_flaw};
 }
 
 }  // namespace heddle

@@ -5,7 +5,7 @@
 // "Aspect-oriented linearizability proofs", 2013; Bouajjani, Emmi, Enea and Hamza, 2015). Each of
 // those only gets likelier as a dequeue is called later, and the sooner for an older value. So the
 // best that pending dequeues can do is to take, in order of call, the oldest values that are left.
-#include "checker/sorting.hpp"
+#include "checker/linearizability/sorting.hpp"
 #include "checker/specs/direct.hpp"
 #include "checker/specs/stays.hpp"
 
@@ -40,7 +40,7 @@ std::optional<Finding> check_queue(const History& history) {
   }
   if (auto finding = check_order(stays)) return finding;
   if (auto finding = stays.check_empty_takes()) return finding;
-  return holds_by_stamps(history);
+  return holds_by_timestamps(history);
 }
 
 }  // namespace heddle

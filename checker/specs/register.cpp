@@ -1,9 +1,9 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
+#include "checker/linearizability/state_space.hpp"
 #include "checker/specs/direct.hpp"
 #include "checker/specs/specs.hpp"
-#include "checker/state_space.hpp"
 
 namespace heddle {
 namespace {
@@ -47,7 +47,7 @@ absl::flat_hash_set<Value, ValueHash> telling_values(std::span<const Attempt> at
 }
 
 // All other values are as good as one, which makes the pending writes of them interchangeable.
-std::unique_ptr<detail::SpecState> narrow(std::span<Attempt> attempts, ValuePool& pool) {
+std::unique_ptr<detail::SpecState> narrow_register(std::span<Attempt> attempts, ValuePool& pool) {
   if (std::ranges::none_of(attempts, &Attempt::any_result)) return nullptr;
   const auto telling = telling_values(attempts);
   const auto blurred = [&](Value value) { return telling.contains(value) ? value : Value{}; };
@@ -69,7 +69,7 @@ KnownSpec register_spec() {
                           {"write", Shape::any, Shape::none},
                           {"cas", Shape::pair, Shape::boolean}},
                          {{"init", "null", "What the register holds at first."}}),
-          check_register, narrow};
+          check_register, narrow_register};
 }
 
 }  // namespace heddle

@@ -10,11 +10,11 @@
 #include <algorithm>
 #include <array>
 
-#include "checker/explain.hpp"
-#include "checker/sorting.hpp"
+#include "base/text.hpp"
+#include "checker/linearizability/explain.hpp"
+#include "checker/linearizability/sorting.hpp"
+#include "checker/linearizability/value_index.hpp"
 #include "checker/specs/direct.hpp"
-#include "checker/value_index.hpp"
-#include "core/text.hpp"
 
 namespace heddle {
 namespace {
@@ -100,7 +100,7 @@ std::optional<Finding> check_set(const History& history) {
     if (!bit.can_linearize(history, operations)) return explain_value(history, operations);
     operations.clear();
   }
-  return holds_by_stamps(history);
+  return holds_by_timestamps(history);
 }
 
 }  // namespace heddle

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "checker/history.hpp"
+#include "checker/linearizability/history.hpp"
 #include "heddle/spec.hpp"
 
 namespace heddle {
@@ -39,12 +39,6 @@ KnownSpec stack_spec();
 KnownSpec set_spec();
 KnownSpec list_spec();
 
-// heddle's own, then those of the registered protocols.
-std::vector<KnownSpec> known_specs();
-std::optional<KnownSpec> find_spec(std::string_view name);
-// An Error suggests the nearest name.
-KnownSpec spec_named(std::string_view name);
-// Nothing if the protocol has none.
-std::optional<KnownSpec> spec_of(const detail::Definition& protocol);
+std::vector<KnownSpec> standard_specs();
 
 }  // namespace heddle

@@ -21,7 +21,7 @@ struct Stack {
   }
 };
 
-const char* flaw(const Operation& operation, std::uint32_t op, const Settings& /*settings*/) {
+const char* stack_flaw(const Operation& operation, std::uint32_t op, const Settings& /*settings*/) {
   if (ContainerOp{op} != ContainerOp::put) return nullptr;
   if (operation.arg.is_null()) return "null cannot be pushed, as it stands for an empty stack";
   const bool was_refused = !operation.pending() && operation.result == Value::of(false);
@@ -34,7 +34,7 @@ KnownSpec stack_spec() {
   return {.spec = spec<Stack>(
               "stack", {{"push", Shape::any, Shape::none}, {"pop", Shape::none, Shape::any}}),
           .direct = check_stack,
-          .flaw = flaw};
+          .flaw = stack_flaw};
 }
 
 }  // namespace heddle

@@ -16,7 +16,7 @@
 #include <bit>
 #include <queue>
 
-#include "checker/sorting.hpp"
+#include "checker/linearizability/sorting.hpp"
 #include "checker/specs/direct.hpp"
 #include "checker/specs/stays.hpp"
 
@@ -24,7 +24,6 @@ namespace heddle {
 namespace {
 
 using Index = History::Index;
-constexpr Index none = History::none;
 constexpr Time dawn{std::numeric_limits<std::int64_t>::min()};
 
 // Some brackets in a row.
@@ -77,7 +76,7 @@ class Brackets {
 // Gives the stays of a stretch that has no bottom, or none. `stays` make up one stretch.
 std::vector<Stay> peel(const std::vector<Stay>& stays) {
   const auto count = static_cast<Index>(stays.size());
-  // Brackets from `count` on open. At one stamp a stay ends before the next begins.
+  // Brackets from `count` on open. At one timestamp a stay ends before the next begins.
   const auto time_of = [&](Index b) {
     return b < count ? stays[b].take_call : stays[b - count].put_return;
   };
@@ -202,7 +201,7 @@ std::optional<Finding> check_stack(const History& history) {
     }
     if (find_violation(stays)) return std::nullopt;
   }
-  return holds_by_stamps(history);
+  return holds_by_timestamps(history);
 }
 
 }  // namespace heddle

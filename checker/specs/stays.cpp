@@ -4,16 +4,15 @@
 
 #include <algorithm>
 
-#include "checker/sorting.hpp"
+#include "base/text.hpp"
+#include "checker/linearizability/sorting.hpp"
+#include "checker/linearizability/value_index.hpp"
 #include "checker/specs/direct.hpp"
-#include "checker/value_index.hpp"
-#include "core/text.hpp"
 
 namespace heddle {
 namespace {
 
-constexpr auto none = History::none;
-constexpr std::size_t most_named = 6;
+constexpr std::size_t most_stays_named = 6;
 
 }  // namespace
 
@@ -134,7 +133,7 @@ Finding Stays::violation(const char* cause, std::span<const Stay> stays, std::st
 
 std::string Stays::values_of(std::span<const Stay> stays) const {
   std::vector<std::string> values;
-  for (const Stay& stay : stays.first(std::min(stays.size(), most_named))) {
+  for (const Stay& stay : stays.first(std::min(stays.size(), most_stays_named))) {
     values.push_back(describe(history_[stay.put].arg));
   }
   if (values.size() < stays.size())

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "checker/history.hpp"
+#include "checker/linearizability/history.hpp"
 
 namespace heddle {
 
@@ -16,8 +16,8 @@ struct Stay {
   Time put_return;
   Time take_call = Time::never;
   Time take_return = Time::never;
-  History::Index put = History::none;
-  History::Index take = History::none;  // Only one that returned.
+  History::Index put = none;
+  History::Index take = none;  // Only one that returned.
 };
 
 // How sentences speak of a container.

@@ -10,16 +10,15 @@
 
 #include <algorithm>
 
-#include "checker/sorting.hpp"
+#include "base/text.hpp"
+#include "checker/linearizability/sorting.hpp"
+#include "checker/linearizability/value_index.hpp"
 #include "checker/specs/direct.hpp"
-#include "checker/value_index.hpp"
-#include "core/text.hpp"
 
 namespace heddle {
 namespace {
 
 using Index = History::Index;
-constexpr Index none = History::none;
 
 struct Zone {
   Time first_return;
@@ -160,7 +159,7 @@ std::optional<Finding> check_register(const History& history) {
   }
   if (const auto pair = find_intrusion(zones))
     return stale_read(history, pair->first, pair->second);
-  return holds_by_stamps(history);
+  return holds_by_timestamps(history);
 }
 
 // A try_lock that failed changes nothing, so it cannot undo a violation. Whether it had a reason to
@@ -195,7 +194,7 @@ std::optional<Finding> check_mutex(const History& history) {
   }
   if (const auto pair = find_intrusion(zones))
     return two_holders(history, pair->first, pair->second);
-  return has_refusals ? std::nullopt : holds_by_stamps(history);
+  return has_refusals ? std::nullopt : holds_by_timestamps(history);
 }
 
 }  // namespace heddle

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "base/json_writer.hpp"
+#include "campaign/criteria.hpp"
+#include "campaign/prepare.hpp"
+#include "campaign/runners.hpp"
 #include "cli/command.hpp"
-#include "cli/run.hpp"
-#include "cli/runners.hpp"
-#include "core/json_writer.hpp"
 #include "core/names.hpp"
-#include "core/registry.hpp"
-#include "model/engine.hpp"
+#include "model/engine/engine.hpp"
+#include "runtime/registry.hpp"
 
 namespace heddle::cli {
 namespace {
@@ -88,7 +89,7 @@ std::string all_but_protocols() {
          section("Backends", backends()) + "\n`list PROTOCOL` shows all parameters of one.\n";
 }
 
-void run(const Arguments& arguments, Output& output) {
+void run_list(const Arguments& arguments, Output& output) {
   for (const auto& name : arguments.operands) {
     const auto& protocol = protocol_named(name);
     output.print(json_of(protocol), details_of(protocol));
@@ -104,7 +105,8 @@ void run(const Arguments& arguments, Output& output) {
 }  // namespace
 
 Command list_command() {
-  return {"list", "Show the protocols, specs, machines and backends", "[PROTOCOL...]", {}, run};
+  return {"list", "Show the protocols, specs, machines and backends", "[PROTOCOL...]", {}, run_list,
+          false};
 }
 
 }  // namespace heddle::cli

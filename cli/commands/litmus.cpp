@@ -1,46 +1,28 @@
 #include <numeric>
 
+#include "base/error.hpp"
 #include "cli/command.hpp"
-#include "cli/run.hpp"
-#include "core/build.hpp"
-#include "core/error.hpp"
-#include "core/settings.hpp"
-#include "litmus/answer.hpp"
-#include "litmus/reader.hpp"
-#include "traces/writer.hpp"
 
 namespace heddle::cli {
 namespace {
 
-constexpr Seconds usual_time{60};
+void report(Result result, Output& output) {
+  TextStyle style;
+  if (result.trace && result.finding.verdict <= Verdict::violated) {
+    std::vector<std::uint32_t> threads(result.trace->operations.size());
+    std::iota(threads.begin(), threads.end(), 0);
+    style.shown = all_of(*result.trace, std::move(threads));
+    style.shows_passes = true;
+  }
+  output.report(std::move(result), style);
+}
 
-void run(const Arguments& arguments, Output& output) {
-  catch_interrupts();
-  const Origin origin{.settings = resolve(litmus::parameters(), {}, arguments.settings()),
-                      .facts = {{"version", build_version()}, {"commit", build_commit()}}};
-  const bool asks_for_progress = arguments.settings().entries().contains("fairness");
-  const auto time = arguments.duration("--time").value_or(usual_time);
-  const auto out = arguments.has("--out") ? out_folder(arguments) : "";
-
-  const auto answer_all_in = [&](const std::string& file) {
-    for (litmus::Test& test : litmus::read_tests(file)) {
-      if (interrupted()) throw Interrupted{};
-      if (asks_for_progress) test.claim = litmus::Test::Claim::terminates;
-      Result result = litmus::answer(test, origin, Deadline{time});
-      TextStyle style{.is_litmus = true};
-      if (result.trace && !out.empty()) result.saved = save_trace(*result.trace, out);
-      if (result.trace && result.finding.verdict <= Verdict::violated) {
-        std::vector<std::uint32_t> threads(result.trace->operations.size());
-        std::iota(threads.begin(), threads.end(), 0);
-        style.shown = all_of(*result.trace, std::move(threads));
-        style.shows_passes = true;
-      }
-      output.report(std::move(result), style);
-    }
-  };
+void run_litmus(const Arguments& arguments, Output& output) {
+  const RunRequest request = arguments.request();
+  const auto sink = [&](Result result) { report(std::move(result), output); };
   for (const auto& file : arguments.operands) {
-    if (interrupted()) throw Interrupted{};
-    output.attempt([&] { answer_all_in(file); }, file);
+    if (request.stop.requested()) throw Interrupted{};
+    output.attempt([&] { answer_litmus(file, request, sink); }, file);
   }
 }
 
@@ -54,7 +36,7 @@ Command litmus_command() {
             "fairness=NAME asks whether it must end; also max-steps, max-states"},
            {"--time", "60s", "Time limit, for each test"},
            {"--out", "DIR", "Save traces there"}},
-          run};
+          run_litmus};
 }
 
 }  // namespace heddle::cli

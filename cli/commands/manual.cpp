@@ -3,13 +3,13 @@
 
 #include <algorithm>
 
-#include "checker/specs/specs.hpp"
+#include "base/build.hpp"
+#include "base/text.hpp"
+#include "campaign/criteria.hpp"
+#include "campaign/runners.hpp"
 #include "cli/command_line.hpp"
 #include "cli/commands.hpp"
-#include "cli/runners.hpp"
-#include "core/build.hpp"
-#include "core/registry.hpp"
-#include "core/text.hpp"
+#include "runtime/registry.hpp"
 
 namespace heddle::cli {
 namespace {
@@ -81,7 +81,7 @@ void complete(const Arguments& arguments, Output& output) {
 
 }  // namespace
 
-Command manual_command() { return {"manual", "", "", {}, print_manual}; }
-Command complete_command() { return {"complete", "", "WORD...", {}, complete}; }
+Command manual_command() { return {"manual", "", "", {}, print_manual, false}; }
+Command complete_command() { return {"complete", "", "WORD...", {}, complete, false}; }
 
 }  // namespace heddle::cli

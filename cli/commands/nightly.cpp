@@ -1,21 +1,16 @@
 #include <fmt/format.h>
 
-#include <random>
-
-#include "cli/catalogue.hpp"
+#include "base/json_writer.hpp"
+#include "campaign/nightly/cell.hpp"
+#include "campaign/nightly/local.hpp"
+#include "campaign/nightly/slurm.hpp"
+#include "campaign/nightly/start.hpp"
+#include "campaign/nightly/summary.hpp"
 #include "cli/command.hpp"
-#include "core/json_writer.hpp"
-#include "stress/nightly/cell.hpp"
-#include "stress/nightly/local.hpp"
-#include "stress/nightly/process.hpp"
-#include "stress/nightly/slurm.hpp"
-#include "stress/nightly/start.hpp"
-#include "stress/nightly/summary.hpp"
 
 namespace heddle::cli {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace nightly;
 
 void refuse_contradictions(const Arguments& arguments) {
@@ -33,34 +28,24 @@ void refuse_contradictions(const Arguments& arguments) {
   if (arguments.has("--cell") && !arguments.has("--resume")) throw Error{"--cell needs --resume"};
 }
 
-// A name that is no file here may be that of a plan that comes with heddle.
-fs::path plan_file(const std::string& name) {
-  const auto prefix = own_binary().parent_path().parent_path();
-  for (const auto& folder :
-       {fs::path{}, prefix / "share/heddle/plans", prefix.parent_path() / "plans"}) {
-    if (fs::exists(folder / name)) return folder / name;
-  }
-  return name;
-}
-
-void print_cells(const Night& night, const Arguments& arguments, Output& output) {
-  const auto cells = cells_to_run(night);
+void print_cells(const NightlyRun& run, const Arguments& arguments, Output& output) {
+  const auto cells = cells_to_run(run);
   Seconds total{};
   for (const auto cell : cells) {
-    const auto command = command_of(night, cell);
-    total += night.cells[cell].time;
+    const auto command = command_of(run, cell);
+    total += run.cells[cell].time;
     output.print(JsonObject{}
-                     .add("cell", night.cells[cell].name)
+                     .add("cell", run.cells[cell].name)
                      .raw("command", json_array(command, json_quote))
                      .text(),
-                 printable(fmt::format("{:4}  {:44} {}\n", cell, night.cells[cell].name,
+                 printable(fmt::format("{:4}  {:44} {}\n", cell, run.cells[cell].name,
                                        shell_line(command))));
   }
   output.print(
       "", fmt::format("{}, with {:.0f} s in all\n", counted(cells.size(), "cell"), total.count()));
   if (!arguments.has("--slurm")) return;
-  auto jobs = arrays_for(night, cells);
-  if (arguments.has("--no-wait")) jobs.push_back(report_job(night, {"ARRAYS"}));
+  auto jobs = arrays_for(run, cells);
+  if (arguments.has("--no-wait")) jobs.push_back(report_job(run, {"ARRAYS"}));
   for (const auto& [options, script] : jobs) {
     output.print(
         JsonObject{}.raw("sbatch", json_array(options, json_quote)).add("script", script).text(),
@@ -68,78 +53,76 @@ void print_cells(const Night& night, const Arguments& arguments, Output& output)
   }
 }
 
-void report(const Night& night, Output& output) {
-  const NightReport summary = report_on(night);
+void report(const NightlyRun& run, Output& output) {
+  const NightlyReport summary = report_on(run);
   output.count(summary.verdict());
-  auto json = night_json(summary);
+  auto json = nightly_json(summary);
   json.pop_back();
-  output.print(json, night_text(summary, output.program(), Output::has_colour()));
-  write_reports(night, summary);
+  output.print(json, nightly_text(summary, output.program(), Output::has_colour()));
+  write_reports(run, summary);
 }
 
-void run_cells(const Night& night, const Arguments& arguments, Output& output) {
-  const auto jobs = arguments.count("--jobs", 1, 1024).value_or(1);
-  const Claim claim{night};
-  const auto cells = cells_to_run(night);
+void run_cells(const NightlyRun& run, const Arguments& arguments, Output& output) {
+  const RunRequest request = arguments.request();
+  const RunLock lock{run};
+  const auto cells = cells_to_run(run);
   if (!arguments.has("--slurm")) {
-    mark_latest(night);
-    output.print("", printable(fmt::format("{}: {} to run\n", night.folder.string(),
+    mark_latest(run);
+    output.print("", printable(fmt::format("{}: {} to run\n", run.folder.string(),
                                            counted(cells.size(), "cell"))));
     output.attempt([&] {
-      run_locally(night, cells, jobs,
-                  [&](std::size_t cell) { output.print("", cell_text(report_on(night, cell))); });
+      run_locally(run, cells, request.jobs.value_or(1), request.stop,
+                  [&](std::size_t cell) { output.print("", cell_text(report_on(run, cell))); });
     });
-    return report(night, output);
+    return report(run, output);
   }
-  auto ids = submit(night, arrays_for(night, cells));
-  mark_latest(night);
+  auto ids = submit(run, arrays_for(run, cells));
+  mark_latest(run);
   const auto submitted =
-      fmt::format("{}: {} submitted", night.folder.string(), counted(cells.size(), "cell"));
+      fmt::format("{}: {} submitted", run.folder.string(), counted(cells.size(), "cell"));
   if (arguments.has("--no-wait")) {
-    ids.push_back(submit(night, {report_job(night, ids)}).front());
+    ids.push_back(submit(run, {report_job(run, ids)}).front());
     return output.print(
         JsonObject{}
-            .add("night", night.folder.string())
+            .add("night", run.folder.string())
             .raw("jobs", json_array(ids, json_quote))
             .text(),
         printable(fmt::format("{}; job {} writes the report\n", submitted, ids.back())));
   }
   output.print("", printable(submitted) + '\n');
-  output.attempt([&] { await_arrays(night); });
-  report(night, output);
+  output.attempt([&] { await_arrays(run, request.stop); });
+  report(run, output);
 }
 
 void run_one_cell(const Arguments& arguments, Output& output) {
-  const Night night = load_night(arguments.text("--resume").value());
-  const std::size_t cell = arguments.count("--cell", 0, night.cells.size() - 1).value();
-  run_locally(night, {&cell, 1}, 1, [](std::size_t /*cell*/) {});
-  const CellReport outcome = report_on(night, cell);
+  const NightlyRun run = load_run(arguments.text("--resume").value());
+  const std::size_t cell = arguments.count("--cell", 0, run.cells.size() - 1).value();
+  run_locally(run, {&cell, 1}, 1, arguments.request().stop, [](std::size_t /*cell*/) {});
+  const CellReport outcome = report_on(run, cell);
   output.count(outcome.verdict());
-  output.print(outcome.json, cell_text(outcome));
+  output.print(outcome.result ? outcome.result->text() : "", cell_text(outcome));
 }
 
-void run(const Arguments& arguments, Output& output) {
+void run_nightly(const Arguments& arguments, Output& output) {
   refuse_contradictions(arguments);
-  catch_interrupts();
   const auto file = arguments.operands.empty()
                         ? std::nullopt
                         : std::optional{plan_file(arguments.operands.front()).string()};
   const auto go = arguments.has("--dry-run") ? print_cells : run_cells;
-  if (const auto folder = arguments.text("--report")) return report(load_night(*folder), output);
+  if (const auto folder = arguments.text("--report")) return report(load_run(*folder), output);
   if (arguments.has("--cell")) return run_one_cell(arguments, output);
   if (const auto folder = arguments.text("--resume"))
     return go(resume(*folder, file), arguments, output);
   if (!file) throw Error{"nightly needs a plan, such as quick.toml, or --resume DIR"};
 
   Plan plan = read_plan(*file);
-  if (arguments.has("--time")) plan.time = arguments.duration("--time");
+  const RunRequest request = arguments.request();
+  if (request.time) plan.time = request.time;
   const auto earlier = arguments.text("--baseline");
-  const auto baseline = earlier ? std::optional{load_night(*earlier)} : std::nullopt;
-  const Night night =
-      night_for(plan, catalogue(), arguments.text("--out").value_or("heddle-out"),
-                arguments.count("--seed", 0).value_or(std::random_device{}()), baseline);
-  if (!arguments.has("--dry-run")) begin(night, plan, baseline);
-  go(night, arguments, output);
+  const auto baseline = earlier ? std::optional{load_run(*earlier)} : std::nullopt;
+  const NightlyRun run = run_for(plan, request, baseline);
+  if (!arguments.has("--dry-run")) begin(run, plan, baseline);
+  go(run, arguments, output);
 }
 
 }  // namespace
@@ -153,13 +136,13 @@ Command nightly_command() {
            {"--no-wait", nullptr, "With --slurm: leave the report to a job of its own"},
            {"--jobs", "N", "How many cells run here at once (default: 1)"},
            {"--time", "8h", "The budget, in place of the plan's"},
-           {"--baseline", "DIR", "An earlier night, to compare with"},
-           {"--resume", "DIR", "Run the cells of this night that have no verdict"},
+           {"--baseline", "DIR", "An earlier nightly run, to compare with"},
+           {"--resume", "DIR", "Run the cells of this nightly run that have no verdict"},
            {"--cell", "N", "With --resume: only this cell, as Slurm's jobs do"},
-           {"--report", "DIR", "Run nothing, and report on this night"},
+           {"--report", "DIR", "Run nothing, and report on this nightly run"},
            flag::seed,
-           {"--out", "DIR", "Where the night's folder goes (default: heddle-out)"}},
-          run};
+           {"--out", "DIR", "Where the nightly run's folder goes (default: heddle-out)"}},
+          run_nightly};
 }
 
 }  // namespace heddle::cli

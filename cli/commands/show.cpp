@@ -2,12 +2,14 @@
 
 #include <filesystem>
 
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/host.hpp"
+#include "base/text.hpp"
+#include "campaign/criteria.hpp"
+#include "campaign/stored.hpp"
 #include "checker/examine.hpp"
 #include "cli/command.hpp"
-#include "cli/stored.hpp"
-#include "core/error.hpp"
-#include "core/file.hpp"
-#include "core/text.hpp"
 #include "report/html.hpp"
 #include "report/perfetto.hpp"
 #include "report/selection.hpp"
@@ -15,17 +17,18 @@
 namespace heddle::cli {
 namespace {
 
-std::optional<Decimal> stamp_flag(const Arguments& arguments, const char* flag) {
+std::optional<Decimal> timestamp_flag(const Arguments& arguments, const char* flag) {
   const auto given = arguments.text(flag);
   if (!given) return std::nullopt;
-  if (auto stamp = Decimal::parse(*given)) return stamp;
+  if (auto timestamp = Decimal::parse(*given)) return timestamp;
   throw Error{
-      fmt::format("{} takes a stamp as the file has them, not '{}'", flag, abridged(*given))};
+      fmt::format("{} takes a timestamp as the file has them, not '{}'", flag, abridged(*given))};
 }
 
 Filters filters_of(const Arguments& arguments) {
-  Filters filters{arguments.all("--actor"), arguments.all("--key"), stamp_flag(arguments, "--from"),
-                  stamp_flag(arguments, "--to"), arguments.count("--around", 0)};
+  Filters filters{arguments.all("--actor"), arguments.all("--key"),
+                  timestamp_flag(arguments, "--from"), timestamp_flag(arguments, "--to"),
+                  arguments.count("--around", 0)};
   if (filters.from && filters.to && *filters.to < *filters.from) {
     throw Error{"--to is earlier than --from"};
   }
@@ -47,20 +50,21 @@ void refuse_to_overwrite(const std::string& file, const Arguments& arguments) {
 Folders source_folders(const Arguments& arguments) {
   const auto given = arguments.all("--source");
   Folders folders{given.begin(), given.end()};
-  const auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+  const auto prefix = own_prefix();
   folders.insert(folders.end(), {".", prefix / "share/heddle", prefix.parent_path()});
   return folders;
 }
 
 void show(const std::string& file, const Arguments& arguments, Output& output) {
+  const RunRequest request = arguments.request();
   const Filters filters = filters_of(arguments);
   refuse_to_overwrite(file, arguments);
-  Result result = examine_file(file, arguments);
+  Result result = examine_file(file, request);
   const Trace& trace = *result.trace;
   if (const auto out = arguments.text("--html")) {
     PageOptions options{.sources = source_folders(arguments), .program = output.program()};
     if (result.finding.holds())
-      options.linearization = linearization_of(trace, criteria_for(trace, arguments));
+      options.linearization = linearization_of(trace, criteria_for(trace, request));
     write_file(*out, result_html(result, options));
   }
   if (const auto out = arguments.text("--perfetto")) write_file(*out, result_perfetto(result));
@@ -73,7 +77,7 @@ void show(const std::string& file, const Arguments& arguments, Output& output) {
   output.report(std::move(result), std::move(style));
 }
 
-void run(const Arguments& arguments, Output& output) {
+void run_show(const Arguments& arguments, Output& output) {
   const auto& file = arguments.operands.front();
   output.attempt([&] { show(file, arguments, output); }, file);
 }
@@ -90,16 +94,17 @@ Command show_command() {
            {"--all", nullptr, "Print every operation and step, not only those that matter"},
            {"--actor", "A", "Print this actor's operations; may be repeated"},
            {"--key", "K", "Print the operations on this key; may be repeated"},
-           {"--from", "STAMP", "Print the operations that had not returned before then"},
-           {"--to", "STAMP", "Print the operations that had been called by then"},
+           {"--from", "TIME", "Print the operations that had not returned before then"},
+           {"--to", "TIME", "Print the operations that had been called by then"},
            {"--around", "N", "Print the witness, and N calls before and after each of its own"},
-           format_flag,
+           flag::format,
            flag::spec,
            flag::property,
            flag::set,
            flag::search_time,
            flag::memory},
-          run};
+          run_show,
+          false};
 }
 
 }  // namespace heddle::cli

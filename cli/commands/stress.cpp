@@ -1,42 +1,12 @@
 #include "cli/command.hpp"
-#include "cli/run.hpp"
-#include "core/error.hpp"
-#include "core/registry.hpp"
-#include "core/text.hpp"
 
 namespace heddle::cli {
 namespace {
 
-std::uint64_t passes_kept(const Arguments& arguments) {
-  const auto keep = arguments.text("--keep").value_or("failures");
-  if (equal_ignoring_case(keep, "failures")) return 0;
-  if (equal_ignoring_case(keep, "all")) return std::numeric_limits<std::uint64_t>::max();
-  try {
-    return arguments.count("--keep", 0).value();
-  } catch (const Error&) {
-    throw Error{"--keep takes failures, all or a number, not '" + abridged(keep) + "'"};
-  }
-}
-
-void run(const Arguments& arguments, Output& output) {
-  const auto& protocol = protocol_named(arguments.operands.front());
-  const auto [backend, place] = venue_for(protocol, arguments, protocol.machine);
-  if (served_as_worker(backend)) return;
-  catch_interrupts();
-  const Subject subject = subject_for(protocol, place, backend.parameters, arguments);
-
-  Campaign campaign = campaign_for(subject, arguments);
-  if (const auto seat = backend.seat(); seat && !campaign.size.actors) {
-    campaign.size.actors = std::min(seat->ranks, protocol.max_actors);
-  }
-  campaign.runs = arguments.count("--rounds");
-  campaign.passes_kept = passes_kept(arguments);
-  campaign.progress = output.progress("round");
-  auto options = backend_options(arguments);
-  options.out = campaign.out = out_folder(arguments);
-
-  const auto runner = backend.open(subject, options);
-  conclude(stress(campaign, *runner), subject, output);
+void run_stress(const Arguments& arguments, Output& output) {
+  RunRequest request = arguments.request();
+  request.progress = output.progress("round");
+  stress_protocol(arguments.operands.front(), request, output.sink());
 }
 
 }  // namespace
@@ -46,7 +16,7 @@ Command stress_command() {
           "Run a protocol for real, under randomized schedules",
           "PROTOCOL",
           {{"--backend", "B", "What runs it (default: the one that the protocol is meant for)"},
-           flag::card,
+           flag::nic,
            flag::actors,
            flag::ops,
            flag::scenario,
@@ -60,7 +30,7 @@ Command stress_command() {
            flag::memory,
            flag::set,
            flag::out},
-          run};
+          run_stress};
 }
 
 }  // namespace heddle::cli

@@ -1,28 +1,10 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <random>
-
 #include "cli/command.hpp"
-#include "cli/run.hpp"
-#include "core/build.hpp"
-#include "core/settings.hpp"
-#include "stress/watcher/watcher.hpp"
 
 namespace heddle::cli {
 namespace {
 
-void run(const Arguments& arguments, Output& output) {
-  catch_interrupts();
-  const Origin origin{
-      .settings = resolve(watcher::parameters(), {}, arguments.settings()),
-      .seed = arguments.count("--seed", 0).value_or(std::random_device{}()),
-      .facts = {{"version", build_version()},
-                {"commit", build_commit()},
-                {"command", fmt::format("{}", fmt::join(arguments.operands, " "))}}};
-  Result result = watcher::watch(
-      {arguments.operands, origin, arguments.is_on("--delays").value_or(false),
-       Deadline{arguments.duration("--time").value_or(Seconds::max())}, out_folder(arguments)});
+void run_watch(const Arguments& arguments, Output& output) {
+  Result result = watch_program(arguments.operands, arguments.request());
   const bool shows_calls = !result.finding.holds();
   output.report(std::move(result), {.shows_passes = shows_calls});
 }
@@ -39,7 +21,7 @@ Command watch_command() {
            {"--set", "NAME=VALUE",
             "heap=off leaves malloc alone; hang-ms=60000 is how long all may wait"},
            flag::out},
-          run};
+          run_watch};
 }
 
 }  // namespace heddle::cli

@@ -1,14 +1,14 @@
-// What a supervisor starts: heddle worker BACKEND ORDERS COUNT.
+// What a supervisor starts: heddle worker BACKEND REQUEST COUNT.
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "campaign/runners.hpp"
 #include "cli/command.hpp"
-#include "cli/runners.hpp"
-#include "core/error.hpp"
-#include "core/text.hpp"
 #include "stress/probe/probe.hpp"
 
 namespace heddle::cli {
 namespace {
 
-void run(const Arguments& arguments, Output& /*output*/) {
+void run_worker(const Arguments& arguments, Output& /*output*/) {
   const auto& words = arguments.operands;
   const auto workers = words.size() == 3 ? parse_integer<std::uint32_t>(words[2]) : std::nullopt;
   if (!workers) throw Error{"only heddle itself starts workers"};
@@ -18,6 +18,6 @@ void run(const Arguments& arguments, Output& /*output*/) {
 
 }  // namespace
 
-Command worker_command() { return {"worker", "", "[WORD...]", {}, run}; }
+Command worker_command() { return {"worker", "", "[WORD...]", {}, run_worker, false}; }
 
 }  // namespace heddle::cli

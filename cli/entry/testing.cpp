@@ -4,7 +4,10 @@
 #include <csignal>
 #include <ostream>
 
+#include "campaign/attempt.hpp"
+#include "cli/command_line.hpp"
 #include "cli/commands.hpp"
+#include "cli/interrupts.hpp"
 #include "heddle/run.hpp"
 #include "report/json.hpp"
 
@@ -22,7 +25,7 @@ class OwnHandlers {
   OwnHandlers& operator=(const OwnHandlers&) = delete;
   ~OwnHandlers() {
     for (std::size_t n = 0; n < signals.size(); ++n) sigaction(signals[n], &saved_[n], nullptr);
-    if (interrupted()) std::raise(SIGINT);
+    if (cli::interrupt_token().requested()) std::raise(SIGINT);
   }
 
  private:
@@ -41,15 +44,28 @@ Answer answer_of(const Result& result, const std::string& program) {
           result_json(result)};
 }
 
-Answer run(std::vector<std::string> words, const std::vector<std::string>& flags) {
+// Carries out a command for its operands.
+using Work = void (*)(const std::vector<std::string>&, const RunRequest&, const ResultSink&);
+
+Answer run(std::vector<std::string> words, const std::vector<std::string>& flags, Work work) {
   const OwnHandlers handlers;
   std::optional<Answer> gravest;
-  cli::Output output{[&](const Result& result) {
+  Stopwatch stopwatch;
+  const auto take = [&](Result result) {
+    const Seconds since = std::exchange(stopwatch, {}).elapsed();
+    if (result.seconds == 0) result.seconds = since.count();
     if (gravest && worse(gravest->verdict, result.finding.verdict) == gravest->verdict) return;
     gravest = answer_of(result, program_invocation_name);
-  }};
+  };
   words.insert(words.end(), flags.begin(), flags.end());
-  cli::execute(words, output);
+  const auto parse_and_run = [&] {
+    const auto table = cli::commands();
+    const cli::CommandLine line = cli::parse_command_line(table, words);
+    if (line.command == nullptr) return;
+    cli::set_up(*line.command, line.arguments);
+    work(line.arguments.operands, line.arguments.request(), take);
+  };
+  if (auto failure = attempt(parse_and_run, cli::interrupt_token())) take(*std::move(failure));
   return gravest.value_or(Answer{.message = "the command gave no result"});
 }
 
@@ -58,15 +74,26 @@ Answer run(std::vector<std::string> words, const std::vector<std::string>& flags
 std::ostream& operator<<(std::ostream& out, const Answer& answer) { return out << answer.report; }
 
 Answer explore(const std::string& protocol, const std::vector<std::string>& flags) {
-  return run({"explore", protocol}, flags);
+  return run({"explore", protocol}, flags,
+             [](const auto& names, const auto& request, const auto& sink) {
+               explore_protocol(names.front(), request, sink);
+             });
 }
 
 Answer stress(const std::string& protocol, const std::vector<std::string>& flags) {
-  return run({"stress", protocol}, flags);
+  return run({"stress", protocol}, flags,
+             [](const auto& names, const auto& request, const auto& sink) {
+               stress_protocol(names.front(), request, sink);
+             });
 }
 
 Answer check(const std::string& file, const std::vector<std::string>& flags) {
-  return run({"check", file}, flags);
+  return run({"check", file}, flags, [](const auto& paths, const auto& request, const auto& sink) {
+    check_files(paths, request, [&](const auto& path, std::future<Result>& result) {
+      if (auto failure = attempt([&] { sink(result.get()); }, request.stop, path))
+        sink(*std::move(failure));
+    });
+  });
 }
 
 }  // namespace heddle

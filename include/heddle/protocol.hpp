@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "heddle/detail/invocation.hpp"
 #include "heddle/detail/launch.hpp"
 #include "heddle/property.hpp"
 #include "heddle/remote.hpp"
@@ -40,14 +41,6 @@ constexpr Domain fresh_id() { return {Domain::Type::fresh_id}; }
 // 0, or the fresh id of any other operation of the scenario, which need not have run yet.
 constexpr Domain known_id() { return {Domain::Type::known_id}; }
 
-// When an operation may be made. Actor 0 makes those before and after, alone. Generated scenarios
-// draw from the first two phases, and end with each operation of the last one, once.
-enum class Phase : std::uint8_t { before = 1, during = 2, after = 4 };
-
-constexpr Phase operator|(Phase a, Phase b) {
-  return static_cast<Phase>(static_cast<unsigned>(a) | static_cast<unsigned>(b));
-}
-
 enum class Callers : std::uint8_t { all, first, others };
 
 struct Usage {
@@ -56,8 +49,6 @@ struct Usage {
   std::uint32_t weight = 1;  // How often it is drawn, against the others.
   bool keyed = false;        // The first argument is the key: each key is an object of its own.
 };
-
-using Arguments = std::array<std::int64_t, 3>;
 
 namespace detail {
 

@@ -23,8 +23,8 @@ void heddle_record_call(const char* op, const char* key, const char* arg);
 void heddle_record_return(const char* result);
 
 /* Needed only across hosts, whose clocks differ. One thread of every process makes these two calls
- * around the same barrier, at least once. Stamps are widened to cover what that leaves unknown, and
- * more the further they are from a barrier. */
+ * around the same barrier, at least once. Timestamps are widened to cover what that leaves unknown,
+ * and more the further they are from a barrier. */
 void heddle_record_before_barrier(void);
 void heddle_record_after_barrier(void);
 

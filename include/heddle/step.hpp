@@ -11,7 +11,7 @@
 
 namespace heddle {
 
-// A stamp on the one clock of a trace: nanoseconds on a backend, ticks on a machine.
+// A timestamp on the one clock of a trace: nanoseconds on a backend, ticks on a machine.
 enum class Time : std::int64_t { never = std::numeric_limits<std::int64_t>::max() };
 
 constexpr std::int64_t number(Time time) { return static_cast<std::int64_t>(time); }
@@ -27,7 +27,7 @@ struct Operation {
   Value key;
   Value id;
   Actor actor{};
-  std::uint32_t seq = no_seq;  // Orders one actor's operations, whatever the stamps say.
+  std::uint32_t seq = no_seq;  // BatchRequest one actor's operations, whatever the timestamps say.
   std::uint32_t name = 0;      // An index: see Evidence::name.
   std::uint32_t line = 0;      // In the file that it was read from, if any.
 

@@ -7,24 +7,29 @@ namespace {
 using Rules = ScopedMemory::Rules;
 
 template <bool in_lockstep>
-std::unique_ptr<Machine> make_gpu(Scene& scene, const Settings& settings) {
-  const auto seat = [spread = spread_of(settings)](Actor one) { return position_of(one, spread); };
-  return std::make_unique<ScopedMemory>(scene,
-                                        ScopedMemory::Hardware{Rules::ptx, in_lockstep, seat});
+std::unique_ptr<Machine> make_gpu(Execution& execution, const Settings& settings) {
+  const auto placement = [policy = placement_policy(settings)](Actor one) {
+    return placement_of(one, policy);
+  };
+  return std::make_unique<ScopedMemory>(execution,
+                                        ScopedMemory::Hardware{Rules::ptx, in_lockstep, placement});
 }
 
-std::unique_ptr<Machine> make_cpu(Scene& scene, const Settings& /*settings*/) {
-  const auto together = [](Actor /*actor*/) { return Position{}; };
-  return std::make_unique<ScopedMemory>(scene, ScopedMemory::Hardware{Rules::cpp, false, together});
+std::unique_ptr<Machine> make_cpu(Execution& execution, const Settings& /*settings*/) {
+  const auto together = [](Actor /*actor*/) { return Placement{}; };
+  return std::make_unique<ScopedMemory>(execution,
+                                        ScopedMemory::Hardware{Rules::cpp, false, together});
 }
 
 }  // namespace
 
-MachineKind seated_gpu_machine(std::vector<Position> seats) {
-  const auto seat = [all = std::move(seats)](Actor one) { return all.at(number(one)); };
-  return {.name = "gpu", .routes = {Route::direct}, .make = [seat](Scene& scene, const Settings&) {
-            return std::make_unique<ScopedMemory>(scene,
-                                                  ScopedMemory::Hardware{Rules::ptx, false, seat});
+MachineKind placed_gpu_machine(std::vector<Placement> placements) {
+  const auto placement = [all = std::move(placements)](Actor one) { return all.at(number(one)); };
+  return {.name = "gpu",
+          .routes = {Route::direct},
+          .make = [placement](Execution& execution, const Settings&) {
+            return std::make_unique<ScopedMemory>(
+                execution, ScopedMemory::Hardware{Rules::ptx, false, placement});
           }};
 }
 

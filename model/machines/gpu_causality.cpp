@@ -4,24 +4,24 @@
 
 namespace heddle::model {
 
-void Causality::reset(std::span<const Position> positions) {
-  positions_ = positions;
-  const auto actors = positions.size();
+void Causality::reset(std::span<const Placement> placements) {
+  placements_ = placements;
+  const auto actors = placements.size();
   counts_.assign(actors * actors, 0);
   for (std::size_t n = 0; n < actors; ++n) counts_[n * actors + n] = 1;
   releases_.clear();
 }
 
 Causality::Clock Causality::snapshot(Actor actor) {
-  const Clock copy{static_cast<std::uint32_t>(counts_.size() / positions_.size())};
-  counts_.resize(counts_.size() + positions_.size());
+  const Clock copy{static_cast<std::uint32_t>(counts_.size() / placements_.size())};
+  counts_.resize(counts_.size() + placements_.size());
   join(copy, past_of(actor));
   ++counts_[start_of(past_of(actor)) + number(actor)];
   return copy;
 }
 
 void Causality::join(Clock into, Clock from) {
-  for (std::size_t n = 0; n < positions_.size(); ++n) {
+  for (std::size_t n = 0; n < placements_.size(); ++n) {
     auto& count = counts_[start_of(into) + n];
     count = std::max(count, counts_[start_of(from) + n]);
   }

@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "core/spread.hpp"
+#include "runtime/placement.hpp"
 
 namespace heddle::model {
 
@@ -42,12 +42,12 @@ class Causality {
   };
 
   // Forgets all epochs, clocks and releases.
-  void reset(std::span<const Position> positions);
+  void reset(std::span<const Placement> placements);
 
   // The narrowest scope that holds both.
   [[nodiscard]] Scope scope_between(Actor a, Actor b) const {
-    const Position& one = positions_[number(a)];
-    const Position& other = positions_[number(b)];
+    const Placement& one = placements_[number(a)];
+    const Placement& other = placements_[number(b)];
     if (one.device != other.device) return Scope::system;
     return one.block == other.block ? Scope::block : Scope::device;
   }
@@ -79,10 +79,10 @@ class Causality {
   };
 
   [[nodiscard]] std::size_t start_of(Clock clock) const {
-    return static_cast<std::size_t>(clock) * positions_.size();
+    return static_cast<std::size_t>(clock) * placements_.size();
   }
 
-  std::span<const Position> positions_;
+  std::span<const Placement> placements_;
   std::vector<std::uint32_t> counts_;  // Of each clock, for each actor.
   std::vector<Release> releases_;      // Each set is sorted by party.
 };

@@ -25,14 +25,14 @@ Bits left_by(const Access& access, Bits found) {
 }  // namespace
 
 void ScopedMemory::begin_phase() {
-  const auto actors = static_cast<std::uint32_t>(scene_.trace.scenario.actors.size());
-  positions_.clear();
-  scene_.warps.clear();
+  const auto actors = static_cast<std::uint32_t>(execution_.trace.scenario.actors.size());
+  placements_.clear();
+  execution_.warps.clear();
   for (std::uint32_t n = 0; n < actors; ++n) {
-    positions_.push_back(hardware_.position_of(Actor{n}));
-    if (hardware_.in_lockstep) scene_.warps.seat(positions_.back().warp);
+    placements_.push_back(hardware_.placement_of(Actor{n}));
+    if (hardware_.in_lockstep) execution_.warps.add_lane(placements_.back().warp);
   }
-  causality_.reset(positions_);
+  causality_.reset(placements_);
   in_use_ = 0;
   by_fences_.assign(actors, {});
   fences_.clear();
@@ -47,10 +47,10 @@ Pace ScopedMemory::pace(const Access& access) const {
 Bits ScopedMemory::perform(Actor actor, const Access& access, StepId step) {
   const Party party{actor, access.scope};
   const bool is_seq_cst = access.order == Order::seq_cst;
-  if (is_seq_cst) scene_.touch(fence_order, access.action == Action::fence ? writes : reads);
+  if (is_seq_cst) execution_.touch(fence_order, access.action == Action::fence ? writes : reads);
   if (access.action == Action::fence) {
     fence(party, access.order, step);
-    scene_.end_step(step);
+    execution_.end_step(step);
     return {};
   }
 
@@ -70,10 +70,11 @@ Bits ScopedMemory::perform(Actor actor, const Access& access, StepId step) {
   }
   if (does_write) {
     insert(location, place + 1, after);
-    scene_.touch(location.bytes, writes);
+    execution_.touch(location.bytes, writes);
   }
-  const Bits found = is_latest ? scene_.apply(step, access)
-                               : scene_.apply_to_the_past(step, access, before.value, after.value);
+  const Bits found = is_latest
+                         ? execution_.apply(step, access)
+                         : execution_.apply_to_the_past(step, access, before.value, after.value);
   // What a failed swap writes back can harm no reader, so it races as a read does.
   const bool may_change = does_write && !fails(access, before.value);
   add_visit(location, {epoch,
@@ -84,7 +85,7 @@ Bits ScopedMemory::perform(Actor actor, const Access& access, StepId step) {
 }
 
 void ScopedMemory::fence(Party party, Order order, StepId step) {
-  Dealings& own = by_fences_[number(party.actor)];
+  Synchronization& own = by_fences_[number(party.actor)];
   if (acquires(order)) causality_.acquire(party, own.observed);
   if (order == Order::seq_cst) {
     const auto epoch = causality_.epoch_of(party.actor);
@@ -106,11 +107,11 @@ ScopedMemory::Location& ScopedMemory::locate(Span bytes) {
     found->bytes = bytes;
     found->writes.clear();
     found->visits.clear();
-    found->dealings.clear();
+    found->synchronization.clear();
   }
   if (found->writes.empty()) {
     Bits value;
-    std::memcpy(static_cast<void*>(&value), &scene_.trace.memory[bytes.offset], bytes.size);
+    std::memcpy(static_cast<void*>(&value), &execution_.trace.memory[bytes.offset], bytes.size);
     found->writes.push_back({value});
   }
   return *found;
@@ -140,7 +141,7 @@ bool ScopedMemory::comes_after(const Visit& earlier, Party party, bool is_seq_cs
 std::uint32_t ScopedMemory::choose_place(const Location& location, Party party,
                                          const Access& access) {
   const auto last = static_cast<std::uint32_t>(location.writes.size() - 1);
-  if (scene_.spins(party.actor).is_repeating()) return last;
+  if (execution_.spins(party.actor).is_repeating()) return last;
   std::uint32_t floor = 0;
   for (auto visit = location.visits.rbegin(); visit != location.visits.rend(); ++visit) {
     if (visit->place > floor && comes_after(*visit, party, access.order == Order::seq_cst)) {
@@ -153,7 +154,7 @@ std::uint32_t ScopedMemory::choose_place(const Location& location, Party party,
       places_.push_back(place);
     }
   }
-  return places_[scene_.pick(static_cast<std::uint32_t>(places_.size()))];
+  return places_[execution_.pick(static_cast<std::uint32_t>(places_.size()))];
 }
 
 bool ScopedMemory::leaves_a_write(const Access& access, const Write& before) const {
@@ -166,7 +167,7 @@ ScopedMemory::Releases ScopedMemory::observe(Location& location, const Write& wr
   const Releases found = causality_.in_scope(write.party, party) ? write.releases : Releases{};
   Releases& anywhere = by_fences_[number(party.actor)].observed;
   anywhere = causality_.merge(anywhere, found);
-  Releases& here = dealings_of(location, party.actor).observed;
+  Releases& here = synchronization_of(location, party.actor).observed;
   here = is_ptx() ? causality_.merge(here, found) : found;
   if (acquires(order)) causality_.acquire(party, here);
   return found;
@@ -174,15 +175,16 @@ ScopedMemory::Releases ScopedMemory::observe(Location& location, const Write& wr
 
 ScopedMemory::Releases ScopedMemory::publish(Location& location, Party party, Order order) {
   const Releases own = releases(order) ? causality_.release(party) : Releases{};
-  Releases& here = dealings_of(location, party.actor).released;
+  Releases& here = synchronization_of(location, party.actor).released;
   here = is_ptx() ? causality_.merge(here, own) : own;
   return causality_.merge(here, by_fences_[number(party.actor)].released);
 }
 
-ScopedMemory::Dealings& ScopedMemory::dealings_of(Location& location, Actor actor) {
-  const auto found = std::ranges::find(location.dealings, actor, &Dealings::actor);
-  return found != location.dealings.end() ? *found
-                                          : location.dealings.emplace_back(Dealings{actor});
+ScopedMemory::Synchronization& ScopedMemory::synchronization_of(Location& location, Actor actor) {
+  const auto found = std::ranges::find(location.synchronization, actor, &Synchronization::actor);
+  return found != location.synchronization.end()
+             ? *found
+             : location.synchronization.emplace_back(Synchronization{actor});
 }
 
 // An access of another size races with this write unless it happens before or after it. So such a
@@ -209,9 +211,9 @@ void ScopedMemory::add_visit(Location& location, const Visit& visit) {
              !causality_.contains(past, earlier.epoch);
     };
     const auto rival = std::find_if(other.visits.rbegin(), other.visits.rend(), races);
-    if (rival != other.visits.rend() && !has_fault(scene_.trace, Fault::Type::data_race)) {
-      scene_.report_race(visit.step, rival->step,
-                         explain_race(scene_, causality_, rival->step, visit.step));
+    if (rival != other.visits.rend() && !has_fault(execution_.trace, Fault::Type::data_race)) {
+      execution_.report_race(visit.step, rival->step,
+                             explain_race(execution_, causality_, rival->step, visit.step));
     }
   }
   // Whatever comes after one of these comes after both.

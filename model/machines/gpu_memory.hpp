@@ -2,17 +2,17 @@
 // Vafeiadis and Dreyer ("A promising semantics for relaxed-memory concurrency", 2017) without
 // promises, so it has no load buffering.
 //
-// Each location keeps its writes in modification order, and the scene's memory holds the last. An
-// access may follow any write from its floor on: the latest that was written or read by something
-// that happens before it. A load reads that write, and a store goes right after it, but nothing
-// comes between a read-modify-write and the write that it read.
+// Each location keeps its writes in modification order, and the execution's memory holds the last.
+// An access may follow any write from its floor on: the latest that was written or read by
+// something that happens before it. A load reads that write, and a store goes right after it, but
+// nothing comes between a read-modify-write and the write that it read.
 #pragma once
 
 #include <functional>
 #include <vector>
 
-#include "model/machine.hpp"
 #include "model/machines/gpu_causality.hpp"
+#include "model/machines/machine.hpp"
 
 namespace heddle::model {
 
@@ -26,10 +26,11 @@ class ScopedMemory final : public Machine {
   struct Hardware {
     Rules rules{};
     bool in_lockstep = false;
-    std::function<Position(Actor)> position_of;
+    std::function<Placement(Actor)> placement_of;
   };
 
-  ScopedMemory(Scene& scene, Hardware hardware) : scene_{scene}, hardware_{std::move(hardware)} {}
+  ScopedMemory(Execution& execution, Hardware hardware)
+      : execution_{execution}, hardware_{std::move(hardware)} {}
 
   void begin_phase() override;
   [[nodiscard]] Pace pace(const detail::Access& access) const override;
@@ -38,7 +39,7 @@ class ScopedMemory final : public Machine {
   void arrive_at_barrier(Actor actor) override;
   void leave_barrier(Actor actor) override;
   [[nodiscard]] std::uint32_t group_of(Actor actor) const override {
-    return is_ptx() ? positions_[number(actor)].block : number(actor);
+    return is_ptx() ? placements_[number(actor)].block : number(actor);
   }
 
  private:
@@ -69,7 +70,7 @@ class ScopedMemory final : public Machine {
   };
 
   // What one actor's atomics have released and observed: on one location, or by fences on any.
-  struct Dealings {
+  struct Synchronization {
     Actor actor{};
     Releases released{};
     Releases observed{};
@@ -79,7 +80,7 @@ class ScopedMemory final : public Machine {
     Span bytes;
     std::vector<Write> writes;
     std::vector<Visit> visits;
-    std::vector<Dealings> dealings;
+    std::vector<Synchronization> synchronization;
   };
 
   struct Fence {
@@ -99,17 +100,17 @@ class ScopedMemory final : public Machine {
   [[nodiscard]] bool leaves_a_write(const detail::Access& access, const Write& before) const;
   Releases observe(Location& location, const Write& write, Party party, Order order);
   Releases publish(Location& location, Party party, Order order);
-  static Dealings& dealings_of(Location& location, Actor actor);
+  static Synchronization& synchronization_of(Location& location, Actor actor);
   void insert(Location& location, std::uint32_t place, const Write& write);
   void add_visit(Location& location, const Visit& visit);
 
-  Scene& scene_;
+  Execution& execution_;
   Hardware hardware_;
-  std::vector<Position> positions_;
+  std::vector<Placement> placements_;
   Causality causality_;
   std::vector<Location> locations_;  // They are reused, so that their vectors are allocated once.
   std::size_t in_use_ = 0;
-  std::vector<Dealings> by_fences_;
+  std::vector<Synchronization> by_fences_;
   std::vector<Fence> fences_;                 // Those that are seq_cst, in their one order.
   std::vector<std::vector<Clock>> arrivals_;  // Of each actor at the barrier.
   std::vector<std::uint32_t> places_;

@@ -4,9 +4,9 @@
 
 #include <optional>
 
+#include "base/text.hpp"
 #include "core/action.hpp"
 #include "core/names.hpp"
-#include "core/text.hpp"
 
 namespace heddle::model {
 namespace {
@@ -15,16 +15,16 @@ bool is_atomic(const Step& step) { return touches_memory(step.action) && !is_pla
 
 class Race {
  public:
-  Race(const Scene& scene, const Causality& causality, StepId earlier, StepId later)
-      : scene_{scene},
-        steps_{scene.trace.steps},
+  Race(const Execution& execution, const Causality& causality, StepId earlier, StepId later)
+      : execution_{execution},
+        steps_{execution.trace.steps},
         earlier_{earlier},
         later_{later},
-        needed_{causality.scope_between(scene.actor_of(earlier), scene.actor_of(later))} {}
+        needed_{causality.scope_between(execution.actor_of(earlier), execution.actor_of(later))} {}
 
   [[nodiscard]] std::string sentence() const {
     return fmt::format("has a data race: {}. So nothing orders {} before its own {}", cause(),
-                       credited(earlier_), deed(later_));
+                       credited(earlier_), what(later_));
   }
 
  private:
@@ -106,22 +106,22 @@ class Race {
   }
 
   [[nodiscard]] bool is_peer(StepId a, StepId b) const {
-    return scene_.actor_of(a) == scene_.actor_of(b);
+    return execution_.actor_of(a) == execution_.actor_of(b);
   }
 
-  [[nodiscard]] std::string deed(StepId id) const {
+  [[nodiscard]] std::string what(StepId id) const {
     const Step& step = steps_[id];
     if (step.action == Action::fence) return "fence";
     return fmt::format("{} of {}", name_of(step.action),
-                       scene_.trace.layout->locate(step.address.offset, step.size).name);
+                       execution_.trace.layout->locate(step.address.offset, step.size).name);
   }
 
   [[nodiscard]] std::string credited(StepId id) const {
-    return fmt::format("{}'s {} ({})", describe(scene_.trace, scene_.actor_of(id)), deed(id),
-                       describe(steps_[id].site));
+    return fmt::format("{}'s {} ({})", describe(execution_.trace, execution_.actor_of(id)),
+                       what(id), describe(steps_[id].site));
   }
 
-  const Scene& scene_;
+  const Execution& execution_;
   const std::vector<Step>& steps_;
   StepId earlier_;
   StepId later_;
@@ -130,9 +130,9 @@ class Race {
 
 }  // namespace
 
-std::string explain_race(const Scene& scene, const Causality& causality, StepId earlier,
+std::string explain_race(const Execution& execution, const Causality& causality, StepId earlier,
                          StepId later) {
-  return Race{scene, causality, earlier, later}.sentence();
+  return Race{execution, causality, earlier, later}.sentence();
 }
 
 }  // namespace heddle::model

@@ -3,13 +3,13 @@
 
 #include <string>
 
+#include "model/engine/execution.hpp"
 #include "model/machines/gpu_causality.hpp"
-#include "model/scene.hpp"
 
 namespace heddle::model {
 
 // The rest of a sentence whose subject is the later step's operation.
-std::string explain_race(const Scene& scene, const Causality& causality, StepId earlier,
+std::string explain_race(const Execution& execution, const Causality& causality, StepId earlier,
                          StepId later);
 
 }  // namespace heddle::model

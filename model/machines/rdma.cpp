@@ -1,15 +1,15 @@
-// Machines `rdma-word`, `rdma-line` and `rdma-ordered`: a card that runs beside each processor.
+// Machines `rdma-word`, `rdma-line` and `rdma-ordered`: a NIC that runs beside each processor.
 //
 // Starting an access only posts it. Each of its fragments then has a helper, which moves it at any
-// moment that the rules in core/card.hpp allow. A WRITE has read its source when it is posted, so
+// moment that the rules in runtime/nic.hpp allow. A WRITE has read its source when it is posted, so
 // its completion tells nothing, and only a flush awaits its landing. No race is reported: a
-// protocol for such a card reads what is being written, and must cope with what it gets.
+// protocol for such a NIC reads what is being written, and must cope with what it gets.
 #include <algorithm>
 #include <optional>
 
-#include "core/card.hpp"
-#include "model/machine.hpp"
+#include "model/machines/machine.hpp"
 #include "model/machines/rdma_processor.hpp"
+#include "runtime/nic.hpp"
 
 namespace heddle::model {
 namespace {
@@ -17,18 +17,18 @@ namespace {
 using detail::Access;
 
 constexpr std::uint32_t store_buffer = 1;  // Among an actor's helpers. Fragments come after it.
-// Of a word: the card's atomics on it take turns.
+// Of a word: the NIC's atomics on it take turns.
 constexpr Traits takes_a_turn{.is = first_free_trait, .minds = first_free_trait};
 
 class Rdma final : public Machine {
  public:
-  Rdma(Scene& scene, const CardKind& kind, const Settings& settings)
-      : scene_{scene}, kind_{kind}, has_global_atomics_{has_global_atomics(settings)} {}
+  Rdma(Execution& execution, const NicKind& kind, const Settings& settings)
+      : execution_{execution}, kind_{kind}, has_global_atomics_{has_global_atomics(settings)} {}
 
   void begin_execution() override {
     padding_.begin_execution();
-    helpers_.assign(scene_.trace.scenario.actors.size(), store_buffer);
-    while (processors_.size() < helpers_.size()) processors_.emplace_back(scene_, padding_);
+    helpers_.assign(execution_.trace.scenario.actors.size(), store_buffer);
+    while (processors_.size() < helpers_.size()) processors_.emplace_back(execution_, padding_);
   }
 
   void begin_phase() override {
@@ -60,12 +60,12 @@ class Rdma final : public Machine {
       follow(flights_[index]);
       return true;
     });
-    scene_.end_step(step);
+    execution_.end_step(step);
     return {};
   }
 
   void start(Actor actor, Transfer& transfer) override {
-    Flight flight{&transfer, actor, scene_.event_id(), size_of(fragments_), size_of(leaders_)};
+    Flight flight{&transfer, actor, execution_.event_id(), size_of(fragments_), size_of(leaders_)};
     for (const Index earlier : unretired_) {
       const Flight& other = flights_[earlier];
       if (other.actor == actor && must_follow(transfer.access, other.transfer->access)) {
@@ -101,20 +101,20 @@ class Rdma final : public Machine {
         std::ranges::find(unmoved_, helper, [&](Index index) { return fragments_[index].helper; });
     Fragment& fragment = fragments_[*place];
     Flight& flight = flights_[fragment.flight];
-    auto& causes = scene_.event().causes;
+    auto& causes = execution_.event().causes;
     causes.push_back(flight.started);
     for (const Index leader : leaders_of(flight)) follow(flights_[leader]);
     if (fragment.behind) causes.push_back(fragments_[*fragment.behind].moved);
     if (fragment.arrived != no_event) causes.push_back(fragment.arrived);
 
-    if (!is_card_atomic(flight.transfer->access.action)) {
+    if (!is_nic_atomic(flight.transfer->access.action)) {
       copy(flight, fragment.bytes);
     } else if (!advance_atomic(*place)) {
       return;
     }
-    fragment.moved = scene_.event_id();
+    fragment.moved = execution_.event_id();
     unmoved_.erase(place);
-    if (--flight.left == 0) scene_.end_step(flight.step(), flight.transfer->data());
+    if (--flight.left == 0) execution_.end_step(flight.step(), flight.transfer->data());
   }
 
  private:
@@ -160,7 +160,7 @@ class Rdma final : public Machine {
   void follow(const Flight& flight) {
     for (const Fragment& one :
          std::span{fragments_}.subspan(flight.first_fragment, flight.fragments)) {
-      scene_.event().causes.push_back(one.moved);
+      execution_.event().causes.push_back(one.moved);
     }
   }
 
@@ -173,13 +173,14 @@ class Rdma final : public Machine {
       unmoved_.push_back(size_of(fragments_));
       fragments_.push_back(fragment);
     };
-    if (is_card_atomic(access.action)) return add({word_around(access), sizeof(Word)});
+    if (is_nic_atomic(access.action)) return add({word_around(access), sizeof(Word)});
 
     if (only_writes(access.action)) {
       padding_.guard(static_cast<StepId>(transfer.tag), access.address.offset, transfer.data());
     } else {
-      std::ranges::copy(scene_.trace.layout->image().subspan(access.address.offset, access.size),
-                        transfer.data().begin());
+      std::ranges::copy(
+          execution_.trace.layout->image().subspan(access.address.offset, access.size),
+          transfer.data().begin());
     }
     cut(span_of(access), kind_.granule, [&](Span bytes) {
       if (!padding_.covers(bytes)) add(bytes);
@@ -191,8 +192,8 @@ class Rdma final : public Machine {
     const Access& access = flight.transfer->access;
     const auto data =
         flight.transfer->data().subspan(bytes.offset - access.address.offset, bytes.size);
-    if (only_writes(access.action)) return scene_.write(flight.step(), bytes.offset, data);
-    scene_.read(flight.step(), bytes.offset, data);
+    if (only_writes(access.action)) return execution_.write(flight.step(), bytes.offset, data);
+    execution_.read(flight.step(), bytes.offset, data);
   }
 
   // An atomic reads in one transition and writes in the next, and anything but another atomic may
@@ -204,19 +205,19 @@ class Rdma final : public Machine {
     const Flight& flight = flights_[fragment.flight];
     const bool arrives = fragment.arrived == no_event;
     if (arrives || fragment.behind) {
-      scene_.read(flight.step(), fragment.bytes.offset,
-                  std::as_writable_bytes(std::span{&fragment.word, 1}));
+      execution_.read(flight.step(), fragment.bytes.offset,
+                      std::as_writable_bytes(std::span{&fragment.word, 1}));
     }
     const WordUpdate update = update_word(flight.transfer->access, fragment.word);
     if (!has_global_atomics_) {
-      scene_.touch(fragment.bytes, takes_a_turn);
+      execution_.touch(fragment.bytes, takes_a_turn);
       if (arrives && queues(index, update.writes)) return false;
       std::erase(turns_, index);
     }
     if (update.writes) {
       const auto left = std::as_bytes(std::span{&update.left, 1});
       padding_.guard(flight.step(), fragment.bytes.offset, left);
-      scene_.write(flight.step(), fragment.bytes.offset, left);
+      execution_.write(flight.step(), fragment.bytes.offset, left);
     }
     const auto data = flight.transfer->data();
     if (has_result(flight.transfer->access.action))
@@ -231,15 +232,15 @@ class Rdma final : public Machine {
       if (fragments_[other].bytes.overlaps(fragment.bytes)) fragment.behind = other;
     }
     if (!writes && !fragment.behind) return false;
-    fragment.arrived = scene_.event_id();
+    fragment.arrived = execution_.event_id();
     turns_.push_back(index);
     return true;
   }
 
-  Scene& scene_;
-  CardKind kind_;
+  Execution& execution_;
+  NicKind kind_;
   bool has_global_atomics_;
-  Padding padding_{scene_};
+  Padding padding_{execution_};
   std::vector<BufferedProcessor> processors_;
   std::vector<std::uint32_t> helpers_;  // The last number that each actor has used.
 
@@ -255,12 +256,12 @@ class Rdma final : public Machine {
 
 template <std::size_t index>
 MachineKind rdma_machine() {
-  return {.name = std::string{card_kinds[index].name},
-          .summary = std::string{card_kinds[index].summary},
+  return {.name = std::string{nic_kinds[index].name},
+          .summary = std::string{nic_kinds[index].summary},
           .routes = {Route::remote},
           .parameters = {atomics_parameter()},
-          .make = [](Scene& scene, const Settings& settings) -> std::unique_ptr<Machine> {
-            return std::make_unique<Rdma>(scene, card_kinds[index], settings);
+          .make = [](Execution& execution, const Settings& settings) -> std::unique_ptr<Machine> {
+            return std::make_unique<Rdma>(execution, nic_kinds[index], settings);
           }};
 }
 

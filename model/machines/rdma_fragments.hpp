@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/layout_fields.hpp"
-#include "model/scene.hpp"
+#include "model/engine/execution.hpp"
 
 namespace heddle::model {
 
@@ -22,21 +22,21 @@ void cut(Span bytes, std::uint32_t granule, Visit visit) {
 }
 
 // Leaves an execution without a verdict, since the machine would not show all that `step` can do.
-inline void report_unmodelled(Scene& scene, StepId step, const char* deed) {
-  if (has_fault(scene.trace, Fault::Type::limit)) return;
-  const Step& taken = scene.trace.steps[step];
-  scene.trace.faults.push_back(
-      {Fault::Type::limit, deed, scene.tick(), taken.site, {taken.operation}});
+inline void report_unmodelled(Execution& execution, StepId step, const char* what) {
+  if (has_fault(execution.trace, Fault::Type::limit)) return;
+  const Step& taken = execution.trace.steps[step];
+  execution.trace.faults.push_back(
+      {Fault::Type::limit, what, execution.tick(), taken.site, {taken.operation}});
 }
 
 // The words that no field lies in. They take no steps, which is sound while they never change.
 class Padding {
  public:
-  explicit Padding(Scene& scene) : scene_{scene} {}
+  explicit Padding(Execution& execution) : execution_{execution} {}
 
   void begin_execution() {
-    if (layout_ == scene_.trace.layout) return;
-    layout_ = scene_.trace.layout;
+    if (layout_ == execution_.trace.layout) return;
+    layout_ = execution_.trace.layout;
     is_named_.assign(layout_->size() / sizeof(Word), false);
     for_each_field(*layout_, {0, layout_->size()}, [&](Layout::Extent field) {
       cut({field.offset, field.size}, sizeof(Word),
@@ -56,7 +56,7 @@ class Padding {
     cut({offset, static_cast<std::uint32_t>(data.size())}, sizeof(Word), [&](Span word) {
       if (covers(word) && !std::ranges::equal(data.subspan(word.offset - offset, word.size),
                                               layout_->image().subspan(word.offset, word.size))) {
-        report_unmodelled(scene_, step,
+        report_unmodelled(execution_, step,
                           "changed a word that HEDDLE_FIELDS does not name, which this machine "
                           "takes for padding");
       }
@@ -64,7 +64,7 @@ class Padding {
   }
 
  private:
-  Scene& scene_;
+  Execution& execution_;
   std::shared_ptr<const Layout> layout_;
   std::vector<bool> is_named_;  // For each word.
 };

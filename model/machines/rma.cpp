@@ -10,8 +10,8 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
-#include "model/machine.hpp"
+#include "base/text.hpp"
+#include "model/machines/machine.hpp"
 
 namespace heddle::model {
 namespace {
@@ -35,9 +35,9 @@ Traits races_of(const Access& access) {
 
 class Rma final : public Machine {
  public:
-  explicit Rma(Scene& scene) : scene_{scene} {}
+  explicit Rma(Execution& execution) : execution_{execution} {}
 
-  void begin_execution() override { started_.assign(scene_.trace.scenario.actors.size(), 0); }
+  void begin_execution() override { started_.assign(execution_.trace.scenario.actors.size(), 0); }
   void begin_phase() override {
     flights_.clear();
     incomplete_.clear();
@@ -57,12 +57,12 @@ class Rma final : public Machine {
   detail::Bits perform(Actor actor, const Access& access, StepId step) override {
     if (touches_memory(access.action)) {
       look_for_races(access, step);
-      scene_.touch(span_of(access), {.is = races_of(access).is});
+      execution_.touch(span_of(access), {.is = races_of(access).is});
       if (!only_reads(access.action)) look_for_atomics_in_flight(access, step);
-      return scene_.apply(step, access);
+      return execution_.apply(step, access);
     }
     if (access.action != Action::fence) retire(actor, access);
-    scene_.end_step(step);
+    execution_.end_step(step);
     return {};
   }
 
@@ -70,7 +70,7 @@ class Rma final : public Machine {
     const Access& access = transfer.access;
     const auto step = static_cast<StepId>(transfer.tag);
     look_for_races(access, step);
-    if (races_of(access).is == update) scene_.touch(span_of(access), {.minds = own_update});
+    if (races_of(access).is == update) execution_.touch(span_of(access), {.minds = own_update});
     // One flush completes all such writes together, so the first stands for the tries of a spin.
     const auto is_alike = [&](const Incomplete& other) {
       return other.actor == actor && other.access.address == access.address &&
@@ -79,7 +79,8 @@ class Rma final : public Machine {
     if (only_reads(access.action) || std::ranges::none_of(incomplete_, is_alike)) {
       incomplete_.push_back({actor, access, step, transfer.ticket.serial});
     }
-    flights_.push_back({&transfer, agent_of(actor, ++started_[number(actor)]), scene_.event_id()});
+    flights_.push_back(
+        {&transfer, agent_of(actor, ++started_[number(actor)]), execution_.event_id()});
   }
 
   void list_helpers(std::vector<Agent>& enabled) const override {
@@ -95,14 +96,14 @@ class Rma final : public Machine {
 
   void move(Agent helper) override {
     const auto flight = std::ranges::find(flights_, helper, &Flight::helper);
-    auto& causes = scene_.event().causes;
+    auto& causes = execution_.event().causes;
     causes.push_back(flight->started);
     for (auto earlier = flights_.begin(); earlier != flight; ++earlier) {
       if (flight->follows(*earlier)) causes.push_back(earlier->landed);
     }
     Transfer& transfer = *flight->transfer;
-    scene_.apply(flight->step(), transfer.access, transfer.data());
-    flight->landed = scene_.event_id();
+    execution_.apply(flight->step(), transfer.access, transfer.data());
+    flight->landed = execution_.event_id();
   }
 
  private:
@@ -149,12 +150,12 @@ class Rma final : public Machine {
   void retire(Actor actor, const Access& wait) {
     std::erase_if(flights_, [&](const Flight& flight) {
       if (!flight.is_awaited_by(actor, wait)) return false;
-      scene_.event().causes.push_back(flight.landed);
+      execution_.event().causes.push_back(flight.landed);
       return true;
     });
     std::erase_if(incomplete_, [&](const Incomplete& one) {
       if (one.actor != actor || !one.is_completed_by(wait)) return false;
-      scene_.touch(span_of(one.access), {.is = races_of(one.access).is});
+      execution_.touch(span_of(one.access), {.is = races_of(one.access).is});
       return true;
     });
   }
@@ -163,7 +164,7 @@ class Rma final : public Machine {
   // two conflict.
   void look_for_races(const Access& access, StepId step) {
     const auto rivals = races_of(access).minds;
-    scene_.touch(span_of(access), {.minds = rivals});
+    execution_.touch(span_of(access), {.minds = rivals});
     for (const Incomplete& other : incomplete_) {
       if ((races_of(other.access).is & rivals) != 0 &&
           span_of(access).overlaps(span_of(other.access))) {
@@ -173,7 +174,7 @@ class Rma final : public Machine {
   }
 
   void look_for_atomics_in_flight(const Access& access, StepId step) {
-    scene_.touch(span_of(access), {.is = own_update});
+    execution_.touch(span_of(access), {.is = own_update});
     for (const Flight& flight : flights_) {
       const Access& other = flight.transfer->access;
       if (!flight.has_landed() && races_of(other).is == update &&
@@ -184,19 +185,19 @@ class Rma final : public Machine {
   }
 
   void report_race(StepId later, StepId earlier) {
-    const Trace& trace = scene_.trace;
-    const auto deed = [&](const Step& step) {
+    const Trace& trace = execution_.trace;
+    const auto what = [&](const Step& step) {
       return fmt::format("{} of {}", verb(step.action, step.route),
                          trace.layout->locate(step.address.offset, step.size).name);
     };
-    scene_.report_race(
+    execution_.report_race(
         later, earlier,
         fmt::format("did not wait for {}'s {} ({}) to be complete before its own {}",
-                    describe(trace, scene_.actor_of(earlier)), deed(trace.steps[earlier]),
-                    describe(trace.steps[earlier].site), deed(trace.steps[later])));
+                    describe(trace, execution_.actor_of(earlier)), what(trace.steps[earlier]),
+                    describe(trace.steps[earlier].site), what(trace.steps[later])));
   }
 
-  Scene& scene_;
+  Execution& execution_;
   std::vector<Flight> flights_;  // Oldest first.
   std::vector<Incomplete> incomplete_;
   std::vector<std::uint32_t> started_;  // By each actor.
@@ -205,12 +206,13 @@ class Rma final : public Machine {
 }  // namespace
 
 MachineKind rma_machine() {
-  return {.name = "rma",
-          .summary = "MPI's one-sided calls: an access takes effect at any time before its flush.",
-          .routes = {Route::remote},
-          .make = [](Scene& scene, const Settings& /*settings*/) -> std::unique_ptr<Machine> {
-            return std::make_unique<Rma>(scene);
-          }};
+  return {
+      .name = "rma",
+      .summary = "MPI's one-sided calls: an access takes effect at any time before its flush.",
+      .routes = {Route::remote},
+      .make = [](Execution& execution, const Settings& /*settings*/) -> std::unique_ptr<Machine> {
+        return std::make_unique<Rma>(execution);
+      }};
 }
 
 }  // namespace heddle::model

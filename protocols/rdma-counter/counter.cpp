@@ -1,5 +1,5 @@
-// A counter on rank 0. Most cards' atomics are atomic only against each other, so even its owner
-// must add through the card.
+// A counter on rank 0. Most NICs' atomics are atomic only against each other, so even its owner
+// must add through the NIC.
 #include <cstdint>
 #include <string>
 
@@ -11,10 +11,10 @@ namespace {
 using heddle::Expect;
 using heddle::Remote;
 
-struct CardOnly {
+struct NicOnly {
   heddle::Ptr<std::int64_t> counter;
 
-  explicit CardOnly(heddle::Setup& setup) : counter{setup.place<std::int64_t>("counter")} {}
+  explicit NicOnly(heddle::Setup& setup) : counter{setup.place<std::int64_t>("counter")} {}
 
   std::int64_t add(Remote& memory, std::int64_t amount) const {
     return memory.wait(memory.fetch_add(counter, amount));
@@ -23,11 +23,11 @@ struct CardOnly {
   std::int64_t read(Remote& memory) const { return memory.wait(memory.fetch(counter)); }
 };
 
-struct Mixed : CardOnly {
-  using CardOnly::CardOnly;
+struct Mixed : NicOnly {
+  using NicOnly::NicOnly;
 
   std::int64_t add(Remote& memory, std::int64_t amount) const {
-    if (memory.rank() != counter.rank()) return CardOnly::add(memory, amount);
+    if (memory.rank() != counter.rank()) return NicOnly::add(memory, amount);
     return memory.cpu().fetch_add(counter, amount, heddle::Order::seq_cst);
   }
 };
@@ -50,10 +50,10 @@ heddle::Protocol variant(const std::string& name, const std::string& summary, Ex
       .expect("mpi", on_hardware);
 }
 
-HEDDLE_REGISTER(variant<CardOnly>("card-only", "All add through the card.", Expect::holds,
-                                  Expect::holds));
+HEDDLE_REGISTER(variant<NicOnly>("card-only", "All add through the NIC.", Expect::holds,
+                                 Expect::holds));
 HEDDLE_REGISTER(variant<Mixed>("mixed",
-                               "The owner adds with a CPU atomic, the others through the card.",
+                               "The owner adds with a CPU atomic, the others through the NIC.",
                                Expect::violated, Expect::either));
 
 }  // namespace

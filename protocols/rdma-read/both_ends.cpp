@@ -37,7 +37,7 @@ struct RearFront : BothEnds {
 
 HEDDLE_REGISTER(two_line_variant<FrontRear>("front-rear",
                                             "A version at each end; the writer goes front to rear.",
-                                            Needs::more_than_any_card_gives));
+                                            Needs::more_than_any_nic_gives));
 HEDDLE_REGISTER(two_line_variant<RearFront>("rear-front",
                                             "A version at each end; the writer goes rear to front.",
                                             Needs::ordered_lines));

@@ -1,4 +1,4 @@
-// The payload, then a hash of it. That needs nothing of the card, and fails only on a collision.
+// The payload, then a hash of it. That needs nothing of the NIC, and fails only on a collision.
 #include "two_lines.hpp"
 
 namespace rdma_read {

@@ -48,7 +48,7 @@ HEDDLE_REGISTER(two_line_variant<Farm>("farm",
                                        Needs::lines));
 HEDDLE_REGISTER(two_line_variant<FarmHeaderLock>(
     "farm-header-lock", "A version in each line; the writer locks only the first.",
-    Needs::more_than_any_card_gives));
+    Needs::more_than_any_nic_gives));
 
 }  // namespace
 }  // namespace rdma_read

@@ -26,7 +26,7 @@ struct HeaderReread : HeaderLocked {
 
 HEDDLE_REGISTER(two_line_variant<HeaderVersion>(
     "header-version", "Two lines with a version in front, odd while writing.",
-    Needs::more_than_any_card_gives));
+    Needs::more_than_any_nic_gives));
 HEDDLE_REGISTER(two_line_variant<HeaderReread>("header-reread",
                                                "READ all, wait, then READ the version again.",
                                                Needs::ordered_lines));

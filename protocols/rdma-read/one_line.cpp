@@ -73,7 +73,7 @@ struct LineVersion {
 };
 
 HEDDLE_REGISTER(variant<LineFields>("line-fields", "Two fields of one line, stored one by one.",
-                                    Needs::more_than_any_card_gives));
+                                    Needs::more_than_any_nic_gives));
 HEDDLE_REGISTER(variant<LineStore>("line-store", "One atomic 16-byte store inside a line.",
                                    Needs::lines));
 HEDDLE_REGISTER(variant<LineVersion>("line-version",

@@ -28,13 +28,13 @@ inline Reply value_of(Remote& memory, Payload first, Payload second) {
 
 constexpr bool is_locked(Word version) { return version % 2 == 1; }
 
-// The least that a variant needs of the card.
-enum class Needs : std::uint8_t { words, lines, ordered_lines, more_than_any_card_gives };
+// The least that a variant needs of the NIC.
+enum class Needs : std::uint8_t { words, lines, ordered_lines, more_than_any_nic_gives };
 
 template <class Variant>
 heddle::Protocol variant(const std::string& name, const std::string& summary, Needs needs) {
   using heddle::Callers, heddle::Expect, heddle::operation;
-  const auto given = [&](Needs card) { return needs <= card ? Expect::holds : Expect::violated; };
+  const auto given = [&](Needs nic) { return needs <= nic ? Expect::holds : Expect::violated; };
   const Expect on_hardware = needs == Needs::words ? Expect::holds : Expect::either;
   return heddle::protocol<Variant>(
              "rdma-read/" + name, summary,

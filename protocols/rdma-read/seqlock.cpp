@@ -29,7 +29,7 @@ struct Seqlock : HeaderLocked {
 
 HEDDLE_REGISTER(two_line_variant<Seqlock<false>>(
     "seqlock-pipelined", "Version, payload, version: three READs without waiting.",
-    Needs::more_than_any_card_gives));
+    Needs::more_than_any_nic_gives));
 HEDDLE_REGISTER(two_line_variant<Seqlock<true>>(
     "seqlock", "Version, payload, version: three READs, waiting for each.", Needs::words));
 

@@ -49,7 +49,7 @@ struct SplitWord {
 
 HEDDLE_REGISTER(variant<AlignedWord>("aligned-word", "One aligned 8-byte word.", Needs::words));
 HEDDLE_REGISTER(variant<SplitWord>("split-word", "8 bytes that straddle two lines.",
-                                   Needs::more_than_any_card_gives));
+                                   Needs::more_than_any_nic_gives));
 
 }  // namespace
 }  // namespace rdma_read

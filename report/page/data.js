@@ -2,7 +2,7 @@
 /* exported data, byId, make, draw, grouped */
 
 /**
- * Places on the timeline are ranks among the stamps. The stamps themselves are strings.
+ * Places on the timeline are ranks among the timestamps. The timestamps themselves are strings.
  * @typedef {object} Operation
  * @property {string} id
  * @property {string} text

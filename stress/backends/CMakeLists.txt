@@ -1,4 +1,4 @@
-add_subdirectory(host)
+add_subdirectory(common)
 add_subdirectory(threads)
 add_subdirectory(mpi)
 add_subdirectory(cuda)

@@ -1,4 +1,5 @@
-// A backend executes scenarios for real. Each has a folder, and a line in the table in cli/.
+// A backend executes scenarios for real. Each has a folder, and a line in the table in
+// campaign/runners.cpp.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "core/runner.hpp"
-#include "core/subject.hpp"
+#include "runtime/runner.hpp"
+#include "runtime/subject.hpp"
 
 namespace heddle {
 
@@ -17,10 +18,11 @@ struct BackendOptions {
   std::filesystem::path out{};  // Journals go in a folder inside this one.
   bool steps = true;
   bool delays = true;
+  StopToken stop{};
 };
 
-// This process's place in a job that the user's own launcher started.
-struct Seat {
+// This process's rank in a job that the user's own launcher started.
+struct LaunchedRank {
   std::uint32_t rank = 0;
   std::uint32_t ranks = 0;
 };
@@ -35,12 +37,12 @@ struct Backend {
   std::unique_ptr<Runner> (*open)(Subject subject, const BackendOptions& options) = nullptr;
   // Tries the backend out and says what it found. Unavailable gives the cause.
   Facts (*diagnose)(const Settings& settings, const BackendOptions& options) = nullptr;
-  std::string mend{};  // What usually helps then.
+  std::string fix{};  // What usually helps then.
 
-  // The body of `heddle worker NAME ORDERS COUNT`.
-  void (*work)(const std::filesystem::path& orders, std::uint32_t workers) = nullptr;
-  // If it gives a seat other than the first, the process does nothing but `work`.
-  std::optional<Seat> (*seat)() = [] { return std::optional<Seat>{}; };
+  // The body of `heddle worker NAME REQUEST COUNT`.
+  void (*work)(const std::filesystem::path& request, std::uint32_t workers) = nullptr;
+  // If it gives a rank other than the first, the process does nothing but `work`.
+  std::optional<LaunchedRank> (*launched_rank)() = [] { return std::optional<LaunchedRank>{}; };
 
   // Whether this host has nothing for it to run on.
   bool (*lacks_hardware)() = [] { return false; };

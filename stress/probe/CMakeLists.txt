@@ -1,1 +1,1 @@
-heddle_part(probe USES heddle_core)
+heddle_part(probe USES heddle_runtime)

@@ -4,9 +4,9 @@
 #include <array>
 #include <utility>
 
-#include "core/card.hpp"
-#include "core/error.hpp"
-#include "core/registry.hpp"
+#include "base/error.hpp"
+#include "runtime/nic.hpp"
+#include "runtime/registry.hpp"
 #include "stress/probe/snapshot.hpp"
 
 namespace heddle::probe {
@@ -25,10 +25,10 @@ constexpr auto shapes = std::to_array<Shape>({{8, 0},
 constexpr std::uint32_t most_words = Remote::max_transfer / sizeof(Word);
 constexpr std::uint32_t accesses_of_a_round = 128;
 constexpr std::uint32_t writes_between_looks = 256;
-constexpr Word one_of_the_cpu = Word{1} << 32U;  // The card counts in the lower half.
+constexpr Word one_of_the_cpu = Word{1} << 32U;  // The NIC counts in the lower half.
 
 // A line is seen to tear only between two stores, unless one store fills two of its words.
-// Elsewhere than on x86-64, libatomic may make such a store under a lock that the card ignores.
+// Elsewhere than on x86-64, libatomic may make such a store under a lock that the NIC ignores.
 #ifdef __x86_64__
 constexpr std::uint32_t words_of_a_store = 2;
 #else
@@ -87,16 +87,16 @@ class Probe {
         counter_{setup.place<Word>("counter")},
         finished_{setup.array<Word>("finished", setup.actors())} {}
 
-  // A card that goes the way of the sweep shows little, so some rounds sweep downwards.
+  // A NIC that goes the way of the sweep shows little, so some rounds sweep downwards.
   void sweep(Remote& memory, std::size_t index, bool descends) const {
     const auto first = first_store(shapes.at(index));
     const auto period = period_of(shapes.at(index));
     std::uint32_t store = 0;
     const auto store_next = [&] {
       const auto place = descends ? period - 1 - store % period : store % period;
-      Stored stamps;
-      stamps.fill(stamp(store++));
-      memory.cpu().store(words_.as<Stored>()[first + place], stamps, Order::release);
+      Stored timestamps;
+      timestamps.fill(timestamp(store++));
+      memory.cpu().store(words_.as<Stored>()[first + place], timestamps, Order::release);
     };
     while (store < period) store_next();
     until_all_finish(memory, store_next);
@@ -120,7 +120,7 @@ class Probe {
     return result;
   }
 
-  // Returns how often the card undid the processor's adds, and how many of its own are missing.
+  // Returns how often the NIC undid the processor's adds, and how many of its own are missing.
   Word add_by_cpu(Remote& memory) const {
     Word expected = 0;
     Word losses = 0;
@@ -253,7 +253,7 @@ std::string Survey::shortfall() const {
   if (!std::ranges::all_of(rates, &Rate::is_settled)) {
     return "Too few accesses overlapped a write. Give each rank a core, or more time (--time).";
   }
-  // No card reads 4 KiB at once, so this is the probe's own canary.
+  // No NIC reads 4 KiB at once, so this is the probe's own canary.
   if (std::ranges::any_of(rows, [](const Row& row) { return row.torn > 0; })) return "";
   return "Not even a long READ was torn, so READs may only have taken turns with the writes, as "
          "when software serves them.";
@@ -261,7 +261,7 @@ std::string Survey::shortfall() const {
 
 std::vector<std::string> Survey::machines(bool contradicted) const {
   std::vector<std::string> names;
-  for (const CardKind& kind : card_kinds) {
+  for (const NicKind& kind : nic_kinds) {
     const bool forbids_it = torn_words().seen > 0 ||
                             (torn_lines().seen > 0 && kind.granule >= detail::line_size) ||
                             (out_of_order().seen > 0 && kind.ascends);
@@ -270,12 +270,13 @@ std::vector<std::string> Survey::machines(bool contradicted) const {
   return names;
 }
 
-Survey survey(Runner& backend, std::uint32_t actors, Seconds time, std::uint64_t seed) {
+Survey survey(Runner& backend, std::uint32_t actors, Seconds time, std::uint64_t seed,
+              StopToken stop) {
   Survey found;
   for (const Shape shape : shapes) found.rows.push_back({shape});
-  Deadline deadline;
+  Deadline deadline{Seconds::max(), stop};
   const auto sink = [&](const Trace& trace) {
-    if (!found.origin) deadline = Deadline{time};  // Ranks may take long to start.
+    if (!found.origin) deadline = {time, stop};  // Ranks may take long to start.
     found.origin = trace.origin;
     if (!trace.faults.empty()) {
       found.trouble = "The probe broke off: " + trace.faults.back().message + '.';
@@ -285,7 +286,7 @@ Survey survey(Runner& backend, std::uint32_t actors, Seconds time, std::uint64_t
     return Flow::go_on;
   };
   const auto scenarios = all_scenarios(actors);
-  Batch batch{scenarios, 1, seed};
+  Batch batch{scenarios, 1, seed, deadline};
   while (backend.run(batch, sink)) batch.deadline = deadline;
   if (!found.origin) throw Interrupted{};
   return found;

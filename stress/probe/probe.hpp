@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/runner.hpp"
 #include "heddle/protocol.hpp"
+#include "runtime/runner.hpp"
 
 namespace heddle::probe {
 
@@ -70,7 +70,8 @@ struct Survey {
 };
 
 // Tries every shape once, and then again until `time` is over. Rank 0 writes and the others read.
-Survey survey(Runner& backend, std::uint32_t actors, Seconds time, std::uint64_t seed);
+Survey survey(Runner& backend, std::uint32_t actors, Seconds time, std::uint64_t seed,
+              StopToken stop);
 
 // The protocols that hold on a machine that was not contradicted.
 struct Safe {

@@ -1,4 +1,4 @@
-// What one READ shows of the card that served it.
+// What one READ shows of the NIC that served it.
 //
 // A writer sweeps over some words again and again, in one order, and numbers its stores. If a sweep
 // takes p stores, a word that holds number n was fetched between stores n and n + p. Two words
@@ -11,13 +11,13 @@
 #include <span>
 #include <utility>
 
-#include "core/random.hpp"
+#include "base/random.hpp"
 #include "heddle/detail/region.hpp"
 
 namespace heddle::probe {
 
 // The number and a hash of it, so that bytes of two stores do not pass for one.
-constexpr Word stamp(std::uint32_t store) {
+constexpr Word timestamp(std::uint32_t store) {
   return Word{store} << 32U | Random{store}.next() >> 32U;
 }
 
@@ -44,7 +44,7 @@ inline Snapshot examine(std::span<const Word> words, std::uint32_t offset, std::
       newest_of_line = -1;
     }
     const auto store = static_cast<std::uint32_t>(word >> 32U);
-    if (word != stamp(store)) {
+    if (word != timestamp(store)) {
       seen.has_torn_word = seen.has_torn_line = true;
       continue;
     }

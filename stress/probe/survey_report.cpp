@@ -4,8 +4,8 @@
 #include <set>
 #include <utility>
 
-#include "core/json_writer.hpp"
-#include "core/text.hpp"
+#include "base/json_writer.hpp"
+#include "base/text.hpp"
 #include "stress/probe/probe.hpp"
 
 namespace heddle::probe {
@@ -64,7 +64,7 @@ std::string survey_text(const Survey& survey, const std::vector<Safe>& safe) {
     text += entry("devices", origin.facts.at("devices")) + '\n';
   } else if (origin.facts.contains("OMPI_MCA_osc")) {
     text += entry("OMPI_MCA_osc", origin.facts.at("OMPI_MCA_osc") +
-                                      " (sm and pt2pt are copies by a CPU, not READs by a card)") +
+                                      " (sm and pt2pt are copies by a CPU, not READs by a NIC)") +
             '\n';
   }
   text += table_of(survey.rows) + '\n';

@@ -15,7 +15,7 @@
 
 #include "traces/journal/journal.hpp"
 #include "traces/journal/recorded.hpp"
-#include "traces/journal/stamp.hpp"
+#include "traces/journal/timestamp.hpp"
 
 namespace heddle::journal::recorded {
 namespace {
@@ -110,23 +110,23 @@ void heddle_record_call(const char* op, const char* key, const char* arg) {
   require(tail != nullptr);
   std::byte* end = tail;
   for (const Bytes part : parts) end = std::copy(part.begin(), part.end(), end);
-  require(writer->append(Called{stamp()}, {tail, size}));
+  require(writer->append(Called{timestamp()}, {tail, size}));
   if (tail != small.data()) std::free(tail);
   hold_back_loads();
 }
 
 void heddle_record_return(const char* result) {
-  const Returned returned{stamp()};
+  const Returned returned{timestamp()};
   if (Writer* writer = journal()) require(writer->append(returned, bytes_of(result)));
 }
 
 void heddle_record_before_barrier() {
-  before_barrier = stamp();
+  before_barrier = timestamp();
   hold_back_loads();
 }
 
 void heddle_record_after_barrier() {
-  const Barrier barrier{before_barrier, stamp()};
+  const Barrier barrier{before_barrier, timestamp()};
   if (Writer* writer = journal()) require(writer->append(barrier));
 }
 }

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "checker/checker.hpp"
 #include "checker/examine.hpp"
-#include "checker/sorting.hpp"
-#include "core/error.hpp"
+#include "checker/linearizability/sorting.hpp"
 #include "tests/support/effort.hpp"
 #include "tests/support/histories.hpp"
 #include "traces/reader.hpp"
@@ -41,7 +41,7 @@ Trace with_only(const std::vector<std::uint32_t>& witness, Trace trace) {
 
 bool is_decided_directly(const Trace& trace, const Criteria& criteria) {
   if (criteria.spec->direct == nullptr) return false;
-  const auto ops = match_signatures(trace, *criteria.spec, criteria.settings);
+  const auto ops = match_signatures(trace, criteria);
   const auto members = split_by_key(trace).front();
   return criteria.spec->direct({trace, members, *criteria.spec, ops, criteria.settings})
       .has_value();

@@ -20,7 +20,7 @@ def prefix(heddle):
     return (heddle.folder / "first").rename(heddle.folder / "prefix")
 
 
-def test_the_tutorial_gets_from_nothing_to_a_bug_and_its_mend(heddle, prefix):
+def test_the_tutorial_gets_from_nothing_to_a_bug_and_its_fix(heddle, prefix):
     tutorial = (heddle.root / "docs/tutorial.md").read_text()
     files = list((prefix / "share/heddle/examples/tutorial").iterdir())
     assert all(file.read_text() in tutorial for file in files)
@@ -39,7 +39,7 @@ def test_the_tutorial_gets_from_nothing_to_a_bug_and_its_mend(heddle, prefix):
     source = (heddle.folder / "stack.cpp").read_text()
     source = source.replace("exchange(top, next", "compare_swap(top, first, next")
     claim = "[](heddle::Evidence& e) { return e.operations().empty(); }"
-    source += """HEDDLE_REGISTER(heddle::protocol<Stack>("mended", "",
+    source += """HEDDLE_REGISTER(heddle::protocol<Stack>("fixed", "",
         heddle::operation<&Stack::push>("push", {heddle::fresh_id()}),
         heddle::operation<&Stack::pop>("pop")).spec("stack"));"""
     heddle.write(
@@ -50,7 +50,7 @@ def test_the_tutorial_gets_from_nothing_to_a_bug_and_its_mend(heddle, prefix):
     )
     shell(heddle, "cmake", "--build", "build")
     assert (
-        heddle("explore", "mended", "--actors", 2, "--ops", 2, "--time", "5m")["verdict"] == "holds"
+        heddle("explore", "fixed", "--actors", 2, "--ops", 2, "--time", "5m")["verdict"] == "holds"
     )
     later = heddle.results("check", "--property", "idle", "heddle-out")
     assert "idle" in [result.get("property") for result in later]

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <tuple>
 
-#include "traces/json_parser.hpp"
-#include "traces/plain_line.hpp"
+#include "core/json_parser.hpp"
+#include "traces/formats/plain_line.hpp"
 #include "traces/reader.hpp"
 
 namespace heddle {

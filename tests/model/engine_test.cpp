@@ -1,9 +1,10 @@
 // Waiting, the order of calls and returns, limits, and simpler schedules.
 #include <gmock/gmock.h>
 
+#include "campaign/criteria.hpp"
 #include "checker/checker.hpp"
-#include "core/registry.hpp"
-#include "model/simplify.hpp"
+#include "model/search/simplify.hpp"
+#include "runtime/registry.hpp"
 #include "tests/support/exploration.hpp"
 
 namespace heddle::test {
@@ -185,7 +186,7 @@ TEST(Engine, ARandomFailureIsSimplifiedToFewSwitches) {
   });
   ASSERT_EQ(failures.size(), 20);
   for (const Trace& failure : failures) {
-    const Trace simple = runner->simplify(failure, fails);
+    const Trace simple = runner->simplify(failure, fails, {});
     EXPECT_TRUE(fails(simple));
     EXPECT_GT(model::count_switches(failure.schedule), 8);
     EXPECT_LE(model::count_switches(simple.schedule), 4);

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "core/card.hpp"
-#include "core/random.hpp"
+#include "base/random.hpp"
+#include "runtime/nic.hpp"
 #include "tests/support/effort.hpp"
 #include "tests/support/exploration.hpp"
 
@@ -96,7 +96,7 @@ std::vector<Word> outcome_of(const Trace& trace) {
   return outcome;
 }
 
-TEST(CardReduction, ReachesExactlyWhatDfsDoes) {
+TEST(NicReduction, ReachesExactlyWhatDfsDoes) {
   const auto definition =
       protocol<Interpreter>("program", "", operation<&Interpreter::run>("run", {range(0, 0)}))
           .property(sometimes("overlap", operations_overlap))
@@ -109,7 +109,7 @@ TEST(CardReduction, ReachesExactlyWhatDfsDoes) {
     for (auto actors = 2 + random.below(3) / 2; actors > 0; --actors) {
       scenario.actors.push_back({{0, 1, {random.below(1U << 31U)}}});
     }
-    On on{std::string{card_kinds.at(random.below(card_kinds.size())).name}, "dfs",
+    On on{std::string{nic_kinds.at(random.below(nic_kinds.size())).name}, "dfs",
           most_interleavings};
     on.settings.set("atomics", random.below(4) == 0 ? "global" : "hca");
     const auto reach = [&](std::set<std::vector<Word>>& outcomes) {

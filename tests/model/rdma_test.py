@@ -42,7 +42,7 @@ def test_the_table_comes_out_cell_for_cell(heddle, protocol, actors, ops):
     assert verdicts == ["violated"] * broken + ["holds"] * (3 - broken)
 
 
-def test_global_atomics_mend_the_mixed_counter(heddle):
+def test_global_atomics_fix_the_mixed_counter(heddle):
     verdicts = row(heddle, "rdma-counter/mixed", "--ops", 2, "--set", "atomics=global")
     assert verdicts == ["holds"] * 3
 
@@ -56,7 +56,7 @@ def test_each_rule_allows_and_forbids_what_it_should(heddle):
     names = [
         json.loads(line)["protocol"] for line in heddle.run("list", "--json").stdout.splitlines()
     ]
-    rows = [row(heddle, name, "--ops", 1) for name in names if name.startswith("card-rule/")]
+    rows = [row(heddle, name, "--ops", 1) for name in names if name.startswith("nic-rule/")]
     assert {verdicts.count("violated") for verdicts in rows} == {0, 1, 2, 3}
 
 
@@ -69,7 +69,7 @@ def test_all_machines_end_in_a_row(heddle):
 
 
 @pytest.mark.parametrize(("variant", "verdict"), [("packed", "holds"), ("link-late", "violated")])
-def test_a_list_runs_on_a_card(heddle, variant, verdict):
+def test_a_list_runs_on_a_nic(heddle, variant, verdict):
     result = heddle("explore", f"rma-list/{variant}", "--machine", "rdma-word", "--ops", 2)
     assert result["verdict"] == verdict
 
@@ -85,6 +85,6 @@ def test_a_torn_read_is_replayed_exactly(heddle):
 )
 def test_what_a_machine_cannot_judge_does_not_hold(heddle, protocol, cause):
     words = ["--machine", "rdma-word", "--ops", 1, "--time", "1s"]
-    result = heddle("explore", f"card/{protocol}", *words)
+    result = heddle("explore", f"nic/{protocol}", *words)
     assert result["verdict"] == "inconclusive"
     assert cause in result["message"]

@@ -1,10 +1,11 @@
 // The three ways in which the two-word list fails, each on a scenario of its own.
 #include <gmock/gmock.h>
 
+#include "campaign/criteria.hpp"
+#include "campaign/scenarios/stored.hpp"
 #include "checker/checker.hpp"
-#include "core/registry.hpp"
+#include "runtime/registry.hpp"
 #include "tests/support/exploration.hpp"
-#include "traces/scenario_file.hpp"
 
 namespace heddle::test {
 namespace {

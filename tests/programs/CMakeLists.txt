@@ -1,7 +1,8 @@
 # Programs that were not written for heddle. The Fortran ones are built by the tests that run them.
-foreach(name calls two_word_list recorded_counter)
+foreach(name calls counted_sleeps two_word_list recorded_counter)
   add_executable(program-${name} ${name}.c)
   target_compile_options(program-${name} PRIVATE -O0 -g -Wall -Wextra)
   target_link_libraries(program-${name} PRIVATE MPI::MPI_C)
 endforeach()
+set_target_properties(program-counted_sleeps PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(program-recorded_counter PRIVATE heddle::record)

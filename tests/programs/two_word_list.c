@@ -1,6 +1,6 @@
 /* A list over a dynamic window, as its users write it: every rank inserts after the head, and then
  * walks the list. A pointer is a rank and an address. With the argument "locked", inserts take a
- * lock. */
+ * lock. With "torn", rank 0 walks the list in the middle of an insert of rank 1. */
 #include <mpi.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -21,6 +21,7 @@ typedef struct {
 
 static MPI_Win window;
 static int self;
+static int is_torn;
 
 static int64_t atomically(MPI_Op op, int64_t value, Pointer node, size_t field) {
   int64_t before = 0;
@@ -55,6 +56,7 @@ static void insert_after(Pointer head) {
                          window);
     MPI_Win_flush((int)head.rank, window);
   } while (found != next.rank);
+  for (int n = 0; is_torn && n < 2; ++n) MPI_Barrier(MPI_COMM_WORLD);
   atomically(MPI_REPLACE, next.rank, node, offsetof(Node, next.rank));
   atomically(MPI_REPLACE, next.address, node, offsetof(Node, next.address));
   atomically(MPI_REPLACE, node.address, head, offsetof(Node, next.address));
@@ -63,6 +65,7 @@ static void insert_after(Pointer head) {
 int main(int argc, char** argv) {
   const int is_locked = argc > 1 && strcmp(argv[1], "locked") == 0;
   int ranks = 0;
+  is_torn = argc > 1 && strcmp(argv[1], "torn") == 0;
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &self);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
@@ -71,6 +74,11 @@ int main(int argc, char** argv) {
   for (int round = 0; round < rounds; ++round) {
     Pointer head = new_node();
     MPI_Bcast(&head, 2, MPI_INT64_T, 0, MPI_COMM_WORLD);
+    if (is_torn && self != 1) {
+      MPI_Barrier(MPI_COMM_WORLD);
+      if (self == 0) next_of(next_of(head));
+      MPI_Barrier(MPI_COMM_WORLD);
+    }
     for (int n = 0; n < inserts; ++n) {
       while (is_locked && atomically(MPI_REPLACE, 1, head, offsetof(Node, lock)) != 0) {
       }

@@ -173,7 +173,7 @@ def test_a_history_that_holds_shows_its_order(heddle, browser):
         assert len(page.all(".pending")) == 1
 
 
-def test_a_large_history_gets_a_window_with_exact_stamps(heddle, browser):
+def test_a_large_history_gets_a_window_with_exact_timestamps(heddle, browser):
     start, count = 2**62 + 1, 50_000
     operations = [
         {"actor": n % 4096, "op": "add", "arg": 1, "result": n - (n == 30_000)}

@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "core/registry.hpp"
+#include "runtime/registry.hpp"
 #include "tests/support/exploration.hpp"
 
 namespace heddle::test {

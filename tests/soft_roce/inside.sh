@@ -16,7 +16,7 @@ run header-version stress rdma-read/header-version --set bytes=4096 --actors 2 -
 run seqlock stress rdma-read/seqlock --set bytes=4096 --actors 2 --rounds 300
 run checksum stress rdma-read/checksum --set bytes=4096 --actors 2 --rounds 300
 run packed stress rma-list/packed --rounds 100
-run every-access stress card/every-access --rounds 20
+run every-access stress nic/every-access --rounds 20
 # On a busy host, the guest's processors seldom run at the same moment.
 for time in 5s 30s 3m; do
   run probe probe --time $time

@@ -13,7 +13,7 @@ def result_of(name):
     return json.loads((RESULTS / f"{name}.json").read_text())
 
 
-def test_a_torn_read_is_caught_and_confirmed_without_the_card(heddle):
+def test_a_torn_read_is_caught_and_confirmed_without_the_nic(heddle):
     found = result_of("header-version")
     assert (found["verdict"], found["kind"]) == ("violated", "not-linearizable")
     trace = RESULTS / found["trace"]

@@ -5,10 +5,11 @@
 #include <map>
 #include <set>
 
+#include "base/error.hpp"
+#include "campaign/criteria.hpp"
 #include "checker/checker.hpp"
 #include "checker/faults.hpp"
-#include "core/error.hpp"
-#include "core/registry.hpp"
+#include "runtime/registry.hpp"
 #include "stress/backends/cuda/decoder.hpp"
 #include "stress/backends/cuda/plan.hpp"
 
@@ -16,68 +17,70 @@ namespace heddle::cuda {
 namespace {
 
 using detail::Entry;
-using detail::Post;
+using detail::ThreadRole;
 using Type = Entry::Type;
 
-constexpr Capacity large_card{132, 32, 8192};
-constexpr Capacity small_card{2, 32, 8192};
+constexpr Capacity large_gpu{132, 32, 8192};
+constexpr Capacity small_gpu{2, 32, 8192};
 
-void expect_seated_as_on_the_model(Party party, Capacity capacity) {
-  const Seating seating = seat(party, 1'000'000, capacity, party.actors);
-  ASSERT_LE(seating.block_threads, 1024);
-  ASSERT_EQ(seating.posts.size(), seating.blocks * seating.block_threads);
-  std::set<std::pair<std::uint32_t, std::uint32_t>> seated;
+void expect_placed_as_on_the_model(RoundShape round_shape, Capacity capacity) {
+  const GridPlacement grid = place_rounds(round_shape, 1'000'000, capacity, round_shape.actors);
+  ASSERT_LE(grid.block_threads, 1024);
+  ASSERT_EQ(grid.roles.size(), grid.blocks * grid.block_threads);
+  std::set<std::pair<std::uint32_t, std::uint32_t>> placed;
   // For warps and for blocks: of each round, which of the model's is which of the device's.
   std::array<std::set<std::array<std::uint32_t, 3>>, 2> pairs;
   std::array<std::set<std::array<std::uint32_t, 2>>, 2> real, modelled;
   std::map<std::uint32_t, std::set<std::uint32_t>> rounds_of_warp;
-  for (std::uint32_t thread = 0; thread < seating.posts.size(); ++thread) {
-    const auto [round, actor] = seating.posts[thread];
-    if (round != Post::idle) rounds_of_warp[thread / 32].insert(round);
-    if (round >= seating.rounds) continue;
-    ASSERT_TRUE(actor < party.actors && seated.emplace(round, actor).second);
-    const Position at = position_of(Actor{actor}, party.spread);
+  for (std::uint32_t thread = 0; thread < grid.roles.size(); ++thread) {
+    const auto [round, actor] = grid.roles[thread];
+    if (round != ThreadRole::idle) rounds_of_warp[thread / 32].insert(round);
+    if (round >= grid.rounds) continue;
+    ASSERT_TRUE(actor < round_shape.actors && placed.emplace(round, actor).second);
+    const Placement at = placement_of(Actor{actor}, round_shape.policy);
     for (const std::size_t level : {0U, 1U}) {
-      const auto on_device = thread / (level == 0 ? 32 : seating.block_threads);
+      const auto on_device = thread / (level == 0 ? 32 : grid.block_threads);
       const auto on_model = level == 0 ? at.warp : at.block;
       pairs.at(level).insert({round, on_device, on_model});
       real.at(level).insert({round, on_device});
       modelled.at(level).insert({round, on_model});
     }
   }
-  EXPECT_EQ(seated.size(), seating.rounds * party.actors);
+  EXPECT_EQ(placed.size(), grid.rounds * round_shape.actors);
   for (const std::size_t level : {0U, 1U}) {
     EXPECT_EQ(pairs.at(level).size(), real.at(level).size());
     EXPECT_EQ(pairs.at(level).size(), modelled.at(level).size());
   }
   for (const auto& [warp, rounds] : rounds_of_warp) {
-    if (party.in_lockstep || rounds.contains(Post::traffic)) {
+    if (round_shape.in_lockstep || rounds.contains(ThreadRole::traffic)) {
       EXPECT_EQ(rounds.size(), 1);
     }
   }
 }
 
-TEST(Seating, ActorsShareAWarpOrABlockJustAsOnTheModel) {
-  for (const Spread spread : {Spread::warp, Spread::block, Spread::grid}) {
+TEST(GridPlacement, ActorsShareAWarpOrABlockJustAsOnTheModel) {
+  for (const PlacementPolicy policy :
+       {PlacementPolicy::warp, PlacementPolicy::block, PlacementPolicy::grid}) {
     for (const std::uint32_t actors : {1U, 3U, 9U, 32U, 33U, 1025U, 4096U}) {
-      for (const Capacity capacity : {large_card, small_card}) {
-        SCOPED_TRACE(testing::Message{} << actors << " actors, spread "
-                                        << static_cast<int>(spread));
-        expect_seated_as_on_the_model({actors, spread, false}, capacity);
-        expect_seated_as_on_the_model({actors, spread, true}, capacity);
+      for (const Capacity capacity : {large_gpu, small_gpu}) {
+        SCOPED_TRACE(testing::Message{} << actors << " actors, policy "
+                                        << static_cast<int>(policy));
+        expect_placed_as_on_the_model({actors, policy, false}, capacity);
+        expect_placed_as_on_the_model({actors, policy, true}, capacity);
       }
     }
   }
 }
 
-TEST(Seating, ALargeCardRunsThousandsOfRoundsWhereTheSeedSays) {
-  for (const Spread spread : {Spread::warp, Spread::block, Spread::grid}) {
-    EXPECT_EQ(seat({3, spread, false}, 4096, large_card, 1).rounds, 4096);
-    EXPECT_GT(seat({3, spread, true}, 4096, large_card, 1).rounds, 1000);
+TEST(GridPlacement, ALargeGpuRunsThousandsOfRoundsWhereTheSeedSays) {
+  for (const PlacementPolicy policy :
+       {PlacementPolicy::warp, PlacementPolicy::block, PlacementPolicy::grid}) {
+    EXPECT_EQ(place_rounds({3, policy, false}, 4096, large_gpu, 1).rounds, 4096);
+    EXPECT_GT(place_rounds({3, policy, true}, 4096, large_gpu, 1).rounds, 1000);
   }
   const auto first_thread = [](std::uint64_t seed) {
-    const auto posts = seat({3, Spread::grid, false}, 1, large_card, seed).posts;
-    return std::ranges::find(posts, 0, &Post::round) - posts.begin();
+    const auto roles = place_rounds({3, PlacementPolicy::grid, false}, 1, large_gpu, seed).roles;
+    return std::ranges::find(roles, 0, &ThreadRole::round) - roles.begin();
   };
   EXPECT_EQ(first_thread(1), first_thread(1));
   EXPECT_NE(first_thread(1), first_thread(2));
@@ -92,7 +95,7 @@ class Logs : public testing::Test {
     const Script twice{{0, 1, {1}}, {0, 1, {1}}};
     const Scenario scenario{.actors = {twice, twice}};
     const Plan plan{{.scenario = scenario, .instance = subject.prepare(trace, scenario)},
-                    small_card};
+                    small_gpu};
     block.assign(plan.size(), std::byte{0xAB});
     launch = plan.write(block.data());
   }
@@ -120,7 +123,7 @@ class Logs : public testing::Test {
   detail::Launch launch;
 };
 
-TEST_F(Logs, StampsWithinTwoTicksOfEachOtherOrderNothing) {
+TEST_F(Logs, TimestampsWithinTwoTicksOfEachOtherOrderNothing) {
   add(0, 100, 200, 1);
   add(0, 300, 400, 2);
   add(1, 200 + 2 * tick, 230, 0);
@@ -172,9 +175,9 @@ TEST(Plan, ALockWithThousandsOfContendersGetsOneRoundOfBoundedSize) {
   Request request{
       .scenario = scenario, .instance = subject.instance(scenario), .rounds = 4096, .notes = 4};
   // Each operation takes 32 bytes for its call, and for each of 6 entries.
-  EXPECT_EQ(Plan(request, large_card).size() / 32 / scenario.size(), 7);
+  EXPECT_EQ(Plan(request, large_gpu).size() / 32 / scenario.size(), 7);
   request.notes = 1000;
-  EXPECT_THROW(Plan(request, large_card), Error);
+  EXPECT_THROW(Plan(request, large_gpu), Error);
 }
 
 }  // namespace

@@ -41,7 +41,7 @@ def instructions(sass):
     return [(int(at, 16), text) for at, text in re.findall(r"/\*([0-9a-f]{4})\*/ +(.*?) *;", sass)]
 
 
-def test_each_kernel_is_built_for_two_cards_and_yields_unless_in_lock_step(heddle, image):
+def test_each_kernel_is_built_for_two_gpus_and_yields_unless_in_lock_step(heddle, image):
     binary = heddle.program.read_bytes()
     for variant in VARIANTS:
         for mode, target in ("independent", "sm_75"), ("lockstep", "sm_60"):
@@ -68,19 +68,19 @@ def test_the_optimiser_leaves_the_unlock_where_the_protocol_put_it(image):
             assert (unlock in spin) == is_inside, (variant, card)
 
 
-def test_recording_adds_no_fence_and_a_return_stamp_waits_for_the_result(image):
+def test_recording_adds_no_fence_and_a_return_timestamp_waits_for_the_result(image):
     assert not re.search("fence|membar", image("unfenced", "independent", "-ptx").split(".file")[0])
     assert re.search(r"atom\.cas\.relaxed\.cta", image("block_scope", "independent", "-ptx"))
     for mode in "independent", "lockstep":
         code = instructions(image("unfenced", mode, "-sass", "-arch", "sm_90"))
         (trap,) = [at for at, text in code if "BPT.TRAP" in text]
         after = [text for at, text in code if at >= next(a for a, t in code if "EXCH" in t)]
-        stamp = next(n for n, text in enumerate(after) if "GLOBALTIMER" in text)
-        assert any(text.endswith(f"BRA {trap:#x}") for text in after[:stamp])
-        assert not any("MEMBAR" in text for text in after[:stamp])
+        timestamp = next(n for n, text in enumerate(after) if "GLOBALTIMER" in text)
+        assert any(text.endswith(f"BRA {trap:#x}") for text in after[:timestamp])
+        assert not any("MEMBAR" in text for text in after[:timestamp])
 
 
-def test_without_a_card_the_backend_is_unavailable(heddle):
+def test_without_a_gpu_the_backend_is_unavailable(heddle):
     hidden = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
     result = heddle("stress", "gpu-mutex/spin", env=hidden)
     assert result["verdict"] == "unavailable"
@@ -90,7 +90,7 @@ def test_without_a_card_the_backend_is_unavailable(heddle):
         assert heddle("stress", "gpu-mutex/spin", "--set", *bad)["verdict"] == "error"
 
 
-def test_the_locks_hold_in_each_placement_and_say_that_it_was_no_card(heddle):
+def test_the_locks_hold_in_each_placement_and_say_that_it_was_no_gpu(heddle):
     for variant in "spin", "in-loop", "ticket", "mcs":
         flags = "--rounds", 1200, "--keep", 24, "--out", variant
         result = heddle("stress", f"gpu-mutex/{variant}", *ON_HOST, *flags)

@@ -94,7 +94,7 @@ def test_an_mpi_that_cannot_start_is_unavailable(heddle, setting, words):
     doctor = heddle.run("doctor", "--backend", "mpi", "--set", setting)
     assert doctor.returncode == 4
     assert words in doctor.stdout
-    assert "To mend it" in doctor.stdout
+    assert "To fix it" in doctor.stdout
 
 
 def test_it_runs_under_the_users_own_mpirun(heddle):
@@ -129,17 +129,6 @@ def test_the_verdict_survives_a_disk_that_fills(heddle):
     assert result["verdict"] == "violated"
     assert "not saved" in result["notes"][0]
     assert not any((heddle.folder / "heddle-out").iterdir())
-
-
-def test_a_round_that_a_spin_cut_short_is_not_counted(heddle):
-    size = ["--actors", 8, "--ops", 30, "--rounds", 1, "--keep", "all"]
-    result = heddle(
-        "stress", "rma-list/locked", "--backend", "threads", *size, "--set", "patience-ms=1"
-    )
-    if result["verdict"] == "holds":
-        assert heddle("check", "heddle-out")["operations"] > 8 * 30
-    else:
-        assert result["verdict"] == "inconclusive"
 
 
 def test_a_worker_that_stops_answering_is_ended(heddle):

@@ -5,13 +5,24 @@ import json
 import pytest
 
 
-@pytest.mark.parametrize("variant", ["two-word", "link-late", "no-flush"])
-def test_a_broken_list_is_caught_and_check_agrees(heddle, backend, variant):
+@pytest.mark.parametrize(
+    ("variant", "kinds"),
+    [
+        ("two-word", {"not-linearizable", "invalid-access"}),
+        ("link-late", {"not-linearizable"}),
+        ("no-flush", {"invalid-access"}),
+    ],
+)
+def test_a_broken_list_is_caught_for_its_own_mistake(heddle, backend, variant, kinds):
     found = heddle(
         "stress", f"rma-list/{variant}", "--backend", backend, "--time", "5m", "--seed", 1
     )
-    assert found["verdict"] == "violated"
+    assert found["kind"] in kinds
+    assert ("before a wait or flush" in found["message"]) == (variant == "no-flush")
     assert found["as_expected"]
+    # The scenario is not at fault: the correct list passes it on the same backend.
+    twin = ["--backend", backend, "--scenario", found["trace"], "--rounds", 20]
+    assert "kind" not in heddle("stress", "rma-list/packed", *twin)
     assert found["emulated"] == (backend == "threads")
     header = heddle.trace(found)[0]
     assert header["backend"] == backend

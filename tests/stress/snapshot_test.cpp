@@ -21,12 +21,12 @@ Snapshot read_at(std::uint32_t first, std::uint32_t count, bool descends, Moment
     const auto place = descends ? count - 1 - n : n;
     auto store = count - 1 + moment(first + n);
     while (store % count != place) --store;
-    words.push_back(stamp(store));
+    words.push_back(timestamp(store));
   }
   return examine(words, first * sizeof(Word), count);
 }
 
-TEST(Snapshot, NoCardIsAccusedOfWhatItDoesNotDo) {
+TEST(Snapshot, NoNicIsAccusedOfWhatItDoesNotDo) {
   Random random{1};
   std::uint64_t torn_lines = 0;
   std::uint64_t out_of_order = 0;
@@ -59,7 +59,7 @@ TEST(Snapshot, NoCardIsAccusedOfWhatItDoesNotDo) {
 TEST(Snapshot, BytesOfTwoStoresAreATornWord) {
   for (std::uint32_t bits = 8; bits < 64; bits += 8) {
     const Word low = (Word{1} << bits) - 1;
-    const Word torn = (stamp(0x0102'0304) & low) | (stamp(0x0506'0708) & ~low);
+    const Word torn = (timestamp(0x0102'0304) & low) | (timestamp(0x0506'0708) & ~low);
     EXPECT_TRUE(examine({&torn, 1}, 0, 1).has_torn_word) << bits;
   }
 }

@@ -163,12 +163,23 @@ def test_what_was_not_watched_does_not_hold(heddle):
     assert (partly["verdict"], partly["message"][:22]) == ("inconclusive", "Rank 2 left no journal")
 
 
-def test_delays_bring_out_the_two_word_bug_and_not_in_its_twin(heddle):
-    program, flags = BIN / "program-two_word_list", ["--delays", "on", "--seed", 1]
-    result = watch(heddle, program, flags=flags)
-    assert result["argument"] == "target_disp"
+def test_the_seed_decides_the_delays_before_one_sided_calls(heddle):
+    def slept(*flags):
+        (line,) = watch(heddle, BIN / "program-counted_sleeps", ranks=1, flags=flags)["printed"]
+        return [int(word) for word in line.split()]
+
+    first, again, other = (slept("--delays", "on", "--seed", seed) for seed in (1, 1, 2))
+    assert slept() == [0, 0]
+    assert first == again != other
+    assert 70 < first[0] < 130
+
+
+def test_a_torn_pointer_is_caught_where_it_is_followed_and_the_locked_twin_holds(heddle):
+    program = BIN / "program-two_word_list"
+    result = watch(heddle, program, "torn")
+    assert (result["kind"], result["rank"], result["argument"]) == ("invalid-access", 0, "target_disp")
     assert line_with("stray", "two_word_list.c") in result["message"]
-    assert watch(heddle, program, "locked", flags=flags)["verdict"] == "holds"
+    assert watch(heddle, program, "locked", flags=["--delays", "on"])["verdict"] == "holds"
 
 
 def test_ranks_on_other_hosts_are_watched(heddle, testbed):

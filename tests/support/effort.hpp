@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace heddle::test {
 

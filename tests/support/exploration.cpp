@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "campaign/criteria.hpp"
 #include "checker/checker.hpp"
 #include "core/settings.hpp"
 #include "model/model.hpp"

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "core/finding.hpp"
-#include "core/runner.hpp"
 #include "heddle/heddle.hpp"
+#include "runtime/runner.hpp"
 
 namespace heddle::test {
 

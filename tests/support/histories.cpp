@@ -8,7 +8,8 @@
 #include <numeric>
 #include <set>
 
-#include "checker/state_space.hpp"
+#include "campaign/criteria.hpp"
+#include "checker/linearizability/state_space.hpp"
 #include "core/settings.hpp"
 #include "traces/reader.hpp"
 
@@ -67,7 +68,7 @@ std::vector<std::string> draw_results(Random& random, const Trace& trace,
     const auto at = random.below(count);
     std::swap(order[at], order[std::min<std::size_t>(at + random.below(5), count - 1)]);
   }
-  const auto ops = match_signatures(trace, *criteria.spec, criteria.settings);
+  const auto ops = match_signatures(trace, criteria);
   StateSpace states{criteria.spec->spec.start(criteria.settings)};
   std::vector<std::string> results(count);
   std::map<std::string, std::string> cells;
@@ -127,7 +128,7 @@ std::string draw_history(std::uint64_t seed, const Criteria& criteria, const Dra
 
 bool is_linearizable_by_brute_force(const Trace& trace, const Criteria& criteria) {
   StateSpace states{criteria.spec->spec.start(criteria.settings)};
-  BruteForce judge{trace, match_signatures(trace, *criteria.spec, criteria.settings), states};
+  BruteForce judge{trace, match_signatures(trace, criteria), states};
   std::uint32_t returned = 0;
   for (std::size_t i = 0; i < trace.operations.size(); ++i) {
     if (!trace.operations[i].pending()) returned |= 1U << i;

@@ -5,8 +5,8 @@
 #include <functional>
 #include <string>
 
+#include "base/random.hpp"
 #include "checker/criteria.hpp"
-#include "core/random.hpp"
 #include "core/trace.hpp"
 
 namespace heddle::test {
@@ -26,7 +26,7 @@ using DrawCall = std::function<std::string(Drawing&)>;
 Criteria criteria_named(const std::string& spec, const Settings& given = {});
 
 // JSON Lines with up to `most` operations. It has ties, pending operations and often `seq`. Its
-// results are nearly those of some order, which the stamps may or may not allow.
+// results are nearly those of some order, which the timestamps may or may not allow.
 std::string draw_history(std::uint64_t seed, const Criteria& criteria, const DrawCall& draw_call,
                          std::uint32_t most);
 

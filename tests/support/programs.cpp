@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/random.hpp"
+#include "base/random.hpp"
 
 namespace heddle::test {
 namespace {

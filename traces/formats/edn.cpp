@@ -1,10 +1,10 @@
 // The histories of Jepsen and Knossos, and Porcupine's kv logs: EDN maps, bare or in one list.
 #include <fmt/format.h>
 
-#include "core/text.hpp"
-#include "traces/edn_parser.hpp"
+#include "base/text.hpp"
+#include "traces/formats/edn_parser.hpp"
 #include "traces/formats/formats.hpp"
-#include "traces/jepsen_events.hpp"
+#include "traces/formats/jepsen_events.hpp"
 
 namespace heddle {
 namespace {
@@ -37,13 +37,13 @@ JepsenEvent read_event(EdnParser& parser, ValuePool& pool) {
 }
 
 // JSON has no keyword after its first brace, and starts with no comment, tag or parenthesis.
-bool recognises(std::string_view preview) {
+bool is_edn(std::string_view preview) {
   const auto at = preview.find_first_not_of("[{ ,\t\r\n");
   return at != std::string_view::npos &&
          std::string_view{":;#("}.find(preview[at]) != std::string_view::npos;
 }
 
-Trace read(Input& input) {
+Trace read_edn(Input& input) {
   const auto text = input.rest();
   require_utf8(text, 1);
   EdnParser parser{text};
@@ -66,6 +66,6 @@ Trace read(Input& input) {
 
 }  // namespace
 
-Format edn_format() { return {"edn", recognises, read}; }
+Format edn_format() { return {"edn", is_edn, read_edn}; }
 
 }  // namespace heddle

@@ -3,8 +3,8 @@
 
 #include <string_view>
 
+#include "base/input.hpp"
 #include "core/trace.hpp"
-#include "traces/input.hpp"
 
 namespace heddle {
 

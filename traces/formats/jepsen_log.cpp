@@ -2,10 +2,10 @@
 // jepsen.log and alone in history.txt. Other lines are Jepsen's chatter.
 #include <algorithm>
 
-#include "core/text.hpp"
-#include "traces/edn_parser.hpp"
+#include "base/text.hpp"
+#include "traces/formats/edn_parser.hpp"
 #include "traces/formats/formats.hpp"
-#include "traces/jepsen_events.hpp"
+#include "traces/formats/jepsen_events.hpp"
 
 namespace heddle {
 namespace {
@@ -71,13 +71,13 @@ JepsenEvent parse_event(std::string_view text, ValuePool& pool) {
   return event;
 }
 
-bool recognises(std::string_view preview) {
+bool is_jepsen_log(std::string_view preview) {
   preview = after(preview, " \t\r\n");
   return preview.find("jepsen.") != std::string_view::npos ||
          !event_in(preview.substr(0, preview.find('\n'))).empty();
 }
 
-Trace read(Input& input) {
+Trace read_jepsen_log(Input& input) {
   JepsenEvents events;
   while (const auto line = input.line()) {
     const auto number = input.line_number();
@@ -93,6 +93,6 @@ Trace read(Input& input) {
 
 }  // namespace
 
-Format jepsen_log_format() { return {"jepsen-log", recognises, read}; }
+Format jepsen_log_format() { return {"jepsen-log", is_jepsen_log, read_jepsen_log}; }
 
 }  // namespace heddle

@@ -1,12 +1,12 @@
 // heddle's own format: JSON objects, one a line, or in an array, or indented one after another.
 #include <algorithm>
 
+#include "core/json_parser.hpp"
+#include "core/json_record.hpp"
 #include "traces/formats/formats.hpp"
+#include "traces/formats/plain_line.hpp"
+#include "traces/formats/run_lines.hpp"
 #include "traces/history_builder.hpp"
-#include "traces/json_parser.hpp"
-#include "traces/plain_line.hpp"
-#include "traces/record.hpp"
-#include "traces/run_lines.hpp"
 
 namespace heddle {
 namespace {
@@ -147,12 +147,12 @@ class Reader {
   bool ended_ = false;
 };
 
-bool recognises(std::string_view preview) {
+bool is_json(std::string_view preview) {
   preview = trimmed(preview);
   return trimmed(preview.substr(preview.starts_with('[') ? 1 : 0)).starts_with('{');
 }
 
-Trace read(Input& input) {
+Trace read_json(Input& input) {
   const auto start = trimmed(input.preview());
   Reader reader;
   if (start.starts_with('[') || start.starts_with("{\n") || start.starts_with("{\r\n")) {
@@ -165,6 +165,6 @@ Trace read(Input& input) {
 
 }  // namespace
 
-Format json_format() { return {"json", recognises, read}; }
+Format json_format() { return {"json", is_json, read_json}; }
 
 }  // namespace heddle

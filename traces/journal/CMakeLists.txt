@@ -1,2 +1,3 @@
 heddle_part(journal)
-set_target_properties(heddle_journal PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(heddle_journal PROPERTIES POSITION_INDEPENDENT_CODE ON
+  DISABLE_PRECOMPILE_HEADERS ON)

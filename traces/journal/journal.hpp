@@ -7,11 +7,17 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <string_view>
 #include <type_traits>
 
 namespace heddle::journal {
 
 using Bytes = std::span<const std::byte>;
+
+inline std::string_view text_of(Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+inline Bytes bytes_of(std::string_view text) { return std::as_bytes(std::span{text}); }
 
 struct Header {
   static constexpr std::uint64_t right_magic = 0x316A'656C'6464'6568;  // "heddlej1"

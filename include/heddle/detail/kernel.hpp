@@ -20,28 +20,28 @@ struct Built : Protocol {
   Built& symmetric() { return *this; }
 
   // The state is worked on in registers, and kept in memory between stages.
-  __device__ __forceinline__ static void act(const Launch& launch, Post post, Slice script) {
+  __device__ __forceinline__ static void act(const Launch& launch, ThreadRole role, Slice script) {
     alignas(State) std::byte bytes[sizeof(State)];
-    memcpy(bytes, launch.state_of(post), sizeof(State));
-    Port port{launch, post};
-    port.run(script, [&](const Errand& errand) {
+    memcpy(bytes, launch.state_of(role), sizeof(State));
+    Port port{launch, role};
+    port.run(script, [&](const KernelCall& call) {
       Reply reply;
       std::uint32_t method = 0;
-      ((method++ == errand.method
-            ? void(reply = invoke<functions>(*reinterpret_cast<State*>(bytes), port, errand))
+      ((method++ == call.method
+            ? void(reply = invoke<functions>(*reinterpret_cast<State*>(bytes), port, call))
             : void()),
        ...);
       return reply;
     });
-    memcpy(launch.state_of(post), bytes, sizeof(State));
+    memcpy(launch.state_of(role), bytes, sizeof(State));
   }
 
   template <auto function>
-  __device__ __forceinline__ static Reply invoke(State& state, Port& port, const Errand& errand) {
+  __device__ __forceinline__ static Reply invoke(State& state, Port& port, const KernelCall& call) {
     using Traits = MethodTraits<decltype(function)>;
     static_assert(std::is_same_v<typename Traits::MemoryType, Shared>,
                   "a GPU has only shared memory");
-    return Traits::template call<function>(state, Shared{port}, errand.arguments,
+    return Traits::template call<function>(state, Shared{port}, call.arguments,
                                            std::make_index_sequence<Traits::arity>{});
   }
 };
@@ -50,8 +50,8 @@ template <class Declaration>
 __device__ __forceinline__ void run_kernel(const Launch& launch) {
   static_assert(!std::is_same_v<Declaration, Protocol>,
                 "for a GPU, a function that declares a protocol must return auto, not Protocol");
-  run_thread<Card>(launch, blockIdx.x * blockDim.x + threadIdx.x,
-                   [&](Post post, Slice script) { Declaration::act(launch, post, script); });
+  run_thread<Gpu>(launch, blockIdx.x * blockDim.x + threadIdx.x,
+                  [&](ThreadRole role, Slice script) { Declaration::act(launch, role, script); });
 }
 
 }  // namespace heddle::detail

@@ -3,13 +3,14 @@
 // Donaldson, "Exposing errors related to weak memory in GPU applications", 2016).
 //
 // `Hardware` gives the accesses and the timer, so that this same code also runs on the host's
-// threads. Stamps are tied to accesses by dependencies, so recording adds no fence. The exception
-// is a seq_cst store, which gives nothing to depend on.
+// threads. Timestamps are tied to accesses by dependencies, so recording adds no fence. The
+// exception is a seq_cst store, which gives nothing to depend on.
 #pragma once
 
 #include <cstdint>
 
 #include "heddle/detail/access.hpp"
+#include "heddle/detail/action_traits.hpp"
 #include "heddle/detail/launch.hpp"
 
 namespace heddle::detail {
@@ -36,33 +37,33 @@ HEDDLE_INLINE T keep_books(T& word, Word operand = 0, Order order = Order::relax
 template <class Hardware>
 class Lane {
  public:
-  HEDDLE_INLINE Lane(const Launch& launch, Post post)
-      : actor{post.actor},
+  HEDDLE_INLINE Lane(const Launch& launch, ThreadRole role)
+      : actor{role.actor},
         actors{launch.actors},
         launch_{launch},
-        post_{post},
-        log_{launch.log_of(post)},
-        room_{launch[launch.log_parts][post.actor].size},
-        progress_{launch.progress_of(post)},
+        role_{role},
+        log_{launch.log_of(role)},
+        room_{launch[launch.log_parts][role.actor].size},
+        progress_{launch.progress_of(role)},
         random_{
-            scrambled(launch.seed + 8 * launch.index_of(post) + static_cast<Word>(launch.stage))} {
+            scrambled(launch.seed + 8 * launch.index_of(role) + static_cast<Word>(launch.stage))} {
     // A quarter of the rounds have no delays. The others' longest is from 4 to 8,192 cycles.
-    const auto style = static_cast<std::uint32_t>(scrambled(~launch.seed + post.round) % 16);
+    const auto style = static_cast<std::uint32_t>(scrambled(~launch.seed + role.round) % 16);
     if (launch.delays && launch.stage == Stage::during && style < 12) longest_delay_ = 4U << style;
   }
 
-  // `invoke(errand)` makes one operation, and gives its Reply.
+  // `invoke(call)` makes one operation, and gives its Reply.
   template <class Invoke>
   HEDDLE_INLINE void run(Slice script, Invoke invoke) {
     if (launch_.stage == Stage::during) start_together();
     for (std::uint32_t n = 0; n < script.size; ++n) {
-      const Errand errand = launch_[launch_.errands][script.first + n];
+      const KernelCall call = launch_[launch_.calls][script.first + n];
       delay();
       const Word called = Hardware::now();
-      // No access can start before the stamp is known.
-      memory_ = launch_.memory_of(post_.round) + (called & launch_.zero);
+      // No access can start before the timestamp is known.
+      memory_ = launch_.memory_of(role_.round) + (called & launch_.zero);
       record({.type = Entry::Type::called, .time = called});
-      const auto reply = invoke(errand);
+      const auto reply = invoke(call);
       // A later operation's seq_cst load must not miss a store of this one.
       if (owes_fence_) Hardware::fence(Order::seq_cst, owed_scope_);
       owes_fence_ = false;
@@ -139,10 +140,10 @@ class Lane {
   };
 
   [[nodiscard]] HEDDLE_INLINE Progress& shared_progress() const {
-    return launch_.progress_of(post_);
+    return launch_.progress_of(role_);
   }
   [[nodiscard]] HEDDLE_INLINE RoundStatus& round() const {
-    return launch_[launch_.round_status][post_.round];
+    return launch_[launch_.round_status][role_.round];
   }
 
   // 32 bits of Knuth's linear congruential generator.
@@ -177,7 +178,7 @@ class Lane {
     Word returns = 1;
     for (std::uint32_t other = 0; other < actors; ++other) {
       returns +=
-          keep_books<Hardware, Action::load>(launch_.progress_of({post_.round, other}).returns);
+          keep_books<Hardware, Action::load>(launch_.progress_of({role_.round, other}).returns);
     }
     if (returns == wait_.returns) stop({.type = Entry::Type::gave_up, .value = wait_.since}, site);
     wait_ = {Hardware::now(), returns};
@@ -189,7 +190,7 @@ class Lane {
     keep_books<Hardware, Action::store>(shared_progress().meetings, meeting, Order::release);
     spin(SpinEvent::enter, site);
     for (std::uint32_t other = 0; other < actors; ++other) {
-      auto& theirs = launch_.progress_of({post_.round, other}).meetings;
+      auto& theirs = launch_.progress_of({role_.round, other}).meetings;
       while (keep_books<Hardware, Action::load>(theirs, 0, Order::acquire) < meeting) wait(site);
     }
     spin(SpinEvent::leave, site);
@@ -199,9 +200,8 @@ class Lane {
     const auto offset = access.address.offset;
     const auto line = offset / Launch::line_bytes;
     const auto bounds = launch_[launch_.bounds][line < launch_.memory_lines ? line : 0];
-    const bool is_atomic = access.action > Action::write;
     if (bounds.owner != access.address.rank || Word{offset} + access.size > bounds.end ||
-        (is_atomic && offset % access.size != 0)) {
+        (is_atomic(access.action) && offset % access.size != 0)) {
       stop({.type = Entry::Type::went_astray,
             .detail = static_cast<std::uint8_t>(access.action),
             .size = static_cast<std::uint16_t>(access.size),
@@ -236,7 +236,7 @@ class Lane {
   }
 
   const Launch& launch_;
-  Post post_;
+  ThreadRole role_;
   Entry* log_;
   std::uint32_t room_;
   Progress progress_;
@@ -250,7 +250,7 @@ class Lane {
   Scope owed_scope_{};       // and this is the widest scope of one.
 };
 
-// The longest of the timer's steps, since a stamp can be early by that much.
+// The longest of the timer's steps, since a timestamp can be early by that much.
 template <class Hardware>
 HEDDLE_INLINE void time_the_tick(const Launch& launch) {
   Word tick = 1;
@@ -305,29 +305,29 @@ HEDDLE_INLINE void copy_literal(const Launch& launch, Word pointer) {
   }
 }
 
-// `act(post, script)` runs a Lane.
+// `act(role, script)` runs a Lane.
 template <class Hardware, class Act>
 HEDDLE_INLINE void run_thread(const Launch& launch, std::uint32_t thread, Act act) {
   if (launch.stage == Stage::time_the_tick) return time_the_tick<Hardware>(launch);
-  const Post post = launch[launch.posts][thread];
+  const ThreadRole role = launch[launch.roles][thread];
   const bool is_during = launch.stage == Stage::during;
-  if (post.round == Post::traffic && is_during) make_traffic<Hardware>(launch, thread);
-  if (post.round >= launch.rounds) return;
+  if (role.round == ThreadRole::traffic && is_during) make_traffic<Hardware>(launch, thread);
+  if (role.round >= launch.rounds) return;
 
   if (launch.stage == Stage::copy_literals) {
-    const Entry* log = launch.log_of(post);
-    for (std::uint32_t n = 0; n < launch.progress_of(post).entries; ++n) {
+    const Entry* log = launch.log_of(role);
+    for (std::uint32_t n = 0; n < launch.progress_of(role).entries; ++n) {
       copy_literal<Hardware>(launch, log[n].text);
       if (log[n].type == Entry::Type::failed_check) copy_literal<Hardware>(launch, log[n].value);
     }
     return;
   }
-  auto& status = launch[launch.round_status][post.round];
+  auto& status = launch[launch.round_status][role.round];
   const auto stopped_in = keep_books<Hardware, Action::load>(status.stopped_in);
   if (stopped_in != 0 && stopped_in < static_cast<std::uint32_t>(launch.stage)) return;
-  if (!is_during && post.actor != 0) return;
+  if (!is_during && role.actor != 0) return;
   const Slice alone = launch.stage == Stage::before ? launch.before : launch.after;
-  act(post, is_during ? launch[launch.scripts][post.actor] : alone);
+  act(role, is_during ? launch[launch.scripts][role.actor] : alone);
 }
 
 }  // namespace heddle::detail

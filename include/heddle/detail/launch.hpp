@@ -10,7 +10,7 @@
 namespace heddle::detail {
 
 // What one thread of the grid does.
-struct Post {
+struct ThreadRole {
   static constexpr std::uint32_t idle = 0xFFFF'FFFF;
   static constexpr std::uint32_t traffic = idle - 1;
 
@@ -18,7 +18,7 @@ struct Post {
   std::uint32_t actor = 0;
 };
 
-struct Errand {
+struct KernelCall {
   std::int64_t arguments[3];
   std::uint32_t method;
 };
@@ -121,9 +121,9 @@ struct Launch {
   Slice after;
 
   // The host fills in the sections up to `logs`, and reads those from `status` on.
-  Section<Post> posts;
-  Section<Errand> errands;
-  Section<Slice> scripts;    // Each actor's part of `errands`,
+  Section<ThreadRole> roles;
+  Section<KernelCall> calls;
+  Section<Slice> scripts;    // Each actor's part of `calls`,
   Section<Slice> log_parts;  // and of a round's log.
   Section<LineBounds> bounds;
   Section<std::byte> states;
@@ -137,24 +137,24 @@ struct Launch {
 
   static constexpr std::uint32_t line_bytes = 64;
 
-  // A round's memory starts on a 128-byte line of the card's cache.
+  // A round's memory starts on a 128-byte line of the GPU's cache.
   [[nodiscard]] HEDDLE_FN Word memory_stride() const {
     return Word{memory_lines + memory_lines % 2} * line_bytes;
   }
   [[nodiscard]] HEDDLE_FN std::byte* memory_of(std::uint32_t round) const {
     return (*this)[memories] + round * memory_stride();
   }
-  [[nodiscard]] HEDDLE_FN Word index_of(Post post) const {
-    return Word{post.round} * actors + post.actor;
+  [[nodiscard]] HEDDLE_FN Word index_of(ThreadRole role) const {
+    return Word{role.round} * actors + role.actor;
   }
-  [[nodiscard]] HEDDLE_FN std::byte* state_of(Post post) const {
-    return (*this)[states] + index_of(post) * state_size;
+  [[nodiscard]] HEDDLE_FN std::byte* state_of(ThreadRole role) const {
+    return (*this)[states] + index_of(role) * state_size;
   }
-  [[nodiscard]] HEDDLE_FN Progress& progress_of(Post post) const {
-    return (*this)[progress][index_of(post)];
+  [[nodiscard]] HEDDLE_FN Progress& progress_of(ThreadRole role) const {
+    return (*this)[progress][index_of(role)];
   }
-  [[nodiscard]] HEDDLE_FN Entry* log_of(Post post) const {
-    return (*this)[logs] + Word{post.round} * log_entries + (*this)[log_parts][post.actor].first;
+  [[nodiscard]] HEDDLE_FN Entry* log_of(ThreadRole role) const {
+    return (*this)[logs] + Word{role.round} * log_entries + (*this)[log_parts][role.actor].first;
   }
 };
 

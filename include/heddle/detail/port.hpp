@@ -4,7 +4,7 @@
 #include "heddle/detail/access.hpp"
 
 #ifdef HEDDLE_DEVICE
-#include "heddle/detail/card.hpp"
+#include "heddle/detail/gpu.hpp"
 #else
 
 namespace heddle::detail {

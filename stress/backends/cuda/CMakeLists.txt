@@ -1,6 +1,6 @@
 if(HEDDLE_NVCC)
-  heddle_part(cuda FOLDERS card USES heddle_host CUDA::cudart_static)
+  heddle_part(cuda FOLDERS gpu USES heddle_common CUDA::cudart_static)
   target_compile_definitions(heddle_cuda PRIVATE HEDDLE_HAS_CUDA)
 else()
-  heddle_part(cuda USES heddle_host)
+  heddle_part(cuda USES heddle_common)
 endif()

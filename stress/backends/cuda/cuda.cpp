@@ -1,13 +1,14 @@
 // The `cuda` backend: each launch runs thousands of rounds of one scenario side by side.
 #include <algorithm>
 
-#include "core/random.hpp"
-#include "core/registry.hpp"
+#include "base/host.hpp"
+#include "base/random.hpp"
 #include "core/settings.hpp"
+#include "runtime/registry.hpp"
 #include "stress/backends/backend.hpp"
+#include "stress/backends/common/actor.hpp"
 #include "stress/backends/cuda/decoder.hpp"
 #include "stress/backends/cuda/worker.hpp"
-#include "stress/backends/host/actor.hpp"
 
 namespace heddle::cuda {
 namespace {
@@ -19,9 +20,10 @@ class CudaRunner final : public Runner {
  public:
   CudaRunner(Subject&& subject, const BackendOptions& options)
       : placed_{each_placement(subject)},
-        limits_{host::time_limits(settings())},
+        limits_{common::time_limits(settings())},
         notes_{static_cast<std::uint32_t>(setting_in_range(settings(), "notes", 0, 1U << 20U))},
-        delays_{options.delays} {}
+        delays_{options.delays},
+        stop_{options.stop} {}
 
   [[nodiscard]] std::uint64_t rounds_at_once() const override {
     return placed_.size() * (is_on_host(settings()) ? 8 : 4096);
@@ -39,7 +41,7 @@ class CudaRunner final : public Runner {
         Subject& subject = placed_[turns_ % placed_.size()];
         const Request request{.scenario = scenario,
                               .instance = prepare(subject, scenario),
-                              .spread = spread_of(subject.settings()),
+                              .policy = placement_policy(subject.settings()),
                               .in_lockstep = is_in_lockstep(settings()),
                               .delays = delays_,
                               .rounds = std::min({left, share, most_rounds_of(scenario)}),
@@ -65,12 +67,12 @@ class CudaRunner final : public Runner {
   }
 
   void start() {
-    worker_.emplace(placed_.front().protocol().name, settings());
+    worker_.emplace(placed_.front().protocol().name, settings(), stop_);
     for (Subject& subject : placed_) subject.add_facts(worker_->facts());
   }
 
   const Instance& prepare(Subject& subject, const Scenario& scenario) {
-    trace_.ranks.assign(scenario.actors.size(), {host::host_name(), 0, worker_->tick()});
+    trace_.ranks.assign(scenario.actors.size(), {host_name(), 0, worker_->tick()});
     const Instance& instance = subject.prepare(trace_, scenario);
     if (is_on_host(settings())) {
       auto origin = std::make_shared<Origin>(*trace_.origin);
@@ -111,9 +113,10 @@ class CudaRunner final : public Runner {
   }
 
   std::vector<Subject> placed_;
-  host::TimeLimits limits_;
+  common::TimeLimits limits_;
   std::uint32_t notes_;
   bool delays_;
+  StopToken stop_;
   std::uint64_t turns_ = 0;
   std::optional<Worker> worker_;
   Trace trace_;
@@ -121,23 +124,23 @@ class CudaRunner final : public Runner {
 
 std::vector<Parameter> parameters() {
   std::vector<Parameter> all{
-      {"device", "0", "Which card, or `host` to run the kernel's code on threads."},
+      {"device", "0", "Which GPU, or `host` to run the kernel's code on threads."},
       {"scheduling",
        "independent",
        "Whether each lane makes its own progress, or as before Volta.",
        {"independent", "lockstep"}},
       placement_parameter(),
       {"notes", "4", "Room for marks and items of sequences, for each operation."}};
-  std::ranges::copy(host::actor_parameters(), std::back_inserter(all));
+  std::ranges::copy(common::actor_parameters(), std::back_inserter(all));
   return all;
 }
 
-// Loading a kernel and timing the tick with it tries the driver, the card and the image.
-Facts diagnose(const Settings& settings, const BackendOptions& /*options*/) {
+// Loading a kernel and timing the tick with it tries the driver, the GPU and the image.
+Facts diagnose(const Settings& settings, const BackendOptions& options) {
   const auto all = protocols();
   const auto found =
       std::ranges::find_if(all, [](const auto* one) { return one->kernel.name != nullptr; });
-  return Worker{found == all.end() ? "" : (*found)->name, settings}.facts();
+  return Worker{found == all.end() ? "" : (*found)->name, settings, options.stop}.facts();
 }
 
 }  // namespace
@@ -152,9 +155,9 @@ heddle::Backend heddle::cuda_backend() {
             return std::make_unique<cuda::CudaRunner>(std::move(subject), options);
           },
           .diagnose = cuda::diagnose,
-          .mend =
-              "Build with nvcc on the path, and run where `nvidia-smi` shows a card and a CUDA "
+          .fix =
+              "Build with nvcc on the path, and run where `nvidia-smi` shows a GPU and a CUDA "
               "version as new as nvcc's.",
-          .work = [](const std::filesystem::path& desk,
-                     std::uint32_t /*workers*/) { cuda::serve(desk); }};
+          .work = [](const std::filesystem::path& buffer,
+                     std::uint32_t /*workers*/) { cuda::serve(buffer); }};
 }

@@ -6,17 +6,18 @@
 #include <bit>
 #include <cstring>
 
+#include "base/error.hpp"
+#include "base/random.hpp"
+#include "base/text.hpp"
 #include "core/action.hpp"
-#include "core/error.hpp"
-#include "core/random.hpp"
-#include "core/text.hpp"
+#include "runtime/calls.hpp"
 
 namespace heddle::cuda {
 namespace {
 
 using detail::Entry;
 using detail::Launch;
-using detail::Post;
+using detail::ThreadRole;
 using Type = Entry::Type;
 
 void require(bool makes_sense) {
@@ -64,28 +65,28 @@ void Decoder::read(std::uint32_t round, Trace& trace) {
   }
 }
 
-std::span<const Entry> Decoder::log_of(Post post) const {
-  const auto entries = launch_.progress_of(post).entries;
-  require(entries <= launch_[launch_.log_parts][post.actor].size);
-  return {launch_.log_of(post), entries};
+std::span<const Entry> Decoder::log_of(ThreadRole role) const {
+  const auto entries = launch_.progress_of(role).entries;
+  require(entries <= launch_[launch_.log_parts][role.actor].size);
+  return {launch_.log_of(role), entries};
 }
 
 // Whatever returned before the cut saw only what was called before it, so nothing is missing.
-void Decoder::read_log(Post post, const Entry* cut, Trace& trace) {
-  const Actor actor{post.actor};
+void Decoder::read_log(ThreadRole role, const Entry* cut, Trace& trace) {
+  const Actor actor{role.actor};
   std::uint32_t calls = 0;
   std::uint32_t operation = 0;
   bool is_open = false;
   items_.clear();
-  for (const Entry& entry : log_of(post)) {
+  for (const Entry& entry : log_of(role)) {
     if (cut != nullptr && &entry != cut && entry.time >= cut->time) return;
     require(is_open ? entry.type != Type::called
                     : entry.type == Type::called || entry.type == Type::filled_log);
     switch (entry.type) {
       case Type::called: {
         const Invocation& call = nth_call(trace.scenario, actor, calls);
-        operation =
-            trace.begin(protocol_.methods[call.method], call, actor, calls++, earliest(entry.time));
+        operation = record_call(trace, protocol_.methods[call.method], call, actor, calls++,
+                                earliest(entry.time));
         is_open = true;
         break;
       }
@@ -95,7 +96,7 @@ void Decoder::read_log(Post post, const Entry* cut, Trace& trace) {
         reply.word = static_cast<std::int64_t>(entry.value);
         require(reply.type <= Reply::Type::sequence);
         const auto items = std::span{items_}.first(std::min<Word>(items_.size(), entry.value));
-        trace.end(operation, reply, items, latest(entry.time));
+        record_return(trace, operation, reply, items, latest(entry.time));
         is_open = false;
         break;
       }

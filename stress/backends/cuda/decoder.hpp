@@ -1,7 +1,8 @@
 // Turns the logs of a launch that has ended into traces.
 //
-// The timer moves in ticks, so each stamp is widened by one. A round ends where its first spin gave
-// up: a lane that gives up frees the rest of its warp, so what they do next is not the protocol's.
+// The timer moves in ticks, so each timestamp is widened by one. A round ends where its first spin
+// gave up: a lane that gives up frees the rest of its warp, so what they do next is not the
+// protocol's.
 #pragma once
 
 #include <cstdint>
@@ -23,15 +24,15 @@ class Decoder {
   void read(std::uint32_t round, Trace& trace);
 
  private:
-  [[nodiscard]] std::span<const detail::Entry> log_of(detail::Post post) const;
-  void read_log(detail::Post post, const detail::Entry* cut, Trace& trace);
+  [[nodiscard]] std::span<const detail::Entry> log_of(detail::ThreadRole role) const;
+  void read_log(detail::ThreadRole role, const detail::Entry* cut, Trace& trace);
   [[nodiscard]] Fault fault_of(const detail::Entry& entry, Trace& trace) const;
   [[nodiscard]] const char* literal(Word pointer, Trace& trace) const;
-  [[nodiscard]] Time earliest(Word stamp) const {
-    return Time{static_cast<std::int64_t>(stamp) - tick_};
+  [[nodiscard]] Time earliest(Word timestamp) const {
+    return Time{static_cast<std::int64_t>(timestamp) - tick_};
   }
-  [[nodiscard]] Time latest(Word stamp) const {
-    return Time{static_cast<std::int64_t>(stamp) + tick_};
+  [[nodiscard]] Time latest(Word timestamp) const {
+    return Time{static_cast<std::int64_t>(timestamp) + tick_};
   }
 
   const detail::Launch& launch_;

@@ -1,4 +1,4 @@
-// What runs a launch inside the worker: a card, or the host's threads in its place.
+// What runs a launch inside the worker: a GPU, or the host's threads in its place.
 #pragma once
 
 #include <memory>
@@ -6,7 +6,7 @@
 
 #include "core/trace.hpp"
 #include "heddle/protocol.hpp"
-#include "stress/backends/cuda/seating.hpp"
+#include "stress/backends/cuda/grid_placement.hpp"
 
 namespace heddle::cuda {
 
@@ -26,8 +26,8 @@ class Device {
   virtual void run(detail::Launch launch, std::span<const detail::Stage> stages) = 0;
 };
 
-// Unavailable without a driver, that card or the kernel.
-std::unique_ptr<Device> open_card(int index, const detail::Definition& protocol, bool in_lockstep);
+// Unavailable without a driver, that GPU or the kernel.
+std::unique_ptr<Device> open_gpu(int index, const detail::Definition& protocol, bool in_lockstep);
 
 // Runs the kernel's own code with a thread for each lane, so it has no warps and only one scope.
 std::unique_ptr<Device> open_host(const detail::Definition& protocol);

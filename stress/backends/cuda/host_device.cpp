@@ -3,12 +3,12 @@
 #include <latch>
 #include <thread>
 
+#include "base/error.hpp"
 #include "core/action.hpp"
-#include "core/error.hpp"
 #include "heddle/detail/lane.hpp"
+#include "stress/backends/common/clock.hpp"
+#include "stress/backends/common/processor.hpp"
 #include "stress/backends/cuda/device.hpp"
-#include "stress/backends/host/clock.hpp"
-#include "stress/backends/host/processor.hpp"
 
 namespace heddle::cuda {
 namespace {
@@ -16,14 +16,14 @@ namespace {
 using detail::Access;
 using detail::Bits;
 using detail::Launch;
-using detail::Post;
+using detail::ThreadRole;
 
 struct Processor {
   static inline thread_local std::jmp_buf way_out;
 
   static Word now() {
-    const Time time = host::now();
-    host::hold_back_loads();
+    const Time time = common::now();
+    common::hold_back_loads();
     return static_cast<Word>(number(time));
   }
   static Word now_after(Word /*zero*/) { return now(); }
@@ -31,17 +31,17 @@ struct Processor {
   static void pause(std::uint32_t /*cycles*/) { relax(); }
   static void relax() { std::this_thread::yield(); }
   [[noreturn]] static void abandon() { std::longjmp(way_out, 1); }
-  static void fence(Order order, Scope /*scope*/) { host::fence_directly(order); }
+  static void fence(Order order, Scope /*scope*/) { common::fence_directly(order); }
   template <class Knowledge>
   static Bits access(const Access& access, std::byte* at, Knowledge /*known*/) {
-    return host::access_directly(access, at);
+    return common::access_directly(access, at);
   }
 };
 
 // A lane, behind the port that a protocol has on the host.
 class LanePort final : public detail::Port {
  public:
-  LanePort(const Launch& launch, Post post) : lane{launch, post} {
+  LanePort(const Launch& launch, ThreadRole role) : lane{launch, role} {
     actor = lane.actor;
     actors = lane.actors;
   }
@@ -103,17 +103,17 @@ class HostDevice final : public Device {
 
   // One lane stands for the traffic of its warp.
   static bool is_worth_a_thread(const Launch& launch, std::uint32_t thread) {
-    const auto round = launch[launch.posts][thread].round;
-    return round == Post::traffic ? thread % lanes_of_a_warp == 0 : round != Post::idle;
+    const auto round = launch[launch.roles][thread].round;
+    return round == ThreadRole::traffic ? thread % lanes_of_a_warp == 0 : round != ThreadRole::idle;
   }
 
   void run_lane(const Launch& launch, std::uint32_t thread) const {
     if (setjmp(Processor::way_out) != 0) return;
-    detail::run_thread<Processor>(launch, thread, [&](Post post, detail::Slice script) {
-      LanePort port{launch, post};
-      port.lane.run(script, [&](const detail::Errand& errand) {
-        return protocol_.methods[errand.method].invoke(launch.state_of(post), port,
-                                                       std::to_array(errand.arguments));
+    detail::run_thread<Processor>(launch, thread, [&](ThreadRole role, detail::Slice script) {
+      LanePort port{launch, role};
+      port.lane.run(script, [&](const detail::KernelCall& call) {
+        return protocol_.methods[call.method].invoke(launch.state_of(role), port,
+                                                     std::to_array(call.arguments));
       });
     });
   }

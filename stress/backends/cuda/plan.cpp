@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/error.hpp"
+#include "base/error.hpp"
 
 namespace heddle::cuda {
 namespace {
 
 using detail::Entry;
 using detail::Launch;
-using detail::Post;
+using detail::ThreadRole;
 
 static_assert(Launch::line_bytes == detail::line_size);
 
@@ -30,10 +30,10 @@ void reserve(Launch& launch, Launch::Section<T>& section, std::uint64_t count) {
 Plan::Plan(const Request& request, Capacity capacity) : request_{request} {
   const Scenario& scenario = request.scenario;
   const auto add_script = [&](const Script& script) {
-    const detail::Slice slice{static_cast<std::uint32_t>(errands_.size()),
+    const detail::Slice slice{static_cast<std::uint32_t>(calls_.size()),
                               static_cast<std::uint32_t>(script.size())};
     for (const auto& [method, arity, words] : script) {
-      errands_.push_back({{words[0], words[1], words[2]}, method});
+      calls_.push_back({{words[0], words[1], words[2]}, method});
     }
     return slice;
   };
@@ -56,25 +56,26 @@ Plan::Plan(const Request& request, Capacity capacity) : request_{request} {
   launch.state_size = static_cast<std::uint32_t>(request.instance.state.size());
   launch.delays = request.delays;
   launch.shares_lockstep_warps =
-      request.in_lockstep && request.spread == Spread::warp && launch.actors > 1;
+      request.in_lockstep && request.policy == PlacementPolicy::warp && launch.actors > 1;
   launch.seed = request.seed;
   launch.patience = static_cast<Word>(request.patience.count());
 
   const auto round_size = launch.memory_stride() + launch.log_entries * sizeof(Entry) +
                           Word{launch.actors} * launch.state_size;
-  seating_ = seat({launch.actors, request.spread, request.in_lockstep},
-                  std::min(request.rounds, usual_size / round_size), capacity, request.seed);
+  grid_ = place_rounds({launch.actors, request.policy, request.in_lockstep},
+                       std::min(request.rounds, usual_size / round_size), capacity, request.seed);
   if (!request.delays) {
     std::ranges::replace_if(
-        seating_.posts, [](Post post) { return post.round == Post::traffic; }, Post{});
+        grid_.roles, [](ThreadRole role) { return role.round == ThreadRole::traffic; },
+        ThreadRole{});
   }
-  launch.blocks = seating_.blocks;
-  launch.block_threads = seating_.block_threads;
-  launch.rounds = seating_.rounds;
+  launch.blocks = grid_.blocks;
+  launch.block_threads = grid_.block_threads;
+  launch.rounds = grid_.rounds;
 
   const Word rounds = launch.rounds;
-  reserve(launch, launch.posts, seating_.posts.size());
-  reserve(launch, launch.errands, errands_.size());
+  reserve(launch, launch.roles, grid_.roles.size());
+  reserve(launch, launch.calls, calls_.size());
   reserve(launch, launch.scripts, launch.actors);
   reserve(launch, launch.log_parts, launch.actors);
   reserve(launch, launch.bounds, launch.memory_lines);
@@ -92,8 +93,8 @@ Launch Plan::write(std::byte* block) const {
   Launch launch = launch_;
   launch.block = block;
   std::memset(block, 0, launch.logs.offset);
-  std::ranges::copy(seating_.posts, launch[launch.posts]);
-  std::ranges::copy(errands_, launch[launch.errands]);
+  std::ranges::copy(grid_.roles, launch[launch.roles]);
+  std::ranges::copy(calls_, launch[launch.calls]);
   std::ranges::copy(scripts_, launch[launch.scripts]);
   std::ranges::copy(log_parts_, launch[launch.log_parts]);
 

@@ -4,15 +4,15 @@
 #include <chrono>
 #include <cstdint>
 
-#include "core/subject.hpp"
-#include "stress/backends/cuda/seating.hpp"
+#include "runtime/subject.hpp"
+#include "stress/backends/cuda/grid_placement.hpp"
 
 namespace heddle::cuda {
 
 struct Request {
   const Scenario& scenario;
   const Instance& instance;
-  Spread spread{};
+  PlacementPolicy policy{};
   bool in_lockstep = false;
   bool delays = true;        // And background traffic.
   std::uint64_t rounds = 1;  // At most.
@@ -31,10 +31,10 @@ class Plan {
 
  private:
   Request request_;
-  std::vector<detail::Errand> errands_;
+  std::vector<detail::KernelCall> calls_;
   std::vector<detail::Slice> scripts_;
   std::vector<detail::Slice> log_parts_;
-  Seating seating_;
+  GridPlacement grid_;
   detail::Launch launch_;
 };
 

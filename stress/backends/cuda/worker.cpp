@@ -6,23 +6,25 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <cstdio>
 #include <sstream>
 
-#include "core/error.hpp"
-#include "core/registry.hpp"
+#include "base/error.hpp"
+#include "base/host.hpp"
+#include "base/text.hpp"
 #include "core/settings.hpp"
-#include "core/text.hpp"
+#include "runtime/registry.hpp"
+#include "stress/backends/common/actor.hpp"
+#include "stress/backends/common/worker.hpp"
 #include "stress/backends/cuda/device.hpp"
-#include "stress/backends/host/actor.hpp"
-#include "stress/backends/host/worker.hpp"
 
 namespace heddle::cuda {
 
 using detail::Launch;
 using detail::Stage;
 
-struct Desk::Mailbox {
+struct SharedBuffer::Mailbox {
   enum class Outcome : std::uint8_t { done, unavailable, crashed, failed };
 
   int device = 0;  // Negative for the host.
@@ -40,27 +42,27 @@ struct Desk::Mailbox {
 
 namespace {
 
-using Outcome = Desk::Mailbox::Outcome;
+using Outcome = SharedBuffer::Mailbox::Outcome;
 
 constexpr std::size_t mailbox_size = 4096;
-static_assert(sizeof(Desk::Mailbox) <= mailbox_size);
+static_assert(sizeof(SharedBuffer::Mailbox) <= mailbox_size);
 constexpr std::string_view answer =
     "\x1f"
     "answered\n";
 
-std::unique_ptr<Device> open_device(const Desk::Mailbox& mailbox) {
+std::unique_ptr<Device> open_device(const SharedBuffer::Mailbox& mailbox) {
   // `doctor` names no protocol if this binary has no kernel.
   static const detail::Definition none{.name = "this binary"};
   const auto& protocol = mailbox.text[0] == '\0' ? none : protocol_named(mailbox.text.data());
   if (mailbox.device < 0) return open_host(protocol);
 #ifdef HEDDLE_HAS_CUDA
-  return open_card(mailbox.device, protocol, mailbox.in_lockstep);
+  return open_gpu(mailbox.device, protocol, mailbox.in_lockstep);
 #else
   throw Unavailable{"this heddle was built without cuda, since CMake found no nvcc"};
 #endif
 }
 
-void introduce(Device& device, Desk::Mailbox& mailbox) {
+void introduce(Device& device, SharedBuffer::Mailbox& mailbox) {
   detail::LaunchStatus status;
   device.run({.block = reinterpret_cast<std::byte*>(&status),
               .size = sizeof status,
@@ -74,9 +76,9 @@ void introduce(Device& device, Desk::Mailbox& mailbox) {
   mailbox.say(lines);
 }
 
-void carry_out(Device& device, Desk& desk) {
-  Launch launch = desk.mailbox().launch;
-  launch.block = desk.block(launch.size);
+void carry_out(Device& device, SharedBuffer& buffer) {
+  Launch launch = buffer.mailbox().launch;
+  launch.block = buffer.block(launch.size);
   std::vector stages{Stage::before, Stage::during, Stage::after, Stage::copy_literals};
   if (launch.before.size == 0) std::erase(stages, Stage::before);
   if (launch.after.size == 0) std::erase(stages, Stage::after);
@@ -86,22 +88,22 @@ void carry_out(Device& device, Desk& desk) {
 }  // namespace
 
 // The file has no name, and the worker inherits it.
-Desk::Desk(const std::filesystem::path& path)
+SharedBuffer::SharedBuffer(const std::filesystem::path& path)
     : file_{path.empty() ? memfd_create("heddle-launch", 0) : open(path.c_str(), O_RDWR)} {
   if (file_ < 0) throw system_error("cannot share memory with the worker");
   block(0);
 }
 
-Desk::~Desk() {
+SharedBuffer::~SharedBuffer() {
   munmap(bytes_, size_);
   close(file_);
 }
 
-std::string Desk::path() const { return fmt::format("/proc/self/fd/{}", file_); }
+std::string SharedBuffer::path() const { return fmt::format("/proc/self/fd/{}", file_); }
 
-Desk::Mailbox& Desk::mailbox() const { return *reinterpret_cast<Mailbox*>(bytes_); }
+SharedBuffer::Mailbox& SharedBuffer::mailbox() const { return *reinterpret_cast<Mailbox*>(bytes_); }
 
-std::byte* Desk::block(std::uint64_t size) {
+std::byte* SharedBuffer::block(std::uint64_t size) {
   if (const auto wanted = mailbox_size + size; wanted > size_) {
     const int code = posix_fallocate(file_, 0, static_cast<off_t>(wanted));
     void* bytes = code == 0 ? mmap(nullptr, wanted, PROT_READ | PROT_WRITE, MAP_SHARED, file_, 0)
@@ -121,10 +123,9 @@ bool is_on_host(const Settings& settings) {
 
 bool is_in_lockstep(const Settings& settings) { return settings.text("scheduling") == "lockstep"; }
 
-Worker::Worker(const std::string& protocol, const Settings& settings)
-    : child_{{std::filesystem::read_symlink("/proc/self/exe"), "worker", "cuda", desk_.path(), "1"},
-             {}} {
-  Desk::Mailbox& mailbox = desk_.mailbox();
+Worker::Worker(const std::string& protocol, const Settings& settings, StopToken stop)
+    : stop_{stop}, channel_{{own_binary(), "worker", "cuda", buffer_.path(), "1"}, {}} {
+  SharedBuffer::Mailbox& mailbox = buffer_.mailbox();
   mailbox.device =
       is_on_host(settings) ? -1 : static_cast<int>(setting_in_range(settings, "device", 0, 1023));
   mailbox.in_lockstep = is_in_lockstep(settings);
@@ -132,7 +133,7 @@ Worker::Worker(const std::string& protocol, const Settings& settings)
     throw Error{"the host's threads cannot run in lock step: use `explore --machine gpu-lockstep`"};
   }
   mailbox.say(protocol);
-  if (const auto fault = ask(host::time_limits(settings).start, "start-ms")) {
+  if (const auto fault = ask(common::time_limits(settings).start, "start-ms")) {
     throw Unavailable{
         fmt::format("the cuda backend did not start. {}\n{}", fault->message, fault->output)};
   }
@@ -144,30 +145,31 @@ Worker::Worker(const std::string& protocol, const Settings& settings)
 }
 
 std::variant<Launch, Fault> Worker::run(const Plan& plan, Seconds limit) {
-  const Launch launch = plan.write(desk_.block(plan.size()));
-  desk_.mailbox().launch = launch;
+  const Launch launch = plan.write(buffer_.block(plan.size()));
+  buffer_.mailbox().launch = launch;
   if (auto fault = ask(limit, "hang-ms")) return *std::move(fault);
   return launch;
 }
 
 std::optional<Fault> Worker::ask(Seconds limit, const char* flag) {
-  child_.nudge();
-  const auto heard = child_.await(answer, Deadline{limit});
-  const Desk::Mailbox& mailbox = desk_.mailbox();
-  if (heard == host::Child::Heard::marker && mailbox.outcome == Outcome::done) return std::nullopt;
-  const auto ending = child_.stop(Seconds{0});
-  if (interrupted()) throw Interrupted{};
-  Fault fault{.type = Fault::Type::crash, .output = child_.take_output()};
-  if (heard == host::Child::Heard::nothing) {
+  channel_.nudge();
+  const auto heard = channel_.await(answer, {limit, stop_});
+  const SharedBuffer::Mailbox& mailbox = buffer_.mailbox();
+  if (heard == common::Channel::Heard::marker && mailbox.outcome == Outcome::done)
+    return std::nullopt;
+  const auto ending = channel_.stop(Seconds{0});
+  if (stop_.requested()) throw Interrupted{};
+  Fault fault{.type = Fault::Type::crash, .output = channel_.take_output()};
+  if (heard == common::Channel::Heard::nothing) {
     fault.type = Fault::Type::hang;
     fault.message = fmt::format(
         "The kernel had not ended after {:.1f} s (--set {}), so its process was stopped",
         limit.count(), flag);
-  } else if (heard == host::Child::Heard::end) {
-    // On a card the protocol's code is not in that process, so it cannot be to blame.
-    const bool is_own_doing = mailbox.device < 0 && ending.find("Killed") == std::string::npos;
+  } else if (heard == common::Channel::Heard::end) {
+    // On a GPU the protocol's code is not in that process, so it cannot be to blame.
+    const bool is_own_doing = mailbox.device < 0 && ending.signal != SIGKILL;
     fault.type = is_own_doing ? Fault::Type::crash : Fault::Type::killed;
-    fault.message = "The worker " + ending;
+    fault.message = "The worker " + ending.describe();
   } else if (mailbox.outcome == Outcome::unavailable) {
     throw Unavailable{mailbox.text.data()};
   } else if (mailbox.outcome == Outcome::failed) {
@@ -178,21 +180,21 @@ std::optional<Fault> Worker::ask(Seconds limit, const char* flag) {
   return fault;
 }
 
-void serve(const std::filesystem::path& desk_path) {
-  host::die_with_parent();
-  Desk desk{desk_path};
+void serve(const std::filesystem::path& buffer_path) {
+  common::become_worker();
+  SharedBuffer buffer{buffer_path};
   std::unique_ptr<Device> device;
   const auto report = [&](Outcome outcome, const std::exception& error) {
-    desk.mailbox().outcome = outcome;
-    desk.mailbox().say(error.what());
+    buffer.mailbox().outcome = outcome;
+    buffer.mailbox().say(error.what());
   };
   while (std::getchar() != EOF) {
     try {
       if (device) {
-        carry_out(*device, desk);
+        carry_out(*device, buffer);
       } else {
-        device = open_device(desk.mailbox());
-        introduce(*device, desk.mailbox());
+        device = open_device(buffer.mailbox());
+        introduce(*device, buffer.mailbox());
       }
     } catch (const Unavailable& error) {
       report(Outcome::unavailable, error);

@@ -1,5 +1,5 @@
 // The process that holds the device. Ending it is the only way to end a kernel that does not
-// return, and leaves the card usable.
+// return, and leaves the GPU usable.
 #pragma once
 
 #include <filesystem>
@@ -8,21 +8,21 @@
 #include <variant>
 
 #include "heddle/settings.hpp"
+#include "stress/backends/common/channel.hpp"
 #include "stress/backends/cuda/plan.hpp"
-#include "stress/backends/host/child.hpp"
 
 namespace heddle::cuda {
 
 // Memory that a supervisor shares with its worker: a mailbox, and then a launch's block.
-class Desk {
+class SharedBuffer {
  public:
   struct Mailbox;
 
   // A new one, or the supervisor's.
-  explicit Desk(const std::filesystem::path& path = {});
-  Desk(const Desk&) = delete;
-  Desk& operator=(const Desk&) = delete;
-  ~Desk();
+  explicit SharedBuffer(const std::filesystem::path& path = {});
+  SharedBuffer(const SharedBuffer&) = delete;
+  SharedBuffer& operator=(const SharedBuffer&) = delete;
+  ~SharedBuffer();
 
   [[nodiscard]] std::string path() const;
   [[nodiscard]] Mailbox& mailbox() const;
@@ -39,7 +39,7 @@ class Desk {
 class Worker {
  public:
   // Unavailable if it cannot open the device that the settings name.
-  Worker(const std::string& protocol, const Settings& settings);
+  Worker(const std::string& protocol, const Settings& settings, StopToken stop);
 
   [[nodiscard]] Capacity capacity() const { return capacity_; }
   [[nodiscard]] const Facts& facts() const { return facts_; }
@@ -51,8 +51,9 @@ class Worker {
  private:
   std::optional<Fault> ask(Seconds limit, const char* flag);
 
-  Desk desk_;
-  host::Child child_;
+  StopToken stop_;
+  SharedBuffer buffer_;
+  common::Channel channel_;
   Capacity capacity_;
   Facts facts_;
   std::int64_t tick_ = 0;
@@ -62,6 +63,6 @@ bool is_on_host(const Settings& settings);
 bool is_in_lockstep(const Settings& settings);
 
 // The worker's own side.
-void serve(const std::filesystem::path& desk);
+void serve(const std::filesystem::path& buffer);
 
 }  // namespace heddle::cuda

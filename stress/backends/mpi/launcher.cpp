@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 #ifdef HEDDLE_HAS_MPI
 #include <mpi.h>
@@ -39,10 +39,10 @@ std::optional<std::uint32_t> number_in(const char* variable) {
   return text == nullptr ? std::nullopt : parse_integer<std::uint32_t>(text);
 }
 
-std::optional<Seat> seat_in(const char* rank_variable, const char* size_variable) {
+std::optional<LaunchedRank> rank_in(const char* rank_variable, const char* size_variable) {
   const auto rank = number_in(rank_variable);
   const auto size = number_in(size_variable);
-  return rank && size ? std::optional{Seat{*rank, *size}} : std::nullopt;
+  return rank && size ? std::optional{LaunchedRank{*rank, *size}} : std::nullopt;
 }
 
 }  // namespace
@@ -53,10 +53,10 @@ std::vector<Parameter> launcher_parameters() {
           {"launcher-args", "", "More for the launcher's line, such as '-H a:4,b:4'."}};
 }
 
-host::Launcher launcher_for(const Settings& settings) {
-  host::Launcher launcher{.environment = defaults(),
-                          .obituaries = {"exited on signal", "srun: error:"}};
-  if (const auto taken = seat()) {
+common::Launcher launcher_for(const Settings& settings) {
+  common::Launcher launcher{.environment = defaults(),
+                            .death_reports = {"exited on signal", "srun: error:"}};
+  if (const auto taken = launched_rank()) {
     launcher.given_workers = taken->ranks;
     return launcher;
   }
@@ -71,11 +71,11 @@ host::Launcher launcher_for(const Settings& settings) {
   return launcher;
 }
 
-std::optional<Seat> seat() {
-  if (const auto taken = seat_in("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE")) return taken;
-  if (const auto taken = seat_in("PMI_RANK", "PMI_SIZE"); taken && taken->ranks > 1) return taken;
+std::optional<LaunchedRank> launched_rank() {
+  if (const auto taken = rank_in("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE")) return taken;
+  if (const auto taken = rank_in("PMI_RANK", "PMI_SIZE"); taken && taken->ranks > 1) return taken;
   // A step of one task, or a shell from `srun --pty`, is a place to launch from.
-  const auto step = seat_in("SLURM_PROCID", "SLURM_STEP_NUM_TASKS");
+  const auto step = rank_in("SLURM_PROCID", "SLURM_STEP_NUM_TASKS");
   return step && step->ranks > 1 && std::getenv("SLURM_PTY_PORT") == nullptr ? step : std::nullopt;
 }
 

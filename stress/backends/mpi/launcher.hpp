@@ -5,15 +5,15 @@
 #include <vector>
 
 #include "stress/backends/backend.hpp"
-#include "stress/backends/host/crew.hpp"
+#include "stress/backends/common/worker_pool.hpp"
 
 namespace heddle::mpi {
 
 std::vector<Parameter> launcher_parameters();
-host::Launcher launcher_for(const Settings& settings);
+common::Launcher launcher_for(const Settings& settings);
 
 // Set if mpirun or srun started this process.
-std::optional<Seat> seat();
+std::optional<LaunchedRank> launched_rank();
 
 // Gives a rank that heddle did not start the settings that it would have given it.
 void adopt_defaults();

@@ -1,1 +1,1 @@
-heddle_part(threads USES heddle_host)
+heddle_part(threads USES heddle_common)

@@ -10,16 +10,16 @@
 #include <string>
 #include <vector>
 
-#include "stress/backends/host/fabric.hpp"
-#include "stress/backends/threads/emulated_card.hpp"
+#include "stress/backends/common/fabric.hpp"
+#include "stress/backends/threads/emulated_nic.hpp"
 
 namespace heddle {
 
-class ThreadFabric final : public host::Fabric {
+class ThreadFabric final : public common::Fabric {
  public:
-  class Commons {
+  class SharedState {
    public:
-    explicit Commons(std::uint32_t workers) : workers_{workers}, idle_{workers} {}
+    explicit SharedState(std::uint32_t workers) : workers_{workers}, idle_{workers} {}
 
    private:
     friend class ThreadFabric;
@@ -31,7 +31,7 @@ class ThreadFabric final : public host::Fabric {
     std::barrier<> idle_;
     std::string message_;
     std::vector<Line> memory_;
-    std::optional<EmulatedCard> card_;  // Without one, remote accesses take effect at once.
+    std::optional<EmulatedNic> nic_;  // Without one, remote accesses take effect at once.
 
     alignas(detail::line_size) std::atomic<std::uint32_t> arrived_{0};
     std::atomic<std::uint32_t> flags_{0};
@@ -39,10 +39,10 @@ class ThreadFabric final : public host::Fabric {
     alignas(detail::line_size) std::atomic<std::uint64_t> released_{0};
   };
 
-  ThreadFabric(Commons& commons, std::uint32_t self) : commons_{commons}, self_{self} {}
+  ThreadFabric(SharedState& shared, std::uint32_t self) : shared_{shared}, self_{self} {}
 
   [[nodiscard]] std::uint32_t self() const override { return self_; }
-  [[nodiscard]] std::uint32_t workers() const override { return commons_.workers_; }
+  [[nodiscard]] std::uint32_t workers() const override { return shared_.workers_; }
   [[nodiscard]] Facts facts() const override;
 
   std::string broadcast(std::string bytes) override;
@@ -56,10 +56,10 @@ class ThreadFabric final : public host::Fabric {
   void relax() override;
 
  private:
-  Commons& commons_;
+  SharedState& shared_;
   std::uint32_t self_;
   std::byte* memory_ = nullptr;
-  EmulatedCard* card_ = nullptr;
+  EmulatedNic* nic_ = nullptr;
 };
 
 }  // namespace heddle

@@ -1,28 +1,28 @@
 // The `threads` backend: one worker process, with a thread for each actor.
 #include <thread>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "stress/backends/backend.hpp"
-#include "stress/backends/host/actor.hpp"
-#include "stress/backends/host/supervisor.hpp"
-#include "stress/backends/host/worker.hpp"
+#include "stress/backends/common/actor.hpp"
+#include "stress/backends/common/supervisor.hpp"
+#include "stress/backends/common/worker.hpp"
 #include "stress/backends/threads/thread_fabric.hpp"
 
 namespace heddle {
 namespace {
 
-void work(const std::filesystem::path& orders, std::uint32_t workers) {
-  host::die_with_parent();
-  ThreadFabric::Commons commons{workers};
+void work(const std::filesystem::path& request, std::uint32_t workers) {
+  common::become_worker();
+  ThreadFabric::SharedState shared{workers};
   const auto serve = [&](std::uint32_t self) {
-    ThreadFabric fabric{commons, self};
-    host::serve(fabric, orders);
+    ThreadFabric fabric{shared, self};
+    common::serve(fabric, request);
   };
   std::vector<std::jthread> others;
   try {
     for (std::uint32_t self = 1; self < workers; ++self) others.emplace_back(serve, self);
   } catch (const std::system_error& error) {
-    host::give_up(std::string{"cannot start a thread for each actor: "} + error.what());
+    common::give_up(std::string{"cannot start a thread for each actor: "} + error.what());
   }
   serve(0);
 }
@@ -30,24 +30,24 @@ void work(const std::filesystem::path& orders, std::uint32_t workers) {
 }  // namespace
 
 Backend threads_backend() {
-  auto parameters = host::actor_parameters();
-  for (auto& parameter : EmulatedCard::parameters()) parameters.push_back(std::move(parameter));
+  auto parameters = common::actor_parameters();
+  for (auto& parameter : EmulatedNic::parameters()) parameters.push_back(std::move(parameter));
   return {.name = "threads",
-          .summary = "A thread for each actor. With --machine, one more emulates a card.",
+          .summary = "A thread for each actor. With --machine, one more emulates a NIC.",
           .routes = {Route::direct, Route::remote},
           .parameters = std::move(parameters),
           .open =
               [](Subject subject, const BackendOptions& options) {
-                EmulatedCard::longest_pause(subject.settings());
-                return host::supervise({}, std::move(subject), options);
+                EmulatedNic::longest_pause(subject.settings());
+                return common::supervise({}, std::move(subject), options);
               },
           .diagnose =
               [](const Settings& settings, const BackendOptions& options) {
-                return host::try_out({}, "threads", settings, options);
+                return common::try_out({}, "threads", settings, options);
               },
-          .mend = "Check that this user may start processes and threads (ulimit -u).",
+          .fix = "Check that this user may start processes and threads (ulimit -u).",
           .work = work,
-          .machines = names_of(card_kinds)};
+          .machines = names_of(nic_kinds)};
 }
 
 }  // namespace heddle

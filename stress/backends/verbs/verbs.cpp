@@ -1,15 +1,15 @@
 // The `verbs` backend: a rank for each actor, joined by reliable connections. MPI only starts the
 // ranks and lets them meet.
-#include "core/error.hpp"
+#include "base/error.hpp"
 #include "core/settings.hpp"
 #include "stress/backends/backend.hpp"
-#include "stress/backends/host/actor.hpp"
-#include "stress/backends/host/supervisor.hpp"
-#include "stress/backends/host/worker.hpp"
+#include "stress/backends/common/actor.hpp"
+#include "stress/backends/common/supervisor.hpp"
+#include "stress/backends/common/worker.hpp"
 #include "stress/backends/mpi/launcher.hpp"
 
 #ifdef HEDDLE_HAS_VERBS
-#include "stress/backends/verbs/fabric/card_fabric.hpp"
+#include "stress/backends/verbs/fabric/nic_fabric.hpp"
 #endif
 
 namespace heddle {
@@ -20,22 +20,22 @@ void require_verbs() {}
 
 bool lacks_hardware() { return !verbs::has_a_device(); }
 
-void work(const std::filesystem::path& orders, std::uint32_t /*workers*/) {
-  host::die_with_parent();
+void work(const std::filesystem::path& request, std::uint32_t /*workers*/) {
+  common::become_worker();
   mpi::adopt_defaults();
-  verbs::CardFabric fabric;
-  host::serve(fabric, orders);
+  verbs::NicFabric fabric;
+  common::serve(fabric, request);
 }
 #else
 void require_verbs() { throw Unavailable{"this heddle was built without libibverbs or MPI"}; }
 
 bool lacks_hardware() { return true; }
 
-void work(const std::filesystem::path& /*orders*/, std::uint32_t /*workers*/) { require_verbs(); }
+void work(const std::filesystem::path& /*request*/, std::uint32_t /*workers*/) { require_verbs(); }
 #endif
 
 // A number that makes no sense is the user's mistake, and no fault of the hosts.
-host::Launcher launcher_for(const Settings& settings) {
+common::Launcher launcher_for(const Settings& settings) {
   if (settings.text("port") != "auto") setting_in_range(settings, "port", 1, 255);
   if (settings.text("gid") != "auto") setting_in_range(settings, "gid", 0, 255);
   require_verbs();
@@ -44,17 +44,17 @@ host::Launcher launcher_for(const Settings& settings) {
 
 std::unique_ptr<Runner> open(Subject subject, const BackendOptions& options) {
   auto launcher = launcher_for(subject.settings());
-  return host::supervise(std::move(launcher), std::move(subject), options);
+  return common::supervise(std::move(launcher), std::move(subject), options);
 }
 
 Facts diagnose(const Settings& settings, const BackendOptions& options) {
-  return host::try_out(launcher_for(settings), "verbs", settings, options);
+  return common::try_out(launcher_for(settings), "verbs", settings, options);
 }
 
 }  // namespace
 
 Backend verbs_backend() {
-  auto parameters = host::actor_parameters();
+  auto parameters = common::actor_parameters();
   parameters.push_back({"device", "auto", "The RDMA device, or the first with an active port."});
   parameters.push_back({"port", "auto", "Its port, or the first that is active."});
   parameters.push_back({"gid", "auto", "The index of the GID, or RoCE v2 over IPv4 if there is."});
@@ -65,11 +65,11 @@ Backend verbs_backend() {
           .parameters = std::move(parameters),
           .open = open,
           .diagnose = diagnose,
-          .mend =
+          .fix =
               "Build with libibverbs-dev and MPI, and see that ibv_devinfo shows an active port "
-              "on each host. Without a card, --backend threads emulates one.",
+              "on each host. Without a NIC, --backend threads emulates one.",
           .work = work,
-          .seat = mpi::seat,
+          .launched_rank = mpi::launched_rank,
           .lacks_hardware = lacks_hardware};
 }
 

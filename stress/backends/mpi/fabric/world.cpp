@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "heddle/mpi.hpp"
-#include "stress/backends/host/recorder.hpp"
+#include "stress/backends/common/recorder.hpp"
 
 namespace heddle::mpi {
 namespace {
@@ -31,16 +31,16 @@ void crash(MPI_Comm* /*communicator*/, int* code, ...) {
 
 // The first rank reads its clock between the asker's two readings, so each ping bounds the offset
 // from both sides, whatever the network does (Cristian, 1989).
-host::ClockReading ask_the_time() {
-  host::ClockReading reading{host::now(), std::numeric_limits<std::int64_t>::min(),
-                             std::numeric_limits<std::int64_t>::max(), false};
+common::ClockReading ask_the_time() {
+  common::ClockReading reading{common::now(), std::numeric_limits<std::int64_t>::min(),
+                               std::numeric_limits<std::int64_t>::max(), false};
   for (int ping = 0; ping < pings; ++ping) {
     std::int64_t told = 0;
-    const auto asked = number(host::now());
+    const auto asked = number(common::now());
     require(MPI_Sendrecv(nullptr, 0, MPI_BYTE, 0, 0, &told, 1, MPI_INT64_T, 0, 0, MPI_COMM_WORLD,
                          MPI_STATUS_IGNORE),
             "MPI_Sendrecv");
-    const auto answered = number(host::now());
+    const auto answered = number(common::now());
     // Bounds from different pings could cross, if the clocks drift between them.
     if (ping == 0 || answered - asked < reading.most - reading.least) {
       reading.least = told - answered;
@@ -56,7 +56,7 @@ void tell_the_time() {
   for (int ping = 0; ping < pings; ++ping) {
     require(MPI_Recv(nullptr, 0, MPI_BYTE, status.MPI_SOURCE, 0, MPI_COMM_WORLD, &status),
             "MPI_Recv");
-    const auto time = number(host::now());
+    const auto time = number(common::now());
     require(MPI_Send(&time, 1, MPI_INT64_T, status.MPI_SOURCE, 0, MPI_COMM_WORLD), "MPI_Send");
   }
 }
@@ -68,7 +68,7 @@ void require(int code, const char* call) {
   std::array<char, MPI_MAX_ERROR_STRING> words{};
   int length = 0;
   MPI_Error_string(code, words.data(), &length);
-  host::give_up(fmt::format("{} failed: {}", call, words.data()));
+  common::give_up(fmt::format("{} failed: {}", call, words.data()));
 }
 
 World::World() {
@@ -79,7 +79,7 @@ World::World() {
   require(MPI_Comm_rank(MPI_COMM_WORLD, &rank_), "MPI_Comm_rank");
   require(MPI_Comm_size(MPI_COMM_WORLD, &size_), "MPI_Comm_size");
 
-  const auto clock = host::clock_identity();
+  const auto clock = common::clock_identity();
   shares_first_clock_ = broadcast(clock) == clock;
   const int is_other = shares_first_clock_ ? 0 : 1;
   require(MPI_Allreduce(&is_other, &other_clocks_, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD),
@@ -128,10 +128,10 @@ void World::convene(std::uint32_t actors) {
   require(MPI_Errhandler_free(&handler), "MPI_Errhandler_free");
 }
 
-host::ClockReading World::read_clock() {
+common::ClockReading World::read_clock() {
   if (!shares_first_clock_) return ask_the_time();
   for (int asker = 0; rank_ == 0 && asker < other_clocks_; ++asker) tell_the_time();
-  return {host::now()};
+  return {common::now()};
 }
 
 // Without hardware for it, a rank serves others' accesses only while it is inside MPI.

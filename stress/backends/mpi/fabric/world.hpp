@@ -9,14 +9,14 @@
 #include <type_traits>
 #include <vector>
 
-#include "stress/backends/host/fabric.hpp"
+#include "stress/backends/common/fabric.hpp"
 
 namespace heddle::mpi {
 
 // Every MPI return code goes through here. A failure ends the worker with MPI's own words.
 void require(int code, const char* call);
 
-class World : public host::Fabric {
+class World : public common::Fabric {
  public:
   World();
   World(const World&) = delete;
@@ -30,7 +30,7 @@ class World : public host::Fabric {
   std::string broadcast(std::string bytes) final;
   std::uint32_t meet(std::uint32_t flags) final;
   void convene(std::uint32_t actors) final;
-  host::ClockReading read_clock() final;
+  common::ClockReading read_clock() final;
   void relax() override;
 
  protected:

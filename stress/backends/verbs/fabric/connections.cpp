@@ -6,9 +6,9 @@
 #include <cstring>
 #include <thread>
 
-#include "core/card.hpp"
 #include "heddle/remote.hpp"
-#include "stress/backends/host/recorder.hpp"
+#include "runtime/nic.hpp"
+#include "stress/backends/common/recorder.hpp"
 
 namespace heddle::verbs {
 namespace {
@@ -41,12 +41,12 @@ const char* verb_of(ibv_wr_opcode opcode) {
 Connections::Connections(const Device& device, std::uint32_t ranks)
     : device_{device},
       slots_(depth_for(device.limits())),
-      buffers_{device, slots_.size() * Remote::max_transfer, Pinned::Users::own_card},
+      buffers_{device, slots_.size() * Remote::max_transfer, Pinned::Users::own_nic},
       completions_{required(
           ibv_create_cq(device.context(), static_cast<int>(slots_.size()), nullptr, nullptr, 0),
           "ibv_create_cq")} {
   if (std::cmp_greater(ranks, device.limits().max_qp)) {
-    host::give_up(fmt::format("{} has too few queue pairs for {} ranks", device.name(), ranks));
+    common::give_up(fmt::format("{} has too few queue pairs for {} ranks", device.name(), ranks));
   }
   while (queue_pairs_.size() < ranks) {
     ibv_qp_init_attr wanted{.send_cq = completions_.get(),
@@ -125,7 +125,7 @@ void Connections::post(const Request& request) {
   const auto slot =
       static_cast<std::size_t>(std::ranges::find_if(slots_, is_free) - slots_.begin());
   const bool is_atomic = request.opcode != IBV_WR_RDMA_READ && request.opcode != IBV_WR_RDMA_WRITE;
-  if (is_atomic && !device_.has_atomics()) host::give_up(device_.name() + " has no atomics");
+  if (is_atomic && !device_.has_atomics()) common::give_up(device_.name() + " has no atomics");
 
   std::byte* buffer = buffer_of(slot).data();
   if (request.opcode == IBV_WR_RDMA_WRITE) std::ranges::copy(request.data, buffer);
@@ -157,7 +157,7 @@ void Connections::poll() {
   empty_polls_ = 0;
   const Request done = std::exchange(slots_.at(completion.wr_id), std::nullopt).value();
   if (completion.status != IBV_WC_SUCCESS) {
-    host::give_up(fmt::format(
+    common::give_up(fmt::format(
         "{} from {} to rank {} failed: {}{}", verb_of(done.opcode), device_.name(), done.peer,
         ibv_wc_status_str(completion.status),
         completion.status == IBV_WC_RETRY_EXC_ERR ? ", so that rank is dead or out of reach" : ""));

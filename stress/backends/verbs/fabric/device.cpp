@@ -11,10 +11,11 @@
 #include <optional>
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "base/error.hpp"
+#include "base/host.hpp"
+#include "base/text.hpp"
 #include "heddle/remote.hpp"
-#include "stress/backends/host/recorder.hpp"
+#include "stress/backends/common/recorder.hpp"
 
 namespace heddle::verbs {
 namespace {
@@ -44,15 +45,14 @@ int merit_of(const ibv_gid_entry& entry) {
 
 void require(int error, const char* call) {
   if (error == 0) return;
-  std::string cause =
-      system_error(fmt::format("{} failed on {}", call, host::host_name()), error).what();
+  std::string cause = system_error(fmt::format("{} failed on {}", call, host_name()), error).what();
   rlimit locked{};
   if ((error == ENOMEM || error == EPERM) && getrlimit(RLIMIT_MEMLOCK, &locked) == 0 &&
       locked.rlim_cur != RLIM_INFINITY) {
     cause += fmt::format(". The locked-memory limit there is {} KiB: raise it with `ulimit -l`",
                          grouped(locked.rlim_cur >> 10U));
   }
-  host::give_up(cause);
+  common::give_up(cause);
 }
 
 bool has_a_device() {
@@ -63,7 +63,7 @@ bool has_a_device() {
 Device::Device(const Settings& settings) {
   choose_port(settings);
   if (port_.max_msg_sz < Remote::max_transfer) {
-    host::give_up(
+    common::give_up(
         fmt::format("{} moves only {} at once", name(), counted(port_.max_msg_sz, "byte")));
   }
   choose_gid(settings);
@@ -73,7 +73,7 @@ Device::Device(const Settings& settings) {
 void Device::choose_port(const Settings& settings) {
   int count = 0;
   const DeviceList list{ibv_get_device_list(&count)};
-  if (!list || count == 0) host::give_up(host::host_name() + " has no RDMA device");
+  if (!list || count == 0) common::give_up(host_name() + " has no RDMA device");
 
   const auto& wanted = settings.text("device");
   const auto wanted_port = chosen(settings, "port");
@@ -106,7 +106,7 @@ void Device::choose_port(const Settings& settings) {
     }
   }
   if (flaws.empty()) flaws.push_back(unknown_name("RDMA device", wanted, names));
-  host::give_up(fmt::format("on {}, {}", host::host_name(), listed(flaws, "and")));
+  common::give_up(fmt::format("on {}, {}", host_name(), listed(flaws, "and")));
 }
 
 void Device::choose_gid(const Settings& settings) {
@@ -124,8 +124,8 @@ void Device::choose_gid(const Settings& settings) {
     if (!best || merit_of(entry) > merit_of(*best)) best = entry;
   }
   if (!best) {
-    host::give_up(fmt::format("port {} of {} has no GID{}", port_number_, name(),
-                              wanted ? fmt::format(" {} (--set gid)", *wanted) : ""));
+    common::give_up(fmt::format("port {} of {} has no GID{}", port_number_, name(),
+                                wanted ? fmt::format(" {} (--set gid)", *wanted) : ""));
   }
   gid_ = *best;
 }
@@ -139,7 +139,7 @@ bool Device::is_software() const {
 }
 
 std::string Device::name() const {
-  return fmt::format("{} on {}", ibv_get_device_name(context_->device), host::host_name());
+  return fmt::format("{} on {}", ibv_get_device_name(context_->device), host_name());
 }
 
 std::string Device::description() const {
@@ -162,7 +162,7 @@ Pinned::Pinned(const Device& device, std::size_t size, Users users) {
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   size = (size + page - 1) / page * page;
   if (size > device.limits().max_mr_size) {
-    host::give_up(fmt::format("{} cannot register {}", device.name(), counted(size, "byte")));
+    common::give_up(fmt::format("{} cannot register {}", device.name(), counted(size, "byte")));
   }
   pages_.reset(static_cast<std::byte*>(required(std::aligned_alloc(page, size), "aligned_alloc")));
   std::memset(pages_.get(), 0, size);

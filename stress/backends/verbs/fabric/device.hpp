@@ -73,10 +73,10 @@ class Device {
   bool is_global_ = false;
 };
 
-// Whole pages of zeros that the card may use.
+// Whole pages of zeros that the NIC may use.
 class Pinned {
  public:
-  enum class Users : std::uint8_t { own_card, peers };
+  enum class Users : std::uint8_t { own_nic, peers };
 
   Pinned(const Device& device, std::size_t size, Users users);
 

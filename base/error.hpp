@@ -1,0 +1,34 @@
+// The exceptions that end a command. campaign/attempt.hpp turns each into a verdict.
+#pragma once
+
+#include <cerrno>
+#include <stdexcept>
+#include <string>
+#include <system_error>
+
+namespace heddle {
+
+// Bad usage, bad input or broken surroundings: `error`.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// No such hardware, library, spec or property here: `unavailable`.
+class Unavailable : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The user stopped the command before it had anything to report: `inconclusive`.
+class Interrupted : public std::runtime_error {
+ public:
+  Interrupted() : std::runtime_error{"The run was interrupted."} {}
+};
+
+// Such as "cannot open a.jsonl: No such file or directory".
+inline Error system_error(const std::string& what, int code = errno) {
+  return Error{what + ": " + std::generic_category().message(code)};
+}
+
+}  // namespace heddle

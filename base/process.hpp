@@ -1,0 +1,80 @@
+// A program that heddle starts. It ends with its owner, whatever happens to either.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/deadline.hpp"
+#include "base/error.hpp"
+
+namespace heddle {
+
+// How a process ended.
+struct Ending {
+  int status = 0;  // What it exited with, unless a signal ended it.
+  int signal = 0;
+
+  [[nodiscard]] bool succeeded() const { return status == 0 && signal == 0; }
+  // "exited with status 1", or "was ended by signal 9 (Killed)".
+  [[nodiscard]] std::string describe() const;
+};
+
+// There is no such program, or it may not be run.
+class CannotRun : public Error {
+ public:
+  using Error::Error;
+};
+
+class Process {
+ public:
+  // Who gets the signals that stop it.
+  enum class Reach : std::uint8_t {
+    process,
+    // A new process group, which Ctrl-C does not reach and which cannot read the terminal.
+    group,
+    // Whatever it has started. They stay in heddle's group.
+    descendants,
+  };
+
+  struct Options {
+    std::map<std::string, std::string> environment{};  // Beside heddle's own, or in its place.
+    // The descriptors that it gets as its stdin, stdout and stderr. By default they are heddle's.
+    std::optional<int> input{};
+    std::optional<int> output{};
+    std::optional<int> errors{};
+    Reach reach = Reach::process;
+    Seconds time_to_stop{10};  // Between SIGTERM and SIGKILL.
+  };
+
+  // What is done between two looks at the process. It should take a few milliseconds.
+  using Pause = std::function<void()>;
+  static void sleep_briefly();
+
+  // The first word is looked up on the path.
+  Process(const std::vector<std::string>& command, const Options& options);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process() { stop(); }
+
+  [[nodiscard]] bool has_ended() const;
+  // Returns whether it has ended.
+  bool await(const Deadline& deadline, const Pause& pause = sleep_briefly) const;
+  // Ends it by signals, unless it has ended already. Later calls give the same answer.
+  Ending stop(const Pause& pause = sleep_briefly);
+
+ private:
+  void send(int signal) const;
+
+  pid_t pid_ = 0;
+  Reach reach_;
+  Seconds time_to_stop_;
+  std::optional<Ending> ending_;
+};
+
+}  // namespace heddle

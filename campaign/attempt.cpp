@@ -1,0 +1,29 @@
+#include "campaign/attempt.hpp"
+
+#include "base/error.hpp"
+
+namespace heddle {
+
+std::optional<Result> attempt(const std::function<void()>& work, StopToken stop,
+                              const std::string& file) {
+  Finding finding;
+  try {
+    work();
+    return std::nullopt;
+  } catch (const Interrupted& error) {
+    finding = {.verdict = Verdict::inconclusive, .message = error.what()};
+  } catch (const Unavailable& error) {
+    finding = {.verdict = Verdict::unavailable, .message = error.what()};
+  } catch (const std::bad_alloc&) {
+    finding = {.verdict = Verdict::inconclusive, .message = "this host ran out of memory"};
+  } catch (const std::exception& error) {
+    finding = stop.requested()
+                  ? Finding{.verdict = Verdict::inconclusive, .message = Interrupted{}.what()}
+                  : Finding{.verdict = Verdict::error, .message = error.what()};
+  }
+  const bool names_it = (' ' + finding.message).find(' ' + file + ": ") != std::string::npos;
+  if (!file.empty() && !names_it) finding.message.insert(0, file + ": ");
+  return Result{.finding = finding, .file = file};
+}
+
+}  // namespace heddle

@@ -1,0 +1,25 @@
+#include <algorithm>
+
+#include "campaign/commands.hpp"
+#include "campaign/prepare.hpp"
+#include "runtime/registry.hpp"
+
+namespace heddle {
+
+void stress_protocol(const std::string& name, const RunRequest& request, const ResultSink& sink) {
+  const auto& protocol = protocol_named(name);
+  const auto [backend, origin] = choose_backend(protocol, request, protocol.machine);
+  if (served_as_worker(backend)) return;
+  const Subject subject = subject_for(protocol, origin, backend.parameters, request);
+
+  Campaign campaign = campaign_for(subject, request);
+  if (const auto launched = backend.launched_rank(); launched && !campaign.size.actors) {
+    campaign.size.actors = std::min(launched->ranks, protocol.max_actors);
+  }
+  const BackendOptions options = backend_options(request);
+  campaign.out = options.out;
+  const auto runner = backend.open(subject, options);
+  sink(with_expectation(stress(campaign, *runner), subject));
+}
+
+}  // namespace heddle

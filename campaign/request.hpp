@@ -1,0 +1,70 @@
+// What a user asks of a run. The command line, a nightly plan and heddle::testing all fill it in.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/deadline.hpp"
+#include "heddle/settings.hpp"
+
+namespace heddle {
+
+struct Size {
+  std::optional<std::uint32_t> actors{};
+  std::optional<std::uint32_t> operations{};  // For each actor.
+};
+
+// What is left out gets the default of the command that runs it.
+struct RunRequest {
+  // What runs the subject.
+  std::optional<std::string> machine{};
+  std::optional<std::string> backend{};
+  std::optional<std::string> strategy{};
+  Settings settings{};
+  std::optional<bool> delays{};
+  std::optional<bool> steps{};
+
+  // What it runs.
+  Size size{};
+  std::optional<std::filesystem::path> scenario{};
+  std::optional<std::uint64_t> seed{};
+
+  // How a stored trace is read and judged.
+  std::string format{};
+  std::string spec{};
+  std::vector<std::string> properties{};
+
+  // The budget.
+  std::optional<Seconds> time{};
+  std::optional<Seconds> shrink_time{};
+  std::optional<std::uint64_t> runs{};  // Rounds or executions.
+  std::optional<std::uint64_t> memory{};
+  std::optional<std::uint32_t> jobs{};
+  StopToken stop{};
+
+  // What it leaves.
+  std::optional<std::filesystem::path> out{};
+  std::uint64_t passes_kept = 0;
+  // Told how many runs are done, a few times a second.
+  std::function<void(std::uint64_t)> progress{};
+
+  [[nodiscard]] std::filesystem::path out_folder() const { return out.value_or("heddle-out"); }
+  // Without a seed, each call gives a new one.
+  [[nodiscard]] std::uint64_t seed_or_new() const;
+  [[nodiscard]] std::uint32_t jobs_or_cores() const;
+};
+
+// Takes an option as the user wrote it, such as "--rounds" and "1,000". A value that makes no sense
+// is an Error that names the option. Returns whether it is an option of a request at all.
+bool set_option(RunRequest& request, std::string_view option, const std::string& text);
+
+// The same reading of a number, for an option that is no part of a request.
+std::uint64_t count_option(std::string_view option, std::string_view text, std::uint64_t least,
+                           std::uint64_t most);
+
+}  // namespace heddle

@@ -1,0 +1,103 @@
+#include "campaign/tally.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "core/clocks.hpp"
+#include "traces/writer.hpp"
+
+namespace heddle {
+
+Verdict Tally::add(const Trace& trace) {
+  if (origin_ != trace.origin) origin_ = trace.origin;
+  ++runs_;
+  operations_ += trace.operations.size();
+  blurred_ += blurred_operations(trace);
+  uncertainty_ = std::max(uncertainty_, clock_uncertainty(trace));
+  actors_ = std::max(actors_, trace.scenario.actors.size());
+  checker_.sight(trace);
+
+  const Verdict verdict = checker_.decide(trace).verdict;
+  if (verdict == Verdict::violated || verdict == Verdict::error) {
+    if (failures_++ == 0) failure_ = trace;
+  } else if (verdict != Verdict::holds) {
+    if (doubts_++ == 0) doubt_ = trace;
+  } else if (passes_saved_ < campaign_.passes_kept && notes_.empty()) {
+    try {
+      save_trace(trace, campaign_.out);
+      ++passes_saved_;
+    } catch (const Error& error) {
+      notes_.push_back(std::string{"Not every passing trace was kept: "} + error.what() + '.');
+    }
+  }
+  return verdict;
+}
+
+void Tally::merge(Tally&& other) {
+  if (!origin_) origin_ = other.origin_;
+  runs_ += other.runs_;
+  failures_ += other.failures_;
+  doubts_ += other.doubts_;
+  operations_ += other.operations_;
+  blurred_ += other.blurred_;
+  uncertainty_ = std::max(uncertainty_, other.uncertainty_);
+  actors_ = std::max(actors_, other.actors_);
+  checker_.add_sightings(other.checker_);
+  if (!failure_) failure_ = std::move(other.failure_);
+  if (!doubt_) doubt_ = std::move(other.doubt_);
+}
+
+Result Tally::result(const std::string& shortfall) {
+  Result result{.origin = origin_, .actors = actors_, .operations = operations_, .notes = notes_};
+  if (2 * blurred_ > operations_) result.notes.emplace_back(blurred_note);
+  if (const auto& evidence = failure_ ? failure_ : doubt_) {
+    present(result, *evidence, checker_, campaign_);
+    if (!result.finding.holds()) return result;
+    // The search that an interrupt or a busy host cut short has ended this time.
+    result.trace.reset();
+    if (doubts_ > 1) {
+      result.finding = {.verdict = Verdict::inconclusive,
+                        .message = counted(doubts_ - 1, "trace") + " could not be judged."};
+    }
+  }
+  if (!shortfall.empty()) {
+    result.finding = {.verdict = Verdict::inconclusive, .message = shortfall};
+  } else if (runs_ == 0) {
+    result.finding = {
+        .verdict = Verdict::inconclusive,
+        .message = stopped_by(campaign_.stop, "The time ended before the first run (--time).")};
+  }
+  return result;
+}
+
+Result Tally::result_with_sightings(const std::string& shortfall) {
+  Result result = this->result(shortfall);
+  if (!result.trace && uncertainty_ > 0) result.notes.push_back(clock_note(uncertainty_));
+  if (!failure_) result.sometimes = checker_.sightings();
+  if (result.finding.holds()) result.finding = checker_.judge_sightings();
+  return result;
+}
+
+void present(Result& result, Trace trace, Checker& checker, const Campaign& campaign) {
+  const auto earlier = result.saved;
+  try {
+    if (!campaign.out.empty()) result.saved = save_trace(trace, campaign.out);
+    std::error_code left_behind;
+    if (result.saved != earlier) std::filesystem::remove(earlier, left_behind);
+  } catch (const Error& error) {
+    result.notes.push_back(std::string{earlier.empty() ? "The trace" : "The shrunk trace"} +
+                           " was not saved: " + error.what() + '.');
+  }
+  result.finding = checker.check(trace);
+  result.origin = trace.origin;
+  result.actors = trace.scenario.actors.size();
+  result.operations = trace.operations.size();
+  result.trace = std::move(trace);
+}
+
+std::string stopped_by(StopToken stop, const std::string& limit) {
+  return stop.requested() ? Interrupted{}.what() : limit;
+}
+
+}  // namespace heddle

@@ -1,0 +1,196 @@
+#include "checker/linearizability/explain.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.hpp"
+#include "checker/specs/specs.hpp"
+
+namespace heddle {
+namespace {
+
+using Index = History::Index;
+using Indices = std::vector<Index>;
+
+constexpr std::size_t most_named = 7;
+constexpr std::size_t long_result = 20;
+constexpr std::size_t short_history = 24;
+
+// Searches with only some operations as recorded. Limits in steps, not time, give one trace the
+// same witness on every machine.
+class Trials {
+ public:
+  Trials(const History& history, const SearchResult& stuck, const SearchLimits& limits)
+      : history_{history}, culprit_{stuck.frontier}, limits_{limits} {
+    limits_.steps = 20'000 + 4 * stuck.steps;
+    steps_left_ = 10 * limits_.steps + 32 * std::uint64_t{history.size()};
+  }
+
+  // Whether the culprit and `kept` are enough for a violation.
+  bool suffice(std::span<const Index> kept, Treat others) {
+    if (steps_left_ == 0 || limits_.deadline.passed()) return false;
+    treatment_.clear();
+    for (Index i = 0; i < history_.size(); ++i) {
+      treatment_.push_back(history_[culprit_].precedes(history_[i]) ? Treat::as_absent : others);
+    }
+    for (const Index i : kept) treatment_[i] = Treat::as_recorded;
+    treatment_[culprit_] = Treat::as_recorded;
+    const auto trial = search(history_, limits_, treatment_, culprit_);
+    steps_left_ -= std::min(steps_left_, trial.steps + history_.size());
+    return trial.end == SearchResult::End::stuck;
+  }
+
+  // `kept` suffices. Drops ever shorter runs of it, from the front, for as long as it still does.
+  void shrink(Indices& kept, Treat others) {
+    for (auto run = std::bit_ceil(kept.size()) / 2 + (kept.size() == 1 ? 1 : 0); run > 0;
+         run /= 2) {
+      for (std::size_t at = 0; at < kept.size() && steps_left_ > 0;) {
+        Indices rest = kept;
+        const auto first = rest.begin() + static_cast<std::ptrdiff_t>(at);
+        rest.erase(first, first + static_cast<std::ptrdiff_t>(std::min(run, kept.size() - at)));
+        if (suffice(rest, others)) {
+          kept = std::move(rest);
+        } else {
+          at += run;
+        }
+      }
+    }
+  }
+
+ private:
+  const History& history_;
+  Index culprit_;
+  SearchLimits limits_;
+  std::uint64_t steps_left_;
+  std::vector<Treat> treatment_;
+};
+
+// Those that can bear on the culprit, the likeliest last.
+Indices suspects_for(const History& history, Index culprit) {
+  // One that is called later can still hold back, by seq, one that is not.
+  std::vector<bool> bears(history.size());
+  for (Index i = 0; i < history.size(); ++i) {
+    if (history[culprit].precedes(history[i])) continue;
+    for (Index n = i; n != none && !bears[n]; n = history.previous(n)) bears[n] = true;
+  }
+  Indices suspects;
+  for (Index i = 0; i < history.size(); ++i) {
+    const bool binds = !history[i].pending() || history.seq_adds_order();
+    if (i != culprit && binds && bears[i]) suspects.push_back(i);
+  }
+  std::ranges::sort(suspects, {}, [&](Index i) {
+    return std::pair{std::min(history[i].returned, history[culprit].returned), ~i};
+  });
+  return suspects;
+}
+
+// Whether `other` was given the value that the culprit returned or expected.
+bool may_be_source(const Operation& other, const Operation& culprit) {
+  return std::ranges::any_of(std::array{culprit.result, culprit.arg, culprit.arg[0]}, [&](Value v) {
+    return !v.is_absent() && (other.arg == v || other.arg[1] == v);
+  });
+}
+
+struct Reason {
+  Indices given;
+  bool rests_on_absence = false;
+};
+
+Reason find_reason(const History& history, Trials& trials, Index culprit) {
+  const Indices suspects = suspects_for(history, culprit);
+  if (suspects.size() <= short_history) {
+    Indices kept = suspects;
+    trials.shrink(kept, Treat::as_pending);
+    if (kept.size() <= most_named) return {kept};
+  }
+  std::size_t count = 4;
+  while (count < suspects.size() &&
+         !trials.suffice(std::span{suspects}.last(count), Treat::as_optional)) {
+    count *= 4;
+  }
+  const auto latest = std::span{suspects}.last(std::min(count, suspects.size()));
+  Indices needed{latest.begin(), latest.end()};
+  trials.shrink(needed, Treat::as_optional);
+
+  // If they were pending, the operations that put the value there could put it there again.
+  Indices with_sources;
+  for (const Index i : suspects) {
+    if (may_be_source(history[i], history[culprit]) && needed.size() <= most_named &&
+        std::ranges::find(needed, i) == needed.end()) {
+      with_sources.push_back(i);
+    }
+  }
+  with_sources.insert(with_sources.end(), needed.begin(), needed.end());
+  if (with_sources.size() <= most_named && trials.suffice(with_sources, Treat::as_pending)) {
+    trials.shrink(with_sources, Treat::as_pending);
+    return {with_sources};
+  }
+  return {needed, needed.size() < suspects.size()};
+}
+
+// Long texts and lists often differ only near their ends.
+void drop_common_start(std::vector<std::string>& texts) {
+  constexpr std::size_t context = 20;
+  auto common = texts.front().size();
+  for (const auto& text : texts) {
+    const auto differs = std::ranges::mismatch(text, texts.front()).in1;
+    common = std::min(common, static_cast<std::size_t>(differs - text.begin()));
+  }
+  const auto cut = abridged(texts.front(), common - std::min(common, context)).size() - 3;
+  for (auto& text : texts) text = abridged(common > 2 * context ? "..." + text.substr(cut) : text);
+}
+
+std::string what_went_wrong(const History& history, const SearchResult& stuck) {
+  const Index culprit = stuck.frontier;
+  const auto call = history.describe_call(culprit);
+  const Value actual = history[culprit].result;
+  if (history.spec().spec.signatures[history.op(culprit)].result == Shape::none &&
+      actual.type() != Value::Type::boolean) {
+    return fmt::format("{} by {} returned, but no order allows it to", call,
+                       history.describe_actor(culprit));
+  }
+  std::set<std::string> right{stuck.right_results.begin(), stuck.right_results.end()};
+  const bool has_others = right.erase("") > 0;
+  right.erase(actual.json());
+  if (right.empty()) {
+    return fmt::format("{} returned {}, but no order allows that", call, describe(actual));
+  }
+  std::vector<std::string> shown{right.begin(), right.end()};
+  shown.resize(std::min<std::size_t>(shown.size(), shown.front().size() > long_result ? 1 : 3));
+  shown.push_back(actual.json());
+  drop_common_start(shown);
+  const auto returned = actual.type() == Value::Type::array && !shown.back().starts_with("...")
+                            ? describe(actual)
+                            : shown.back();
+  shown.pop_back();
+  const bool is_all =
+      actual.type() == Value::Type::boolean || (!has_others && right.size() == shown.size());
+  if (!is_all) shown.emplace_back("the like");
+  return fmt::format("{} returned {}, but could only have returned {}", call, returned,
+                     listed(shown, "or"));
+}
+
+}  // namespace
+
+Finding explain(const History& history, const SearchResult& stuck, const SearchLimits& limits) {
+  const Index culprit = stuck.frontier;
+  Trials trials{history, stuck, limits};
+  Reason reason = find_reason(history, trials, culprit);
+  std::ranges::sort(reason.given, {}, [&](Index i) { return std::pair{history[i].called, i}; });
+
+  const auto named = std::span{reason.given}.last(std::min(reason.given.size(), most_named));
+  std::vector<std::string> given;
+  if (named.size() < reason.given.size()) {
+    given.push_back(counted(reason.given.size() - named.size(), "earlier operation"));
+  }
+  for (const Index i : named) given.push_back(history.describe(i));
+  auto sentence = what_went_wrong(history, stuck);
+  if (!given.empty()) sentence += ", given " + listed(given, "and");
+  if (reason.rests_on_absence) sentence += "; no other operation ran at a time to excuse it";
+  reason.given.push_back(culprit);
+  return history.violation(history.name(culprit), reason.given, sentence + ".");
+}
+
+}  // namespace heddle

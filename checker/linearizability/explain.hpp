@@ -1,0 +1,14 @@
+// Turns a search that got stuck into a witness and a sentence.
+#pragma once
+
+#include "checker/linearizability/history.hpp"
+#include "checker/linearizability/search.hpp"
+
+namespace heddle {
+
+// The witness is a real reason, and a search has proved it: the history stays violated when every
+// other operation is made pending. Where that would take many operations, it stays violated when
+// every other is made optional, and the sentence states this absence of an excuse.
+Finding explain(const History& history, const SearchResult& stuck, const SearchLimits& limits);
+
+}  // namespace heddle

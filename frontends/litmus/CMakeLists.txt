@@ -1,0 +1,1 @@
+heddle_part(litmus USES heddle_runtime)

@@ -1,1 +1,0 @@
-heddle_part(litmus USES heddle_traces heddle_checker heddle_model)

@@ -1,0 +1,75 @@
+#include "model/engine/guard.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <mutex>
+
+#include "base/error.hpp"
+
+namespace heddle::model {
+namespace {
+
+constexpr int tick_signal = SIGVTALRM;  // Debuggers pass it on without stopping.
+constexpr int ticks_to_hang = 10;
+
+thread_local Guard* this_threads = nullptr;
+
+}  // namespace
+
+Guard::Guard(std::chrono::milliseconds hang_time, bool counts_only_work) {
+  static std::once_flag installed;
+  std::call_once(installed, [] {
+    for (const int signal : crash_signals) handle_signal(signal, on_crash);
+    handle_signal(tick_signal, on_tick);
+    std::atexit(on_exit);
+  });
+  sigevent delivery{};
+  delivery.sigev_notify = SIGEV_THREAD_ID;
+  delivery.sigev_signo = tick_signal;
+  delivery._sigev_un._tid = gettid();
+  const auto clock = counts_only_work ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC;
+  if (timer_create(clock, &delivery, &timer_) != 0) throw system_error("cannot make a timer");
+  const auto tick = std::chrono::nanoseconds{hang_time}.count() / ticks_to_hang;
+  const timespec period{tick / std::nano::den, tick % std::nano::den};
+  const itimerspec ticking{period, period};
+  timer_settime(timer_, 0, &ticking, nullptr);
+  this_threads = this;
+}
+
+Guard::~Guard() {
+  this_threads = nullptr;
+  timer_delete(timer_);
+}
+
+Guarded* Guard::running() {
+  return this_threads == nullptr ? nullptr : this_threads->running_.load();
+}
+
+void Guard::on_crash(int signal) {
+  if (Guarded* code = running()) {
+    this_threads->enter(nullptr);
+    code->die(Fault::Type::crash, crash_description(signal));
+  }
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void Guard::on_tick(int /*signal*/) {
+  Guarded* code = running();
+  if (code == nullptr || ++this_threads->idle_ticks_ <= ticks_to_hang) return;
+  this_threads->enter(nullptr);
+  code->die(Fault::Type::hang, "ran on without taking a step (--set hang-ms)");
+}
+
+// Left alone, exit(0) would pass for `holds`.
+void Guard::on_exit() {
+  Guarded* code = running();
+  if (code == nullptr) return;
+  this_threads->enter(nullptr);
+  std::atexit(on_exit);
+  code->die(Fault::Type::crash, "called exit");
+}
+
+}  // namespace heddle::model

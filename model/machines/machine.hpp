@@ -1,0 +1,70 @@
+// A machine says what steps do on some hardware. Each is one file in machines/ and one line in
+// `machines()`. A NIC or a store buffer is one more agent, whose moves the strategy schedules.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "model/engine/execution.hpp"
+#include "runtime/placement.hpp"
+#include "runtime/transfers.hpp"
+
+namespace heddle::model {
+
+// How a step is scheduled. It must not depend on the state.
+enum class Pace : std::uint8_t {
+  instant,  // It affects no one, so it is part of the transition before.
+  step,     // A transition that is always enabled.
+  wait,     // A transition that is enabled once the machine `allows` it.
+};
+
+// A machine works on its execution, and reports there what each transition touches and waited for.
+class Machine {
+ public:
+  virtual ~Machine() = default;
+
+  virtual void begin_execution() {}
+  // No agent is enabled, and all that was done so far is complete and visible to all.
+  virtual void begin_phase() {}
+
+  [[nodiscard]] virtual Pace pace(const detail::Access& access) const = 0;
+  [[nodiscard]] virtual bool allows(Actor /*actor*/, const detail::Access& /*wait*/) const {
+    return true;
+  }
+  // Takes and ends a step of the actor's own: a direct access, fence, wait or flush.
+  virtual detail::Bits perform(Actor actor, const detail::Access& access, StepId step) = 0;
+  // Starts a remote access, whose `tag` is its step.
+  virtual void start(Actor actor, Transfer& transfer) = 0;
+
+  virtual void arrive_at_barrier(Actor /*actor*/) {}
+  // All others have arrived, or have no operations left.
+  virtual void leave_barrier(Actor /*actor*/) {}
+
+  // Actors with one number are scheduled as one.
+  [[nodiscard]] virtual std::uint32_t group_of(Actor actor) const { return number(actor); }
+
+  // Appends the helpers that can move.
+  virtual void list_helpers(std::vector<Agent>& /*enabled*/) const {}
+  virtual void move(Agent /*helper*/) {}
+};
+
+struct MachineKind {
+  std::string name;
+  std::string summary;
+  std::vector<Route> routes;
+  std::vector<Parameter> parameters{};
+  std::string caveat{};           // What a `holds` on it does not rule out, against expectation.
+  bool is_always_prompt = false;  // It has no helpers and no stale values.
+  std::function<std::unique_ptr<Machine>(Execution& execution, const Settings& settings)> make{};
+};
+
+MachineKind sc_machine();
+MachineKind rma_machine();
+std::vector<MachineKind> gpu_machines();
+// `gpu`, with each actor where `placements` says and no `placement`.
+MachineKind placed_gpu_machine(std::vector<Placement> placements);
+std::vector<MachineKind> rdma_machines();
+
+}  // namespace heddle::model

@@ -1,0 +1,193 @@
+// Strategy `dpor`: Source-DPOR with sleep sets (Abdulla, Aronis, Jonsson and Sagonas, "Optimal
+// dynamic partial order reduction", 2014, algorithm 1).
+//
+// Executions that differ only in the order of transitions that do not conflict are equivalent. Two
+// conflicting events race if nothing else orders them. For each race, the node before the first
+// event must try some agent that can begin an execution with the race reversed; that reaches every
+// class. An agent that has been tried sleeps until something conflicts with it; that completes no
+// class twice.
+//
+// Where the scheduler may starve actors, any state can be the last. Then every agent is tried at
+// every node, and sleep sets alone still reach every state (Godefroid, 1996).
+#include <algorithm>
+
+#include "model/engine/fairness.hpp"
+#include "model/search/event_set.hpp"
+#include "model/search/strategy.hpp"
+
+namespace heddle::model {
+namespace {
+
+class Dpor final : public Strategy {
+ public:
+  explicit Dpor(bool visits_every_state)
+      : usual_plan_{visits_every_state ? Plan::wanted : Plan::none} {}
+
+  bool begin_execution() override {
+    depth_ = 0;
+    if (!std::exchange(has_begun_, true)) return true;
+    while (length_ > 0 && !advance(nodes_[length_ - 1])) --length_;
+    first_new_ = length_ - 1;
+    return length_ > 0;
+  }
+
+  Agent choose(std::span<const Agent> enabled) override {
+    if (depth_ == length_ && !extend(enabled)) return no_agent;
+    return nodes_[depth_].agent();
+  }
+
+  std::uint32_t pick(std::uint32_t count) override {
+    nodes_[depth_].variants = count;
+    return std::min(nodes_[depth_].variant, count - 1);
+  }
+
+  void observe(const Event& event) override {
+    if (depth_ >= first_new_) record(event);
+    ++depth_;
+  }
+
+ private:
+  enum class Plan : std::uint8_t { none, wanted, tried, asleep };
+
+  struct Option {
+    Agent agent;
+    Plan plan = Plan::none;
+    // If it is tried or asleep: the node where it was tried, and its place among those tried there.
+    EventId tried_at = 0;
+    std::uint32_t attempt = 0;
+  };
+
+  // The state before an event of the current execution, and that event. Nodes are reused, so that
+  // their vectors are allocated once.
+  struct Node {
+    std::vector<Option> options;
+    std::vector<Footprint> attempts;  // Each covers all variants of its agent's transition.
+    std::uint32_t attempts_made = 0;
+    std::size_t chosen = 0;
+    std::uint32_t variant = 0;
+    std::uint32_t variants = 1;
+    Footprint footprint;
+    EventSet past;  // What happens before the event, within its phase.
+
+    [[nodiscard]] Agent agent() const { return options[chosen].agent; }
+    [[nodiscard]] Option* find(Agent agent) {
+      const auto found = std::ranges::find(options, agent, &Option::agent);
+      return found == options.end() ? nullptr : &*found;
+    }
+  };
+
+  void try_option(Node& node, Option& option) {
+    node.chosen = static_cast<std::size_t>(&option - node.options.data());
+    node.variant = 0;
+    node.variants = 1;
+    option = {option.agent, Plan::tried, static_cast<EventId>(&node - nodes_.data()),
+              node.attempts_made++};
+    if (node.attempts.size() < node.attempts_made) node.attempts.emplace_back();
+  }
+
+  bool advance(Node& node) {
+    if (++node.variant < node.variants) return true;
+    const auto wanted = std::ranges::find(node.options, Plan::wanted, &Option::plan);
+    if (wanted == node.options.end()) return false;
+    try_option(node, *wanted);
+    return true;
+  }
+
+  // Adds a node, unless all that is enabled there sleeps.
+  bool extend(std::span<const Agent> enabled) {
+    if (nodes_.size() == length_) nodes_.emplace_back();
+    Node& node = nodes_[length_];
+    node.options.clear();
+    node.attempts_made = 0;
+    for (const Agent agent : enabled) node.options.push_back({agent, usual_plan_});
+    Agent last{};
+    if (length_ > 0) {
+      inherit_sleepers(nodes_[length_ - 1], node);
+      last = nodes_[length_ - 1].agent();
+    }
+    Option& first = *std::ranges::min_element(node.options, {}, [&](const Option& option) {
+      return std::pair{option.plan, switching_cost(last, option.agent)};
+    });
+    if (first.plan == Plan::asleep) return false;
+    try_option(node, first);
+    ++length_;
+    return true;
+  }
+
+  void inherit_sleepers(const Node& parent, Node& child) const {
+    for (const Option& option : parent.options) {
+      if (option.plan < Plan::tried || option.agent == parent.agent()) continue;
+      if (nodes_[option.tried_at].attempts[option.attempt].conflicts_with(parent.footprint))
+        continue;
+      if (Option* same = child.find(option.agent)) {
+        *same = {option.agent, Plan::asleep, option.tried_at, option.attempt};
+      }
+    }
+  }
+
+  void record(const Event& event) {
+    Node& node = nodes_[depth_];
+    node.footprint = event.footprint;
+    Footprint& attempt = node.attempts[node.attempts_made - 1];
+    if (node.variant == 0) {
+      attempt = event.footprint;
+    } else {
+      attempt.add(event.footprint);
+    }
+
+    node.past.reset(depth_);
+    for (const EventId cause : event.causes) node.past.add(cause, nodes_[cause].past);
+    for (EventId other = node.past.last_missing_before(depth_);
+         other != no_event && other >= event.phase_start;
+         other = node.past.last_missing_before(other)) {
+      if (!nodes_[other].footprint.conflicts_with(event.footprint)) continue;
+      reverse_race(other);
+      node.past.add(other, nodes_[other].past);
+    }
+  }
+
+  // The reversed execution keeps the events since `first` that do not depend on it, and then has
+  // the newest. Any of these that nothing among them precedes can begin it. The newest may meet
+  // other values there, so it counts only if that could make no difference.
+  void reverse_race(EventId first) {
+    Node& fork = nodes_[first];
+    const Node& newest = nodes_[depth_];
+    bool newest_can_begin = !newest.past.has_any_from(first);
+    Option* beginner = nullptr;
+    const auto is_covered_by = [&](Agent agent) {
+      Option* option = fork.find(agent);
+      if (option == nullptr) return false;
+      beginner = option;
+      return option->plan != Plan::none;
+    };
+    for (EventId later = first + 1; later < depth_; ++later) {
+      const Node& kept = nodes_[later];
+      if (kept.past.contains(first)) continue;
+      newest_can_begin = newest_can_begin && !newest.footprint.may_conflict_with(kept.footprint);
+      if (!kept.past.has_any_from(first) && is_covered_by(kept.agent())) return;
+    }
+    if (newest_can_begin && is_covered_by(newest.agent())) return;
+    if (beginner != nullptr) beginner->plan = Plan::wanted;
+  }
+
+  Plan usual_plan_;
+  std::vector<Node> nodes_;
+  EventId length_ = 0;     // How many nodes are in use.
+  EventId depth_ = 0;      // The node at which the execution is.
+  EventId first_new_ = 0;  // Earlier events only repeat the last execution's.
+  bool has_begun_ = false;
+};
+
+}  // namespace
+
+StrategyKind dpor_strategy() {
+  return {
+      .name = "dpor",
+      .summary = "Exhausts: one of each set of executions that differ in nothing that matters.",
+      .is_systematic = true,
+      .make = [](std::uint64_t /*seed*/, const Settings& settings) -> std::unique_ptr<Strategy> {
+        return std::make_unique<Dpor>(!Fairness{settings}.guarantees_all());
+      }};
+}
+
+}  // namespace heddle::model

@@ -1,0 +1,127 @@
+#include "runtime/checked_port.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace heddle {
+
+void CheckedPort::bind(const Instance& instance, Route route, Actor self, std::uint32_t count) {
+  instance_ = &instance;
+  route_ = route;
+  actor = self;
+  actors = count;
+  state_ = instance.state;
+  transfers_.clear();
+  spins_.clear();
+}
+
+Reply CheckedPort::invoke(const detail::Method& method, const Invocation& call) {
+  std::string what;
+  try {
+    return method.invoke(state_.data(), *this, call.arguments);
+  } catch (const std::exception& error) {
+    what = std::string{"threw an exception: "} + error.what();
+  } catch (...) {
+    what = "threw an exception";
+  }
+  stop(Fault::Type::crash, std::move(what), {});
+  return {};
+}
+
+std::span<const std::int64_t> CheckedPort::items_of(Reply reply) const {
+  if (reply.type != Reply::Type::sequence) return {};
+  return std::span{items_}.first(std::min(items_.size(), static_cast<std::size_t>(reply.word)));
+}
+
+void CheckedPort::wait(detail::Ticket ticket, Site site) {
+  perform({.action = Action::wait,
+           .route = Route::remote,
+           .address = {0, find(ticket, site).access.address.rank},
+           .operand = {ticket.serial},
+           .site = site});
+}
+
+const void* CheckedPort::result(detail::Ticket ticket, Site site) {
+  Transfer& transfer = find(ticket, site);
+  if (!transfer.complete_at_origin) {
+    const auto& access = transfer.access;
+    auto message = fmt::format(
+        "looked at the result of its {} of {} before a wait or flush had "
+        "completed it",
+        verb(access.action, access.route),
+        layout().locate(access.address.offset, access.size).name);
+    stop(Fault::Type::invalid_access, std::move(message), site);
+  }
+  return transfer.data().data();
+}
+
+void CheckedPort::append(std::uint32_t index, std::int64_t item) {
+  if (index >= max_sequence) {
+    stop(Fault::Type::limit, "built a sequence past the limit of 1,048,576 items", {});
+  }
+  items_.resize(index);
+  items_.push_back(item);
+}
+
+void CheckedPort::fail(const char* claim, Site site) {
+  stop(Fault::Type::check,
+       *claim == '\0' ? "failed a check" : fmt::format("failed the check '{}'", claim), site);
+}
+
+Transfer& CheckedPort::open(const detail::Access& access, const void* source) {
+  validate(access);
+  Transfer* transfer = transfers_.open(access, source);
+  if (transfer == nullptr) {
+    stop(Fault::Type::limit, "started 4 MiB of accesses without flushing the first", access.site);
+  }
+  return *transfer;
+}
+
+Transfer& CheckedPort::find(detail::Ticket ticket, Site site) {
+  Transfer* transfer = transfers_.find(ticket);
+  if (transfer == nullptr) {
+    stop(Fault::Type::limit,
+         "used a handle from a failed try of a spin, or from over 4 MiB of accesses ago", site);
+  }
+  return *transfer;
+}
+
+void CheckedPort::track(detail::SpinEvent event) {
+  switch (event) {
+    case detail::SpinEvent::enter: spins_.push_back(transfers_.position()); break;
+    case detail::SpinEvent::retry: transfers_.rewind(spins_.back()); break;
+    case detail::SpinEvent::leave: spins_.pop_back(); break;
+  }
+}
+
+std::string CheckedPort::why_invalid(const detail::Access& access) const {
+  const auto action = verb(access.action, access.route);
+  const auto [offset, rank] = access.address;
+  if (!touches_memory(access.action)) {
+    return fmt::format("tried to {} rank {}, which does not exist", action, number(rank));
+  }
+  const auto owner = layout().owner(offset);
+  const auto name = layout().locate(offset, access.size).name;
+  if (offset < detail::line_size) return fmt::format("tried to {} through a null pointer", action);
+  if (!owner)
+    return fmt::format("tried to {} offset {}, where nothing is allocated", action, offset);
+  if (*owner != rank) {
+    return fmt::format(
+        "tried to {} offset {} on rank {}, outside that rank's memory: that is the "
+        "offset of {} on rank {}",
+        action, offset, number(rank), name, number(*owner));
+  }
+  if (!layout().contains(access.address, access.size)) {
+    return fmt::format("tried to {} {} at {}, past the end of its array", action,
+                       counted(access.size, "byte"), name);
+  }
+  if (!is_aligned(access)) {
+    return fmt::format("tried to {} {}, which is not aligned to its {} bytes", action, name,
+                       access.size);
+  }
+  return fmt::format("tried to {} {} with its own processor, but that is on rank {}", action, name,
+                     number(rank));
+}
+
+}  // namespace heddle

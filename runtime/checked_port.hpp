@@ -1,0 +1,77 @@
+// The rules that every runner enforces alike: addresses are checked against what was allocated, and
+// a result is not looked at before it is complete.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/action.hpp"
+#include "core/trace.hpp"
+#include "heddle/detail/port.hpp"
+#include "runtime/subject.hpp"
+#include "runtime/transfers.hpp"
+
+namespace heddle {
+
+class CheckedPort : public detail::Port {
+ public:
+  static constexpr std::uint32_t max_sequence = std::uint32_t{1} << 20U;
+
+  void wait(detail::Ticket ticket, Site site) final;
+  const void* result(detail::Ticket ticket, Site site) final;
+  void append(std::uint32_t index, std::int64_t item) final;
+  void fail(const char* claim, Site site) final;
+
+ protected:
+  ~CheckedPort() = default;
+
+  // Records a fault and abandons the operation, perhaps without unwinding. So it moves from
+  // `message`, and its callers hold no other heap.
+  [[noreturn]] virtual void stop(Fault::Type type, std::string&& message, Site site) = 0;
+
+  // Readies the actor for a round.
+  void bind(const Instance& instance, Route route, Actor self, std::uint32_t count);
+
+  // Makes an operation. An exception that escapes from it stops the actor as a crash.
+  Reply invoke(const detail::Method& method, const Invocation& call);
+  [[nodiscard]] std::span<const std::int64_t> items_of(Reply reply) const;
+
+  void validate(const detail::Access& access) {
+    if (!is_valid(access)) [[unlikely]] {
+      stop(Fault::Type::invalid_access, why_invalid(access), access.site);
+    }
+  }
+  Transfer& open(const detail::Access& access, const void* source);
+  // Lets each failed try of a spin reuse the buffers of the one before.
+  void track(detail::SpinEvent event);
+
+  [[nodiscard]] const Layout& layout() const { return *instance_->layout; }
+  [[nodiscard]] Transfers& transfers() { return transfers_; }
+  [[nodiscard]] std::size_t spin_depth() const { return spins_.size(); }
+
+ private:
+  [[nodiscard]] bool is_valid(const detail::Access& access) const {
+    if (!touches_memory(access.action)) {
+      return access.route == Route::direct ||
+             static_cast<std::uint32_t>(number(access.address.rank)) < instance_->ranks;
+    }
+    return layout().contains(access.address, access.size) && is_aligned(access) &&
+           (access.route == route_ || access.address.rank == rank_of(actor));
+  }
+  static bool is_aligned(const detail::Access& access) {
+    return is_plain(access.action) || (access.address.offset & (access.size - 1)) == 0;
+  }
+  [[nodiscard]] std::string why_invalid(const detail::Access& access) const;
+  Transfer& find(detail::Ticket ticket, Site site);
+
+  const Instance* instance_ = nullptr;
+  Route route_{};
+  std::vector<std::byte> state_;
+  Transfers transfers_;
+  std::vector<std::uint64_t> spins_;
+  std::vector<std::int64_t> items_;
+};
+
+}  // namespace heddle

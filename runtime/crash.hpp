@@ -1,0 +1,36 @@
+// What a runner needs to outlive, or at least describe, a protocol that crashes.
+#pragma once
+
+#include <array>
+#include <csignal>
+#include <cstddef>
+#include <memory>
+#include <string>
+
+namespace heddle {
+
+inline constexpr std::array crash_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
+
+// "aborted", or "crashed with a segmentation fault". Safe in a signal handler.
+const char* crash_description(int signal);
+
+// The handler runs on the thread's SignalStack, and need not return.
+void handle_signal(int signal, void (*handler)(int));
+
+// Lets this thread handle a signal even when its own stack has overflowed.
+class SignalStack {
+ public:
+  SignalStack();
+  SignalStack(const SignalStack&) = delete;
+  SignalStack& operator=(const SignalStack&) = delete;
+  ~SignalStack();
+
+ private:
+  std::unique_ptr<std::byte[]> bytes_;
+  stack_t previous_{};
+};
+
+// The callers of this function, one a line.
+std::string backtrace_text();
+
+}  // namespace heddle

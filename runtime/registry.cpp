@@ -1,0 +1,86 @@
+#include "runtime/registry.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "runtime/calls.hpp"
+
+namespace heddle {
+namespace {
+
+// Registration runs before main, where nothing can be reported, so mistakes are found on use.
+auto& registry() {
+  static std::multimap<std::string, detail::Definition, std::less<>> registered;
+  return registered;
+}
+
+std::optional<std::string> mistake_in(const detail::Method& method) {
+  if (method.usage.weight == 0) return "has weight 0";
+  if (method.usage.keyed && method.domains.empty()) return "is keyed but has no argument";
+  const auto empty = [](const Domain& domain) { return domain.low > domain.high; };
+  if (std::ranges::any_of(method.domains, empty)) return "has an empty range";
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool register_protocol(const Protocol& protocol, detail::Kernel kernel) {
+  registry().emplace(protocol.definition().name, protocol.definition())->second.kernel = kernel;
+  return true;
+}
+
+std::vector<const detail::Definition*> protocols() {
+  std::vector<const detail::Definition*> all;
+  for (const auto& [name, protocol] : registry()) all.push_back(find_protocol(name));
+  return all;
+}
+
+const detail::Definition* find_protocol(std::string_view name) {
+  if (registry().count(name) > 1) throw Error{fmt::format("two protocols are named '{}'", name)};
+  const auto found = registry().find(name);
+  return found == registry().end() ? nullptr : &found->second;
+}
+
+const detail::Definition& protocol_named(std::string_view name) {
+  if (const auto* protocol = find_protocol(name)) {
+    validate(*protocol);
+    return *protocol;
+  }
+  std::vector<std::string> names;
+  for (const auto& [known, protocol] : registry()) names.push_back(known);
+  throw Error{unknown_name("protocol", name, names)};
+}
+
+void validate(const detail::Definition& protocol) {
+  for (const auto& method : protocol.methods) {
+    if (const auto mistake = mistake_in(method)) {
+      throw Error{fmt::format("{}: operation {} {}", protocol.name, method.name, *mistake)};
+    }
+    const bool is_for_all =
+        method.usage.phases == Phase::during && method.usage.callers == Callers::all &&
+        std::ranges::count(method.domains, Domain::Type::range, &Domain::type) ==
+            std::ssize(method.domains);
+    if (protocol.collective && !is_for_all) {
+      throw Error{fmt::format("{} is collective, so {} can have no ids, phases or callers",
+                              protocol.name, method.name)};
+    }
+    if (std::ranges::count(protocol.methods, method.name, &detail::Method::name) > 1) {
+      throw Error{fmt::format("{}: two operations are named {}", protocol.name, method.name)};
+    }
+  }
+  if (protocol.min_actors == 0 || protocol.min_actors > protocol.max_actors) {
+    throw Error{fmt::format("{}: no number of actors is allowed", protocol.name)};
+  }
+  const auto concurrent = [](const detail::Method& method) {
+    return may_call(method, Actor{0}, Phase::during) || may_call(method, Actor{1}, Phase::during);
+  };
+  if (std::ranges::none_of(protocol.methods, concurrent)) {
+    throw Error{fmt::format("{}: no operation may be made in Phase::during", protocol.name)};
+  }
+}
+
+}  // namespace heddle

@@ -1,0 +1,47 @@
+// The seam between campaigns and whatever executes scenarios: the model checker and every backend.
+// A runner never judges. What only it can see becomes a fault in the trace.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <span>
+
+#include "base/deadline.hpp"
+#include "core/scenario.hpp"
+#include "core/trace_sink.hpp"
+
+namespace heddle {
+
+struct Batch {
+  // As `repeats`, for a machine: every distinct execution.
+  static constexpr std::uint64_t exhaust = std::numeric_limits<std::uint64_t>::max();
+
+  std::span<const Scenario> scenarios;
+  std::uint64_t repeats = 1;  // Rounds or executions of each scenario.
+  std::uint64_t seed = 0;
+  Deadline deadline{};
+  std::uint32_t patience = 1;  // How many times the usual wait a spin lasts on a backend.
+};
+
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  // Returns whether it did all of the batch.
+  virtual bool run(const Batch& batch, const TraceSink& sink) = 0;
+
+  // How many rounds of one scenario cost hardly more than one.
+  [[nodiscard]] virtual std::uint64_t rounds_at_once() const { return 1; }
+
+  // Whether `run` may be called again.
+  [[nodiscard]] virtual bool usable() const { return true; }
+
+  // An execution of the same scenario that is easier to read and still `fails`.
+  virtual Trace simplify(const Trace& trace, const std::function<bool(const Trace&)>& /*fails*/,
+                         StopToken /*stop*/) {
+    return trace;
+  }
+};
+
+}  // namespace heddle

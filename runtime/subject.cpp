@@ -1,0 +1,51 @@
+#include "runtime/subject.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "runtime/nic.hpp"
+
+namespace heddle {
+
+Subject::Subject(const detail::Definition& protocol, Origin origin) : protocol_{&protocol} {
+  origin.protocol = protocol.name;
+  origin.route = protocol.route;
+  origin.spec = protocol.spec_name;
+  origin.emulated = origin.backend != protocol.backend || origin.facts.contains(emulator_fact);
+  origin.properties.clear();
+  for (const Property& property : protocol.properties) {
+    if (property.mode == Property::Mode::always) origin.properties.push_back(property.name);
+  }
+  origin_ = std::make_shared<const Origin>(std::move(origin));
+}
+
+void Subject::add_facts(const Facts& facts) {
+  Origin origin = *origin_;
+  for (const auto& [name, text] : facts) origin.facts[name] = text;
+  origin.emulated = origin.emulated || facts.contains(emulator_fact);
+  origin_ = std::make_shared<const Origin>(std::move(origin));
+}
+
+const Instance& Subject::instance(const Scenario& scenario) {
+  const std::pair size{scenario.actors.size(), scenario.longest()};
+  if (const auto known = instances_.find(size); known != instances_.end()) return known->second;
+
+  const auto actors = static_cast<std::uint32_t>(size.first);
+  auto layout = std::make_shared<Layout>();
+  Setup setup{*layout, settings(), actors, static_cast<std::uint32_t>(size.second)};
+  auto state = protocol_->construct(setup);
+  const auto ranks = protocol_->route == Route::remote ? std::max(actors, layout->ranks()) : actors;
+  return instances_[size] = {std::move(layout), std::move(state), ranks};
+}
+
+const Instance& Subject::prepare(Trace& trace, const Scenario& scenario) {
+  const Instance& built = instance(scenario);
+  trace.restart();
+  if (trace.origin != origin_) trace.names = names_of(protocol_->methods);
+  trace.origin = origin_;
+  trace.layout = built.layout;
+  trace.scenario = scenario;
+  return built;
+}
+
+}  // namespace heddle

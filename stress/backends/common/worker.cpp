@@ -1,0 +1,149 @@
+#include "stress/backends/common/worker.hpp"
+
+#include <fmt/format.h>
+#include <sys/prctl.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/host.hpp"
+#include "runtime/registry.hpp"
+#include "stress/backends/common/actor.hpp"
+
+namespace heddle::common {
+namespace {
+
+class Worker {
+ public:
+  explicit Worker(Fabric& fabric) : fabric_{fabric} {}
+
+  void carry_out(const BatchRequest& request) {
+    if (request.numbers.workers != fabric_.workers()) {
+      throw Error{fmt::format("the launcher started a job of {} where {} were asked for",
+                              fabric_.workers(), request.numbers.workers)};
+    }
+    recorder_.restart(journal_path(request.folder, fabric_.self()));
+    recorder_.add(Joined{request.numbers.slice}, bytes_of(host_name()));
+    prepare(request);
+    for (const auto& [name, text] : fabric_.facts()) {
+      recorder_.add(Fact{}, bytes_of(fmt::format("{}{}{}", name, '\0', text)));
+    }
+
+    const ClockReading before = fabric_.read_clock();
+    recorder_.add(ClockRead{before});
+    const Time until{number(now()) + request.numbers.duration.count()};
+    for (auto round = request.numbers.first_round; request.has_round(round); ++round) {
+      if (!run_round(request, round, until)) break;
+    }
+    recorder_.add(ClockRead{fabric_.read_clock()});
+    // The supervisor need not be on the first worker's host.
+    if (fabric_.meet(
+            before.is_reference && request.origin.facts.at("host") == host_name() ? 0 : 1) != 0) {
+      recorder_.publish();
+      fabric_.meet(0);
+    }
+  }
+
+ private:
+  void prepare(const BatchRequest& request) {
+    if (!subject_ && !request.origin.protocol.empty()) {
+      subject_.emplace(protocol_named(request.origin.protocol), request.origin);
+      actor_.emplace(subject_->protocol(), subject_->settings(), fabric_, recorder_);
+    }
+    std::uint32_t size = detail::line_size;
+    for (const Scenario& scenario : request.scenarios) {
+      size = std::max(size, subject_->instance(scenario).layout->size());
+    }
+    memory_ = fabric_.attach(size, request.origin);
+  }
+
+  template <class Visit>
+  void for_each_extent(const Layout& layout, Visit visit) const {
+    for (auto rank = fabric_.self(); rank < layout.ranks(); rank += fabric_.workers()) {
+      for (const auto extent : layout.extents_of(static_cast<Rank>(rank))) visit(extent);
+    }
+  }
+
+  // Returns whether another round may follow.
+  bool run_round(const BatchRequest& request, std::uint64_t round, Time until) {
+    const Scenario& scenario = request.scenario_of(round);
+    const Instance& instance = subject_->instance(scenario);
+    for_each_extent(*instance.layout, [&](Layout::Extent extent) {
+      std::memcpy(memory_ + extent.offset, &instance.layout->image()[extent.offset], extent.size);
+    });
+    if (subject_->protocol().route == Route::native)
+      fabric_.convene(static_cast<std::uint32_t>(scenario.actors.size()));
+    actor_->begin_round(request, round, instance, memory_);
+    recorder_.add(RoundBegan{});
+
+    auto flags = meet(now() > until ? time_is_up : 0U);
+    for (const Phase phase : {Phase::before, Phase::during, Phase::after}) {
+      const bool is_empty = phase != Phase::during && scenario.script(Actor{0}, phase).empty();
+      if ((flags & has_stopped) == 0 && !is_empty) flags |= run_phase(scenario, phase);
+    }
+    for_each_extent(*instance.layout, [&](Layout::Extent extent) {
+      recorder_.add(Held{extent.offset}, {memory_ + extent.offset, extent.size});
+    });
+    recorder_.add(RoundEnded{});
+    return flags == 0;
+  }
+
+  // A worker that has finished goes on meeting those that are still at barriers.
+  std::uint32_t run_phase(const Scenario& scenario, Phase phase) {
+    const bool finished = actor_->run(scenario.script(Actor{fabric_.self()}, phase), phase);
+    for (;;) {
+      const auto flags = meet(finished ? 0U : has_stopped);
+      if ((flags & at_barrier) == 0) return flags;
+    }
+  }
+
+  std::uint32_t meet(std::uint32_t flags) {
+    fabric_.synchronize();
+    flags = fabric_.meet(flags);
+    fabric_.synchronize();
+    return flags;
+  }
+
+  Fabric& fabric_;
+  Recorder recorder_;
+  std::optional<Subject> subject_;
+  std::optional<HostActor> actor_;
+  std::byte* memory_ = nullptr;
+};
+
+std::string await_request(const std::filesystem::path& path) {
+  return std::getchar() == EOF ? "" : read_file(path);
+}
+
+}  // namespace
+
+void become_worker() {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(signal, SIG_DFL) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+}
+
+void serve(Fabric& fabric, const std::filesystem::path& request) {
+  const bool is_first = fabric.self() == 0;
+  Worker worker{fabric};
+  try {
+    for (;;) {
+      const auto bytes = fabric.broadcast(is_first ? await_request(request) : "");
+      if (bytes.empty()) return;
+      worker.carry_out(parse_request(bytes));
+      if (!is_first) continue;
+      fmt::print("{}", done_marker);
+      std::fflush(stdout);
+    }
+  } catch (const std::exception& error) {
+    // Unwinding further would wait for the others, who may be waiting for this worker.
+    give_up(error.what());
+  }
+}
+
+}  // namespace heddle::common
