@@ -1,4 +1,4 @@
-// A strategy decides which executions of one scenario are tried. Each is one file in strategies/
+// A strategy decides which executions of one scenario are tried. Each is one file in search/
 // and one line in `strategies()`.
 #pragma once
 

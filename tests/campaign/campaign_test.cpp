@@ -134,7 +134,8 @@ class ImpatientRunner final : public Runner {
 
 TEST(Stress, ARoundThatASpinCutShortIsNotCountedAndIsRunAgainWithMorePatience) {
   ImpatientRunner runner;
-  const Result result = stress({.protocol = list(), .runs = 3}, runner);
+  const Scenario one_each{.actors = std::vector<Script>(2, Script(1))};
+  const Result result = stress({.protocol = list(), .scenario = one_each, .runs = 3}, runner);
   EXPECT_EQ(runner.patiences, (std::vector<std::uint32_t>{1, 10, 100}));
   EXPECT_TRUE(result.finding.holds());
   EXPECT_EQ(result.rounds, 3);
