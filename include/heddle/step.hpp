@@ -27,7 +27,7 @@ struct Operation {
   Value key;
   Value id;
   Actor actor{};
-  std::uint32_t seq = no_seq;  // BatchRequest one actor's operations, whatever the timestamps say.
+  std::uint32_t seq = no_seq;  // Orders one actor's operations, whatever the timestamps say.
   std::uint32_t name = 0;      // An index: see Evidence::name.
   std::uint32_t line = 0;      // In the file that it was read from, if any.
 
