@@ -8,6 +8,7 @@
 
 #include "base/input.hpp"
 #include "base/text.hpp"
+#include "heddle/address.hpp"
 
 namespace heddle::litmus {
 namespace {
