@@ -83,6 +83,7 @@ constexpr RequestOption request_options[] = {
     {"--scenario", [](RunRequest& to, Given given) { to.scenario = given.text; }},
     {"--seed", [](RunRequest& to, Given given) { to.seed = given.count(0); }},
     {"--format", [](RunRequest& to, Given given) { to.format = given.text; }},
+    {"--independent", [](RunRequest& to, Given given) { to.independent = given.is_on(); }},
     {"--spec", [](RunRequest& to, Given given) { to.spec = given.text; }},
     {"--property", [](RunRequest& to, Given given) { to.properties.push_back(given.text); }},
     {"--time", [](RunRequest& to, Given given) { to.time = given.duration(); }},

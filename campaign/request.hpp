@@ -36,6 +36,7 @@ struct RunRequest {
 
   // How a stored trace is read and judged.
   std::string format{};
+  std::optional<bool> independent{};  // Whether Jepsen's values are [key value] tuples.
   std::string spec{};
   std::vector<std::string> properties{};
 
