@@ -208,7 +208,9 @@ class Lane {
             .value = to_bits(access.address).low},
            access.site);
     }
-    if (is_atomic && access.size > sizeof(Word)) stop({.type = Entry::Type::too_wide}, access.site);
+    if (is_atomic(access.action) && access.size > sizeof(Word)) {
+      stop({.type = Entry::Type::too_wide}, access.site);
+    }
   }
 
   // The last place is kept for the reason to stop.
