@@ -1,4 +1,4 @@
-"""The RDMA table: how long the machines take over each cell, and how soon the emulated card does.
+"""The RDMA table: how long the machines take over each cell, and how soon the emulated NIC does.
 
 Arguments: how many seeds (20), and for how many seconds each `holds` cell is stressed (10).
 """

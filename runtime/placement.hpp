@@ -1,5 +1,5 @@
 // Where the actors of a scenario sit on a GPU, which `--set placement` chooses. The machines and
-// the cuda backend seat them alike.
+// the cuda backend place them alike.
 #pragma once
 
 #include <cstdint>

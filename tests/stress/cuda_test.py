@@ -51,21 +51,21 @@ def test_each_kernel_is_built_for_two_gpus_and_yields_unless_in_lock_step(heddle
             (name,) = re.findall(r"\.entry (heddle_kernel_\d+)", ptx)
             assert f"\0{name}\0".encode() in binary
             assert re.findall(r"sm_\d+", image(variant, mode, "-lelf")) == ["sm_75", "sm_90"]
-            for card in ("sm_75", "sm_90") if variant == "spin" else ("sm_90",):
-                code = image(variant, mode, "-sass", "-arch", card)
-                assert ("YIELD" in code) == (mode == "independent"), (variant, mode, card)
+            for gpu in ("sm_75", "sm_90") if variant == "spin" else ("sm_90",):
+                code = image(variant, mode, "-sass", "-arch", gpu)
+                assert ("YIELD" in code) == (mode == "independent"), (variant, mode, gpu)
 
 
 def test_the_optimiser_leaves_the_unlock_where_the_protocol_put_it(image):
     for variant, is_inside in ("spin", False), ("in_loop", True):
-        for card in "sm_75", "sm_90":
-            code = instructions(image(variant, "lockstep", "-sass", "-arch", card))
+        for gpu in "sm_75", "sm_90":
+            code = instructions(image(variant, "lockstep", "-sass", "-arch", gpu))
             (swap,) = [at for at, text in code if "CAS.STRONG" in text]
             (unlock,) = [at for at, text in code if "EXCH" in text]
             jumps = [(at, re.search(r"BRA 0x(\w+)", text)) for at, text in code]
             loops = [range(int(to[1], 16), at) for at, to in jumps if to]
             spin = min((loop for loop in loops if swap in loop), key=len)
-            assert (unlock in spin) == is_inside, (variant, card)
+            assert (unlock in spin) == is_inside, (variant, gpu)
 
 
 def test_recording_adds_no_fence_and_a_return_timestamp_waits_for_the_result(image):

@@ -29,7 +29,7 @@ struct RoundShape {
   bool in_lockstep = false;
 };
 
-// Seats from 1 to `rounds` rounds, as many as run at once. Two actors of a round share a warp or a
+// Places from 1 to `rounds` rounds, as many as run at once. Two actors of a round share a warp or a
 // block just if `placement_of` says so. In lock step no two rounds share a warp, since each could
 // then make the other hang.
 GridPlacement place_rounds(RoundShape round_shape, std::uint64_t rounds, Capacity capacity,

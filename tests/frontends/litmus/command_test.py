@@ -17,7 +17,7 @@ def alone(*instructions, condition):
     return f"PTX alone\n{{ x=6; 0:r1=-2; }}\nP0@cta 0,gpu 0;\n{rows}{condition}"
 
 
-def test_scopes_and_seats_decide_the_outcome(heddle, sample):
+def test_scopes_and_placements_decide_the_outcome(heddle, sample):
     wide = sample.replace(".cta", ".gpu")
     cases = [
         (sample, "allowed"),
