@@ -193,4 +193,11 @@ Finding explain(const History& history, const SearchResult& stuck, const SearchL
   return history.violation(history.name(culprit), reason.given, sentence + ".");
 }
 
+std::optional<Finding> refute(const History& part, SearchLimits limits) {
+  limits.steps = 1'000'000 + 100 * std::uint64_t{part.size()};
+  const auto result = search(part, limits);
+  if (result.end != SearchResult::End::stuck) return std::nullopt;
+  return explain(part, result, limits);
+}
+
 }  // namespace heddle

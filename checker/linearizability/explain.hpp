@@ -11,4 +11,7 @@ namespace heddle {
 // every other is made optional, and the sentence states this absence of an excuse.
 Finding explain(const History& history, const SearchResult& stuck, const SearchLimits& limits);
 
+// The violation that a short search finds in a small part of a history, if any.
+std::optional<Finding> refute(const History& part, SearchLimits limits);
+
 }  // namespace heddle

@@ -27,6 +27,13 @@ bool fits(Value value, Shape shape) {
   return false;
 }
 
+// Recorders often note some "ok" for an operation that has no result.
+bool has_fitting_result(const Operation& operation, const KnownSpec& known, std::uint32_t op) {
+  const Shape shape = known.spec.signatures[op].result;
+  return operation.pending() || shape == Shape::none || fits(operation.result, shape) ||
+         (op == known.may_lack_result && operation.result.is_null());
+}
+
 [[noreturn]] void reject(const Operation& operation, const Signature& signature, const char* field,
                          Value value, Shape shape) {
   constexpr std::array wanted{"left out", "given",           "true or false", "a 64-bit integer",
@@ -130,10 +137,8 @@ std::optional<std::string> spec_fitting(const Trace& trace, std::span<const Know
     const auto is_in_it = [&](const Operation& operation) {
       const auto op = signature_named(known.spec, trace.names[operation.name]);
       if (op == none) return false;
-      const Signature& signature = known.spec.signatures[op];
-      return fits(operation.arg, signature.arg) &&
-             (operation.pending() || signature.result == Shape::none ||
-              fits(operation.result, signature.result));
+      return fits(operation.arg, known.spec.signatures[op].arg) &&
+             has_fitting_result(operation, known, op);
     };
     if (std::ranges::all_of(trace.operations, is_in_it)) return known.spec.name;
   }
@@ -156,9 +161,7 @@ std::vector<std::uint32_t> match_signatures(const Trace& trace, const Criteria& 
     if (!fits(operation.arg, signature.arg)) {
       reject(operation, signature, "arg", operation.arg, signature.arg);
     }
-    // Recorders often note some "ok" for an operation that has no result.
-    if (!operation.pending() && signature.result != Shape::none &&
-        !fits(operation.result, signature.result)) {
+    if (!has_fitting_result(operation, known, ops[operation.name])) {
       reject(operation, signature, "result", operation.result, signature.result);
     }
     const bool is_refused = !operation.pending() && signature.result == Shape::none &&

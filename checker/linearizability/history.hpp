@@ -35,6 +35,10 @@ class History {
   [[nodiscard]] History with_members(std::span<const std::uint32_t> members) const {
     return {*trace_, members, *spec_, ops_, *settings_};
   }
+  // The same operations, for a spec that has the same signatures.
+  [[nodiscard]] History with_spec(const KnownSpec& spec) const {
+    return {*trace_, members_, spec, ops_, *settings_};
+  }
 
   [[nodiscard]] Index size() const { return static_cast<Index>(members_.size()); }
   [[nodiscard]] const Operation& operator[](Index i) const {

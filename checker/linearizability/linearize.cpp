@@ -20,6 +20,8 @@ using End = SearchResult::End;
 constexpr std::size_t operations_for_a_thread = 1000;
 constexpr std::uint64_t first_steps_for_an_operation = 128;
 constexpr std::uint64_t growth = 16;
+constexpr std::size_t short_history = 500;
+constexpr std::size_t short_witness = 10;
 
 Finding gave_up(const History& history, const SearchResult& result, StopToken stop) {
   const char* why = result.end == End::out_of_memory ? "reached its memory limit (--memory)"
@@ -83,17 +85,40 @@ class Turns {
       if (auto finding = direct(history)) return finding;
     }
     SearchLimits limits{deadline_, criteria_.bytes / jobs_};
+    if (const auto guided = criteria_.spec->guided; guided != nullptr && is_first()) {
+      auto finding = search_briefly(history, limits);
+      if (!finding || finding->witness.size() > short_witness) {
+        auto other = guided(history, limits);
+        if (!finding ||
+            (other && other->violated() && other->witness.size() < finding->witness.size()))
+          finding = other;
+      }
+      if (finding) return finding;
+    }
     if (undecided_.size() > 1) limits.steps = steps_for_an_operation_ * history.size();
     const auto result = search(history, limits);
-    if (result.end == End::linearized) return Finding{};
-    if (result.end == End::stuck) {
-      return explained_ ? explain(history, result, limits) : history.violation("", {}, "");
-    }
+    if (auto finding = verdict_of(history, result, limits)) return finding;
     if (result.end == End::out_of_steps) return std::nullopt;
     if (result.end == End::out_of_time || jobs_ == 1)
       return gave_up(history, result, criteria_.stop);
     needs_all_memory_ = true;
     return std::nullopt;
+  }
+
+  // For most short histories nothing is quicker than the general search, or explains them better.
+  [[nodiscard]] std::optional<Finding> search_briefly(const History& history,
+                                                      SearchLimits limits) const {
+    if (history.size() > short_history) return std::nullopt;
+    limits.steps = first_steps_for_an_operation * history.size();
+    return verdict_of(history, search(history, limits), limits);
+  }
+
+  [[nodiscard]] std::optional<Finding> verdict_of(const History& history,
+                                                  const SearchResult& result,
+                                                  const SearchLimits& limits) const {
+    if (result.end == End::linearized) return Finding{};
+    if (result.end != End::stuck) return std::nullopt;
+    return explained_ ? explain(history, result, limits) : history.violation("", {}, "");
   }
 
   void note(std::size_t key, Finding finding) {

@@ -12,22 +12,26 @@ struct Counter {
 
   // A read adds nothing. Sums wrap round at 64 bits, as the hardware's do.
   bool step(Call& call) {
-    if (call.arg().integer() == 0) return call.sees(total);
+    const bool is_unrecorded = call.result().is_null();
+    if (call.arg().integer() == 0) return call.sees(total) || is_unrecorded;
     const auto before = total;
     total = static_cast<std::int64_t>(static_cast<Word>(total) +
                                       static_cast<Word>(call.arg().integer()));
-    return call.returns(before);
+    return call.returns(before) || is_unrecorded;
   }
 };
 
 }  // namespace
 
 KnownSpec counter_spec() {
-  return {spec<Counter>(
+  return {.spec = spec<Counter>(
               "counter",
               {{"add", Shape::integer, Shape::integer}, {"read", Shape::none, Shape::integer}},
               {{"init", "0", "What the counter holds at first."}}),
-          check_counter};
+          .direct = check_counter,
+          .remark = remark_on_adds,
+          .guided = order_counter,
+          .may_lack_result = static_cast<std::uint32_t>(CounterOp::add)};
 }
 
 }  // namespace heddle

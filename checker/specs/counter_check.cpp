@@ -94,7 +94,7 @@ class CounterCheck {
         if (amount(i) > 0) pending_.push_back(i);
         continue;
       }
-      if (!is_small(seen(i))) return false;
+      if (history_[i].result.is_null() || !is_small(seen(i))) return false;
       returned.push_back(i);
       places.push_back(2 * seen(i) + (amount(i) > 0 ? 1 : 0));
     }

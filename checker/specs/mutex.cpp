@@ -28,12 +28,13 @@ struct Mutex {
 }  // namespace
 
 KnownSpec mutex_spec() {
-  return {spec<Mutex>("mutex", {{"lock"},
-                                {"try_lock", Shape::none, Shape::boolean},
-                                {"unlock"},
-                                {"acquire"},
-                                {"release"}}),
-          check_mutex};
+  return {.spec = spec<Mutex>("mutex", {{"lock"},
+                                        {"try_lock", Shape::none, Shape::boolean},
+                                        {"unlock"},
+                                        {"acquire"},
+                                        {"release"}}),
+          .direct = check_mutex,
+          .guided = order_mutex};
 }
 
 }  // namespace heddle

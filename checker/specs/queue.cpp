@@ -49,7 +49,8 @@ KnownSpec queue_spec() {
           "queue", {{"enqueue", Shape::any, Shape::none}, {"dequeue", Shape::none, Shape::any}},
           {{"capacity", no_capacity, "How many values fit. Enqueue then says if its own did."}}),
       .direct = check_queue,
-      .flaw = queue_flaw};
+      .flaw = queue_flaw,
+      .guided = order_queue};
 }
 
 }  // namespace heddle

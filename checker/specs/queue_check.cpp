@@ -1,4 +1,5 @@
-// The direct check for an unbounded queue whose values differ.
+// The direct check for an unbounded queue whose values differ. What it finds wrong is wrong with a
+// capacity too.
 //
 // Such a history is linearizable unless a value comes out wrongly, one value overtakes another, or
 // a dequeue finds nothing while something is certainly there (Henzinger, Sezgin and Vafeiadis,
@@ -30,9 +31,8 @@ std::optional<Finding> check_order(const Stays& stays) {
 }  // namespace
 
 std::optional<Finding> check_queue(const History& history) {
-  if (history.settings().text("capacity") != no_capacity) return std::nullopt;
   Stays stays{history, {"queue", "enqueued", "dequeued"}};
-  if (stays.has_repeats()) return std::nullopt;
+  if (stays.has_repeats()) return check_unique_values(history, check_queue);
   if (stays.mismatch()) return stays.mismatch();
   const auto unended = stays.unended();
   for (std::size_t n = 0; n < std::min(unended.size(), stays.pending_takes().size()); ++n) {
@@ -40,6 +40,7 @@ std::optional<Finding> check_queue(const History& history) {
   }
   if (auto finding = check_order(stays)) return finding;
   if (auto finding = stays.check_empty_takes()) return finding;
+  if (history.settings().text("capacity") != no_capacity) return std::nullopt;
   return holds_by_timestamps(history);
 }
 

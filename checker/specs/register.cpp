@@ -64,12 +64,14 @@ std::unique_ptr<detail::SpecState> narrow_register(std::span<Attempt> attempts, 
 }  // namespace
 
 KnownSpec register_spec() {
-  return {spec<Register>("register",
-                         {{"read", Shape::none, Shape::any},
-                          {"write", Shape::any, Shape::none},
-                          {"cas", Shape::pair, Shape::boolean}},
-                         {{"init", "null", "What the register holds at first."}}),
-          check_register, narrow_register};
+  return {.spec = spec<Register>("register",
+                                 {{"read", Shape::none, Shape::any},
+                                  {"write", Shape::any, Shape::none},
+                                  {"cas", Shape::pair, Shape::boolean}},
+                                 {{"init", "null", "What the register holds at first."}}),
+          .direct = check_register,
+          .narrow = narrow_register,
+          .guided = order_register};
 }
 
 }  // namespace heddle

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "checker/specs/direct.hpp"
 #include "checker/specs/specs.hpp"
 
 namespace heddle {
@@ -7,30 +8,33 @@ namespace {
 
 // An actor may hold several shares. Only a holder may unlock, and only in the way that it locked.
 struct RwLock {
-  enum Op : std::uint32_t { lock, unlock, lock_shared, unlock_shared };
-
   std::vector<Actor> holders;  // In order.
   bool exclusive = false;
   HEDDLE_FIELDS(holders, exclusive);
 
   bool step(Call& call) {
+    using enum RwLockOp;
+    const RwLockOp op{call.op()};
     const auto place = std::ranges::lower_bound(holders, call.actor());
-    if (call.op() == lock || call.op() == lock_shared) {
-      if (exclusive || (call.op() == lock && !holders.empty())) return false;
+    if (op == lock || op == lock_shared) {
+      if (exclusive || (op == lock && !holders.empty())) return false;
       holders.insert(place, call.actor());
-      exclusive = call.op() == lock;
+      exclusive = op == lock;
       return true;
     }
     if (place == holders.end() || *place != call.actor()) return false;
     holders.erase(place);
-    return std::exchange(exclusive, false) == (call.op() == unlock);
+    return std::exchange(exclusive, false) == (op == unlock);
   }
 };
 
 }  // namespace
 
 KnownSpec rwlock_spec() {
-  return {spec<RwLock>("rwlock", {{"lock"}, {"unlock"}, {"lock_shared"}, {"unlock_shared"}})};
+  return {
+      .spec = spec<RwLock>("rwlock", {{"lock"}, {"unlock"}, {"lock_shared"}, {"unlock_shared"}}),
+      .direct = check_rwlock,
+      .guided = order_rwlock};
 }
 
 }  // namespace heddle

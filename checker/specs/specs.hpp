@@ -10,10 +10,15 @@
 namespace heddle {
 
 struct Attempt;
+struct SearchLimits;
 
 // A near-linear check for one spec. It gives nothing if its conditions do not hold, and the general
 // search takes over.
 using DirectCheck = std::optional<Finding> (*)(const History&);
+
+// A search that knows the spec, for what the direct check leaves open. If it gives nothing too, the
+// general search takes over.
+using GuidedSearch = std::optional<Finding> (*)(const History&, const SearchLimits&);
 
 // Lets the search forget what no result of this history can show. It may change the arguments of
 // attempts, with values from the pool, and may give a state to start from in place of the spec's.
@@ -25,6 +30,11 @@ struct KnownSpec {
   Narrowing narrow = nullptr;
   // What is wrong with an operation, beyond the shapes of its signature, or null.
   const char* (*flaw)(const Operation&, std::uint32_t op, const Settings&) = nullptr;
+  // How the spec read this trace, if another reading is as usual, or null.
+  const char* (*remark)(const Trace&, const Settings&) = nullptr;
+  GuidedSearch guided = nullptr;
+  // The operation whose result may be null, for one that was not recorded.
+  std::uint32_t may_lack_result = none;
 };
 
 KnownSpec register_spec();

@@ -34,7 +34,8 @@ KnownSpec stack_spec() {
   return {.spec = spec<Stack>(
               "stack", {{"push", Shape::any, Shape::none}, {"pop", Shape::none, Shape::any}}),
           .direct = check_stack,
-          .flaw = stack_flaw};
+          .flaw = stack_flaw,
+          .guided = order_stack};
 }
 
 }  // namespace heddle

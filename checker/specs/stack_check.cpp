@@ -189,7 +189,7 @@ std::optional<Finding> find_violation(const Stays& stays) {
 
 std::optional<Finding> check_stack(const History& history) {
   Stays stays{history, {"stack", "pushed", "popped"}};
-  if (stays.has_repeats()) return std::nullopt;
+  if (stays.has_repeats()) return check_unique_values(history, check_stack);
   if (stays.mismatch()) return stays.mismatch();
   const auto& pops = stays.pending_takes();
   const auto unended = pops.empty() ? std::vector<Index>{} : by_urgency(stays, history);

@@ -1,5 +1,6 @@
 #include "checker/specs/stays.hpp"
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -22,7 +23,7 @@ Stays::Stays(const History& history, ContainerWords words) : history_{history}, 
   puts.reserve(history.size());
   returns.reserve(history.size());
   for (Index i = 0; i < history.size(); ++i) {
-    if (!history.is(i, ContainerOp::put)) continue;
+    if (!may_put(history, i)) continue;
     puts.push_back(i);
     returns.push_back(number(history[i].returned));
   }
@@ -139,6 +140,28 @@ std::string Stays::values_of(std::span<const Stay> stays) const {
   if (values.size() < stays.size())
     values.push_back(counted(stays.size() - values.size(), "other"));
   return listed(values, "and");
+}
+
+bool may_put(const History& history, History::Index i) {
+  return history.is(i, ContainerOp::put) &&
+         (history[i].pending() || history[i].result != Value::of(false));
+}
+
+std::optional<Finding> check_unique_values(const History& history, DirectCheck check) {
+  absl::flat_hash_map<Value, std::uint32_t, ValueHash> puts;
+  for (History::Index i = 0; i < history.size(); ++i) {
+    if (may_put(history, i)) ++puts[history[i].arg];
+  }
+  std::vector<std::uint32_t> members;
+  for (History::Index i = 0; i < history.size(); ++i) {
+    const bool is_put = history.is(i, ContainerOp::put);
+    const auto found = puts.find(is_put ? history[i].arg : history[i].result);
+    if (found == puts.end() || found->second == 1 || (!is_put && history[i].pending())) {
+      members.push_back(history.member(i));
+    }
+  }
+  auto finding = check(history.with_members(members));
+  return finding && finding->violated() ? finding : std::nullopt;
 }
 
 std::vector<Stay> chain_over(std::span<const Stay> stays, Time first, Time last) {

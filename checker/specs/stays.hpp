@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "checker/linearizability/history.hpp"
+#include "checker/specs/specs.hpp"
 
 namespace heddle {
 
@@ -71,6 +72,13 @@ class Stays {
   bool has_repeats_ = false;
   std::optional<Finding> mismatch_;
 };
+
+// Whether it is a put that was not refused.
+bool may_put(const History& history, History::Index i);
+
+// The violation that `check` finds among the values that are put only once, if any. What a
+// container does with some values does not depend on the others, so it is the history's too.
+std::optional<Finding> check_unique_values(const History& history, DirectCheck check);
 
 // The fewest of `stays`, which are in order of `put_return`, that between them are certainly there
 // from `first` to `last`. All of them together must be.

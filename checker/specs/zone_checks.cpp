@@ -11,42 +11,14 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "checker/linearizability/sorting.hpp"
 #include "checker/linearizability/value_index.hpp"
 #include "checker/specs/direct.hpp"
+#include "checker/specs/zones.hpp"
 
 namespace heddle {
 namespace {
 
 using Index = History::Index;
-
-struct Zone {
-  Time first_return;
-  Time last_call;
-  Index head;
-  Index first_to_return = head;
-  Index last_called = head;
-
-  void add(Index i, Time called, Time returned) {
-    if (returned < first_return) first_return = returned, first_to_return = i;
-    if (called > last_call) last_call = called, last_called = i;
-  }
-};
-
-// A zone that must last, and another that cannot stay out of it. Those that must last are disjoint
-// until one is found, so only the latest matters.
-std::optional<std::pair<Zone, Zone>> find_intrusion(const std::vector<Zone>& zones) {
-  const Zone* lasting = nullptr;
-  for (const Index n : order_of(zones.size(), [&](Index n) { return zones[n].first_return; })) {
-    const Zone& zone = zones[n];
-    if (lasting != nullptr && zone.first_return < lasting->last_call &&
-        lasting->first_return < zone.last_call) {
-      return std::pair{*lasting, zone};
-    }
-    if (zone.first_return < zone.last_call) lasting = &zone;
-  }
-  return std::nullopt;
-}
 
 Finding stale_read(const History& history, const Zone& old, const Zone& newer) {
   return history.violation(
@@ -79,39 +51,6 @@ Finding unwritten(const History& history, Index read, Index write) {
     return history.violation("unwritten", {read}, start + ", but nobody wrote it.");
   return history.violation("early read", {read, write},
                            fmt::format("{} before {} was called.", start, history.describe(write)));
-}
-
-struct Span {
-  Time called;
-  Time returned;
-  Index operation;
-
-  friend auto operator<=>(const Span&, const Span&) = default;
-};
-
-struct Holder {
-  std::vector<Span> locks;
-  std::vector<Span> unlocks;
-};
-
-// If none lies strictly within another, any linearization can be made to take them in this order.
-bool put_in_order(std::vector<Span>& spans) {
-  if (!std::ranges::is_sorted(spans)) std::ranges::sort(spans);
-  return std::ranges::is_sorted(spans, {}, &Span::returned);
-}
-
-// Pairs an actor's locks with its unlocks, and gives an unlock that has no lock, or none.
-Index add_zones(const Holder& holder, std::vector<Zone>& zones) {
-  for (std::size_t n = 0; n < std::max(holder.locks.size(), holder.unlocks.size()); ++n) {
-    const Span unlock =
-        n < holder.unlocks.size() ? holder.unlocks[n] : Span{Time::never, Time::never, none};
-    if (n >= holder.locks.size()) return unlock.returned == Time::never ? none : unlock.operation;
-    const Span& lock = holder.locks[n];
-    if (unlock.returned < lock.called) return unlock.operation;
-    zones.push_back({lock.returned, lock.called, lock.operation});
-    zones.back().add(unlock.operation, unlock.called, unlock.returned);
-  }
-  return none;
 }
 
 Finding two_holders(const History& history, const Zone& first, const Zone& second) {
@@ -185,10 +124,7 @@ std::optional<Finding> check_mutex(const History& history) {
   for (Holder& holder : holders) {
     if (!put_in_order(holder.locks) || !put_in_order(holder.unlocks)) return std::nullopt;
     if (const Index stray = add_zones(holder, zones); stray != none) {
-      return history.violation("stray unlock", {stray},
-                               fmt::format("{} unlocked the mutex, but no lock of its own was left "
-                                           "for that to undo.",
-                                           history.describe_actor(stray)));
+      return stray_unlock(history, stray);
     }
     holder = {};
   }

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "checker/checker.hpp"
 #include "checker/examine.hpp"
+#include "checker/linearizability/search.hpp"
 #include "checker/linearizability/sorting.hpp"
 #include "tests/support/effort.hpp"
 #include "tests/support/histories.hpp"
@@ -28,7 +29,7 @@ std::string pair(std::uint32_t a, std::uint32_t b) { return fmt::format("[{},{}]
 bool states_an_absence(const Finding& finding) {
   return std::ranges::any_of(
       std::array{"; nobody", "no unlock", "no lock", "no add took", "nothing else inserted",
-                 "no other operation"},
+                 "no other operation", "nobody added"},
       [&](const char* words) { return finding.message.find(words) != std::string::npos; });
 }
 
@@ -39,12 +40,45 @@ Trace with_only(const std::vector<std::uint32_t>& witness, Trace trace) {
   return trace;
 }
 
-bool is_decided_directly(const Trace& trace, const Criteria& criteria) {
-  if (criteria.spec->direct == nullptr) return false;
+// The witness of a container may speak only of its own values.
+Trace without_other_values(const std::vector<std::uint32_t>& witness, const Trace& trace) {
+  const auto value_of = [&](std::uint32_t i) {
+    const Operation& operation = trace.operations[i];
+    return operation.arg.is_absent() ? operation.result : operation.arg;
+  };
+  const Trace whole = with_only(witness, trace);
+  Trace part = whole;
+  part.operations.clear();
+  for (std::uint32_t i = 0; i < trace.operations.size(); ++i) {
+    const bool is_on_a_value =
+        !value_of(i).is_null() && std::ranges::count(witness, value_of(i), value_of) > 0;
+    if (is_on_a_value || trace.operations[i].pending() || !whole.operations[i].pending()) {
+      part.operations.push_back(whole.operations[i]);
+    }
+  }
+  return part;
+}
+
+void expect_right(const Finding& finding, bool holds, const Trace& trace,
+                  const Criteria& criteria) {
+  ASSERT_EQ(finding.verdict, holds ? Verdict::holds : Verdict::violated);
+  ASSERT_EQ(finding.witness.empty(), holds);
+  ASSERT_EQ(finding.message.empty(), holds);
+  if (holds || states_an_absence(finding)) return;
+  const Trace shown = finding.message.starts_with("Leaving out")
+                          ? without_other_values(finding.witness, trace)
+                          : with_only(finding.witness, trace);
+  ASSERT_FALSE(is_linearizable_by_brute_force(shown, criteria)) << finding.message;
+}
+
+// What the direct check says, or else the guided search.
+std::optional<Finding> by_shortcuts(const Trace& trace, const Criteria& criteria) {
+  const KnownSpec& known = *criteria.spec;
   const auto ops = match_signatures(trace, criteria);
   const auto members = split_by_key(trace).front();
-  return criteria.spec->direct({trace, members, *criteria.spec, ops, criteria.settings})
-      .has_value();
+  const History history{trace, members, known, ops, criteria.settings};
+  auto finding = known.direct != nullptr ? known.direct(history) : std::nullopt;
+  return finding || known.guided == nullptr ? finding : known.guided(history, {});
 }
 
 // The order must have all that returned, and be linearizable when nothing in it overlaps.
@@ -68,10 +102,11 @@ void expect_linearization(const Trace& trace, const Criteria& criteria) {
 
 Criteria without_direct(Criteria criteria) {
   criteria.spec->direct = nullptr;
+  criteria.spec->guided = nullptr;
   return criteria;
 }
 
-// `direct_share` is how many in a hundred the direct check must decide by itself.
+// `direct_share` is how many in a hundred the shortcuts must decide by themselves.
 void expect_agreement(const Criteria& criteria, std::uint64_t direct_share,
                       const DrawCall& draw_call) {
   Checker usual{criteria};
@@ -84,19 +119,16 @@ void expect_agreement(const Criteria& criteria, std::uint64_t direct_share,
     const Trace trace = parse_trace(text);
     const bool holds = is_linearizable_by_brute_force(trace, criteria);
     for (Checker* checker : {&usual, &searching}) {
-      const Finding finding = checker->check(trace);
-      ASSERT_EQ(finding.verdict, holds ? Verdict::holds : Verdict::violated) << text;
-      ASSERT_EQ(finding.witness.empty(), holds) << text;
-      ASSERT_EQ(finding.message.empty(), holds) << text;
-      if (holds || states_an_absence(finding)) continue;
-      ASSERT_FALSE(is_linearizable_by_brute_force(with_only(finding.witness, trace), criteria))
-          << text << finding.message;
+      ASSERT_NO_FATAL_FAILURE(expect_right(checker->check(trace), holds, trace, criteria)) << text;
     }
     if (holds && seed % 8 == 0) {
       ASSERT_NO_FATAL_FAILURE(expect_linearization(trace, criteria)) << text;
     }
     violations += holds ? 0U : 1U;
-    direct += is_decided_directly(trace, criteria) ? 1U : 0U;
+    if (const auto finding = by_shortcuts(trace, criteria)) {
+      ASSERT_NO_FATAL_FAILURE(expect_right(*finding, holds, trace, criteria)) << text;
+      ++direct;
+    }
   }
   EXPECT_GT(violations, count / 25);
   EXPECT_LT(violations, count - count / 10);
@@ -113,15 +145,15 @@ void expect_agreement(const Criteria& criteria, std::uint64_t direct_share,
     const auto verdict = frugally.decide(trace).verdict;
     if (verdict == Verdict::inconclusive) {
       ++unsettled;
-    } else {
-      ASSERT_EQ(usual.decide(trace).verdict, verdict) << text;
+    } else if (const auto finding = by_shortcuts(trace, criteria)) {
+      ASSERT_EQ(finding->verdict, verdict) << text;
     }
   }
   EXPECT_LT(unsettled, count / 20);
 }
 
 TEST(Oracle, AgreesOnRegistersWithUniqueWrites) {
-  expect_agreement(criteria_named("register"), 70, [](Drawing& d) {
+  expect_agreement(criteria_named("register"), 100, [](Drawing& d) {
     return d.below(2) == 0 ? call("read") : call("write", d.index);
   });
 }
@@ -137,16 +169,24 @@ TEST(Oracle, AgreesOnRegistersWithRepeatsAndCas) {
   });
 }
 
+std::string draw_transaction(Drawing& d) {
+  const auto step = [&] {
+    const auto key = d.below(2);
+    return d.below(2) == 0 ? fmt::format(R"(["read",{},null])", key)
+                           : fmt::format(R"(["write",{},{}])", key, d.below(3));
+  };
+  const auto first = step();
+  return call("txn", fmt::format("[{},{}]", first, step()));
+}
+
 TEST(Oracle, AgreesOnMultiRegisters) {
-  expect_agreement(criteria_named("multi-register"), 0, [](Drawing& d) {
-    const auto step = [&] {
-      const auto key = d.below(2);
-      return d.below(2) == 0 ? fmt::format(R"(["read",{},null])", key)
-                             : fmt::format(R"(["write",{},{}])", key, d.below(3));
-    };
-    const auto first = step();
-    return call("txn", fmt::format("[{},{}]", first, step()));
-  });
+  expect_agreement(criteria_named("multi-register"), 100, draw_transaction);
+}
+
+TEST(Oracle, AgreesOnMultiRegistersThatStartUnset) {
+  Settings settings;
+  settings.set("init", "null");
+  expect_agreement(criteria_named("multi-register", settings), 100, draw_transaction);
 }
 
 TEST(Oracle, AgreesOnTexts) {
@@ -177,6 +217,14 @@ TEST(Oracle, AgreesOnCountersOfAnyAmount) {
   });
 }
 
+TEST(Oracle, AgreesOnCountersWhoseAddsHaveNoResults) {
+  expect_agreement(criteria_named("counter"), 60, [](Drawing& d) {
+    d.lacks_result = d.below(2) == 0;
+    if (!d.lacks_result) return call("read");
+    return call("add", d.below(12) == 0 ? -1 : static_cast<int>(d.below(4)));
+  });
+}
+
 TEST(Oracle, AgreesOnMutexes) {
   expect_agreement(criteria_named("mutex"), 40, [](Drawing& d) {
     if (d.index % 2 == 1 && d.below(16) != 0) d.actor = d.last_actor;
@@ -192,10 +240,10 @@ TEST(Oracle, AgreesOnMutexesWithoutOwners) {
 }
 
 TEST(Oracle, AgreesOnReadWriteLocks) {
-  expect_agreement(criteria_named("rwlock"), 0, [](Drawing& d) {
+  expect_agreement(criteria_named("rwlock"), 70, [](Drawing& d) {
     if (d.index % 2 == 1) d.actor = d.last_actor;
     const bool locks = (d.index % 2 == 0) == (d.below(8) != 0);
-    if (d.actor == 0) return call(locks ? "lock" : "unlock");
+    if (d.actor == d.index / 4 % 3) return call(locks ? "lock" : "unlock");
     return call(locks ? "lock_shared" : "unlock_shared");
   });
 }
@@ -208,11 +256,11 @@ DrawCall container(const char* put, const char* take, bool repeats) {
 }
 
 TEST(Oracle, AgreesOnQueues) {
-  expect_agreement(criteria_named("queue"), 70, container("enqueue", "dequeue", false));
+  expect_agreement(criteria_named("queue"), 98, container("enqueue", "dequeue", false));
 }
 
 TEST(Oracle, AgreesOnQueuesWithRepeats) {
-  expect_agreement(criteria_named("queue"), 0, container("enqueue", "dequeue", true));
+  expect_agreement(criteria_named("queue"), 95, container("enqueue", "dequeue", true));
 }
 
 TEST(Oracle, AgreesOnBoundedQueues) {
@@ -222,17 +270,25 @@ TEST(Oracle, AgreesOnBoundedQueues) {
 }
 
 TEST(Oracle, AgreesOnStacks) {
-  expect_agreement(criteria_named("stack"), 70, container("push", "pop", false));
+  expect_agreement(criteria_named("stack"), 98, container("push", "pop", false));
 }
 
 TEST(Oracle, AgreesOnStacksWithRepeats) {
-  expect_agreement(criteria_named("stack"), 0, container("push", "pop", true));
+  expect_agreement(criteria_named("stack"), 95, container("push", "pop", true));
 }
 
 TEST(Oracle, AgreesOnSets) {
-  expect_agreement(criteria_named("set"), 70, [](Drawing& d) {
+  expect_agreement(criteria_named("set"), 100, [](Drawing& d) {
     const auto* op = std::array{"add", "remove", "contains"}.at(d.below(3));
     return call(op, d.below(4) / 3);
+  });
+}
+
+TEST(Oracle, AgreesOnSetsThatAreReadWhole) {
+  expect_agreement(criteria_named("set"), 100, [](Drawing& d) {
+    const auto roll = d.below(6);
+    d.lacks_result = roll == 0;
+    return roll > 3 ? call("read") : call(roll == 3 ? "remove" : "add", d.below(3));
   });
 }
 

@@ -59,7 +59,8 @@ SENTENCES = [
     (
         "rwlock",
         [("lock_shared", None), ("lock", None)],
-        "lock() by actor 1 returned, but no order allows it to, given lock_shared().",
+        "lock() by actor 1 returned while actor 0 held the lock from lock_shared(): "
+        "no unlock by the holder came between.",
     ),
     (
         "set",
@@ -118,10 +119,10 @@ def test_an_operation_that_cannot_be_judged_is_an_error(heddle, spec, call, caus
 
 @pytest.mark.parametrize("jobs", [1, 4])
 def test_a_hard_key_hides_no_easy_violation(heddle, jobs):
-    hard = [{"actor": n, "op": "enqueue", "arg": n % 29, "call": 0, "return": 1} for n in range(30)]
-    hard.append({"actor": 0, "op": "dequeue", "result": 99, "call": 2, "return": 3})
-    easy = in_turn(("enqueue", 1), ("enqueue", 1), ("dequeue", None, None), key="easy")
+    fits = {"op": "enqueue", "result": True, "call": 0, "return": 1}
+    hard = [fits | {"actor": n, "arg": n} for n in range(30)]
+    easy = in_turn(("enqueue", 1, True), ("enqueue", 2, False), key="easy")
     name = heddle.write("a.jsonl", "".join(json.dumps(line) + "\n" for line in hard + easy))
-    result = heddle("check", name, "--spec", "queue", "--jobs", jobs)
+    result = heddle("check", name, "--spec", "queue", "--set", "capacity=29", "--jobs", jobs)
     assert result["verdict"] == "violated"
     assert min(result["witness"]) > len(hard)

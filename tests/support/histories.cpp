@@ -48,10 +48,11 @@ struct BruteForce {
 };
 
 // A txn has no one right result, so each of its reads is given what the latest write left.
-std::string result_of_txn(Value steps, std::map<std::string, std::string>& cells) {
+std::string result_of_txn(Value steps, const std::string& initial,
+                          std::map<std::string, std::string>& cells) {
   std::vector<std::string> done;
   for (const Value step : steps.items()) {
-    auto& cell = cells.try_emplace(step[1].json(), "0").first->second;
+    auto& cell = cells.try_emplace(step[1].json(), initial).first->second;
     if (step[0].text() == "write") cell = step[2].json();
     done.push_back(fmt::format("[{},{},{}]", step[0].json(), step[1].json(), cell));
   }
@@ -82,7 +83,9 @@ std::vector<std::string> draw_results(Random& random, const Trace& trace,
     if (next.empty()) continue;
     const auto outcome = random.below(next.size());
     const bool is_txn = trace.names[attempt.operation.name] == "txn";
-    results[i] = is_txn ? result_of_txn(attempt.operation.arg, cells) : right[outcome];
+    results[i] = is_txn
+                     ? result_of_txn(attempt.operation.arg, criteria.settings.text("init"), cells)
+                     : right[outcome];
     if (random.below(4 * count) != 0) state = next[outcome];  // Else its effect is lost.
   }
   return results;
@@ -106,10 +109,12 @@ std::string draw_history(std::uint64_t seed, const Criteria& criteria, const Dra
   const auto slack = [&] { return random.below(random.below(8) == 0 ? 8 : spread); };
   const auto count = 1 + std::max(random.below(most), random.below(most));
   std::vector<std::string> lines;
+  std::vector<bool> lacks_result;
   std::string all_pending;
   for (auto& i = drawing.index; i < count; ++i) {
     drawing.last_actor = std::exchange(drawing.actor, random.below(3));
     const auto call = draw_call(drawing);
+    lacks_result.push_back(std::exchange(drawing.lacks_result, false));
     lines.push_back(fmt::format(R"({{"actor":{},{},"call":{}{})", drawing.actor, call,
                                 (10 + i - slack()) / tick,
                                 has_seq ? fmt::format(R"(,"seq":{})", i) : ""));
@@ -119,7 +124,7 @@ std::string draw_history(std::uint64_t seed, const Criteria& criteria, const Dra
   for (std::uint32_t i = 0; i < count; ++i) {
     if (random.below(one_pending_in) != 0) {
       lines[i] += fmt::format(R"(,"return":{},"result":{})", (10 + i + slack()) / tick,
-                              results[i].empty() ? "null" : results[i]);
+                              results[i].empty() || lacks_result[i] ? "null" : results[i]);
     }
     std::swap(lines[i], lines[random.below(i + 1)]);
   }

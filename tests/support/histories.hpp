@@ -16,6 +16,7 @@ struct Drawing {
   std::uint32_t index = 0;
   std::uint32_t actor = 0;  // Drawn already, but it may be changed.
   std::uint32_t last_actor = 0;
+  bool lacks_result = false;  // Set it for a call whose result is not to be recorded.
 
   std::uint32_t below(std::uint32_t bound) { return random.below(bound); }
 };

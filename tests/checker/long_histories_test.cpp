@@ -1,0 +1,172 @@
+// Histories that are too long for brute force, and right by construction but for a planted fault.
+// The general search has too little memory here to stand in for the shortcuts.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <deque>
+#include <map>
+
+#include "checker/checker.hpp"
+#include "tests/support/histories.hpp"
+#include "traces/reader.hpp"
+
+namespace heddle::test {
+namespace {
+
+constexpr std::uint32_t actors = 8;
+constexpr std::size_t longest_witness = 10;
+
+// Operations take effect in the order in which they are added.
+class Recording {
+ public:
+  // With a `tick` above 1, so many steps share a timestamp, and `seq` is recorded.
+  explicit Recording(std::uint32_t tick) : tick_{tick} {}
+
+  Random random{1};
+
+  void add(std::uint32_t actor, const std::string& fields, bool is_pending = false) {
+    const auto now = 2 * actors + ++count_;
+    const auto called = std::max(now - random.below(2 * actors), last_effect_[actor] + 1);
+    last_effect_[actor] = now;
+    text_ += fmt::format(R"({{"actor":{},{},"call":{})", is_pending ? now : actor, fields,
+                         called / tick_);
+    if (!is_pending) text_ += fmt::format(R"(,"return":{})", (now + random.below(actors)) / tick_);
+    text_ += tick_ > 1 ? fmt::format(",\"seq\":{}}}\n", now) : "}\n";
+  }
+  void add(const std::string& fields, bool is_pending = false) {
+    add(static_cast<std::uint32_t>(random.below(actors)), fields, is_pending);
+  }
+  // One actor's, in an order that `seq` gives if there is one, and else the timestamps.
+  void add_in_turn(const std::vector<std::string>& calls) {
+    for (const auto& fields : calls) {
+      if (tick_ == 1) count_ += std::uint64_t{4} * actors;
+      add(0, fields);
+    }
+    count_ += std::uint64_t{4} * actors + tick_;
+  }
+
+  void expect(bool has_fault, const std::string& spec, const Settings& settings = {}) const {
+    Criteria criteria = criteria_named(spec, settings);
+    criteria.bytes = 16U << 20U;
+    const Finding finding = Checker{criteria}.check(parse_trace(text_));
+    EXPECT_EQ(finding.verdict, has_fault ? Verdict::violated : Verdict::holds) << finding.message;
+    EXPECT_LE(finding.witness.size(), longest_witness) << finding.message;
+  }
+
+ private:
+  std::uint32_t tick_;
+  std::uint64_t count_ = 0;
+  std::map<std::uint32_t, std::uint64_t> last_effect_;
+  std::string text_;
+};
+
+template <class Arg>
+std::string given(const char* op, const Arg& arg) {
+  return fmt::format(R"("op":"{}","arg":{})", op, arg);
+}
+template <class Result>
+std::string giving(const char* op, const Result& result) {
+  return fmt::format(R"("op":"{}","result":{})", op, result);
+}
+
+// The tick, and whether a fault is planted.
+class LongHistory : public testing::TestWithParam<std::tuple<std::uint32_t, bool>> {
+ protected:
+  [[nodiscard]] static bool has_fault() { return std::get<1>(GetParam()); }
+
+  // The fault is among values that repeat.
+  void check_container(const char* spec, const char* put, const char* take) {
+    const bool is_stack = spec == std::string{"stack"};
+    std::deque<int> items;
+    const auto take_one = [&](bool is_pending) {
+      const int item = is_stack ? items.back() : items.front();
+      is_stack ? items.pop_back() : items.pop_front();
+      recording.add(giving(take, item), is_pending);
+    };
+    for (int n = 10; n < 5000; ++n) {
+      const bool is_pending = recording.random.below(200) == 0;
+      if (items.empty() || recording.random.below(10) < (n % 1000 < 500 ? 7U : 3U)) {
+        items.push_back(recording.random.below(50) == 0 && !items.empty() ? items.back() : n);
+        recording.add(given(put, items.back()), is_pending);
+      } else {
+        take_one(is_pending);
+      }
+    }
+    while (!items.empty()) take_one(false);
+    for (const bool is_wrong : {false, has_fault()}) {
+      const int first = is_stack == is_wrong ? 1 : 2;
+      recording.add_in_turn(
+          {given(put, 1), given(put, 2), giving(take, first), giving(take, 3 - first)});
+    }
+    recording.expect(has_fault(), spec);
+  }
+
+  Recording recording{std::get<0>(GetParam())};
+};
+
+TEST_P(LongHistory, OfAQueueWithRepeatsIsDecided) {
+  check_container("queue", "enqueue", "dequeue");
+}
+
+TEST_P(LongHistory, OfAStackWithRepeatsIsDecided) { check_container("stack", "push", "pop"); }
+
+TEST_P(LongHistory, OfARegisterIsDecided) {
+  for (int n = 10, last = 0; n < 5000; ++n) {
+    const bool writes = last == 0 || recording.random.below(2) == 0;
+    recording.add(writes ? given("write", last = n) : giving("read", last));
+  }
+  recording.add_in_turn(
+      {given("write", 1), given("write", 2), giving("read", has_fault() ? 1 : 2)});
+  recording.expect(has_fault(), "register");
+}
+
+TEST_P(LongHistory, OfASetIsDecided) {
+  for (int n = 0; n < 5000; ++n) {
+    recording.add(given(n % 3 == 2 ? "contains" : "add", n - n % 3 / 2) + R"(,"result":true)");
+  }
+  recording.add_in_turn({given("add", -1) + R"(,"result":true)",
+                         given("contains", -1) + fmt::format(R"(,"result":{})", !has_fault())});
+  recording.expect(has_fault(), "set");
+}
+
+TEST_P(LongHistory, OfAReadWriteLockIsDecided) {
+  for (std::uint32_t n = 0; n < 1000; ++n) {
+    for (const auto* op : {"lock", "unlock"}) recording.add(n % actors, giving(op, "null"));
+    for (const auto* op : {"lock_shared", "unlock_shared"}) {
+      for (const auto actor : {n + 3, n + 6}) recording.add(actor % actors, giving(op, "null"));
+    }
+  }
+  recording.add_in_turn({giving("lock_shared", "null"),
+                         giving(has_fault() ? "lock" : "lock_shared", "null"),
+                         giving("unlock_shared", "null")});
+  recording.expect(has_fault(), "rwlock");
+}
+
+TEST_P(LongHistory, OfTransactionsThatTimeOutIsDecided) {
+  std::map<std::uint64_t, std::string> cells;
+  const auto txn = [](const std::string& steps) {
+    return fmt::format(R"("op":"txn","arg":[{0}],"result":[{0}])", steps);
+  };
+  for (int n = 0; n < 400; ++n) {
+    const auto read = recording.random.below(20);
+    const auto written = recording.random.below(20);
+    const bool is_pending = recording.random.below(10) == 0;
+    recording.add(txn(fmt::format(R"(["r",{},{}],["w",{},{}])", read,
+                                  cells.try_emplace(read, "null").first->second, written, n)),
+                  is_pending);
+    if (!is_pending || n % 2 == 0) cells[written] = std::to_string(n);
+  }
+  recording.add_in_turn({txn(R"(["w",0,-1])"), txn(R"(["w",0,-2])"),
+                         txn(fmt::format(R"(["r",0,{}])", has_fault() ? -1 : -2))});
+  Settings settings;
+  settings.set("init", "null");
+  recording.expect(has_fault(), "multi-register", settings);
+}
+
+INSTANTIATE_TEST_SUITE_P(ByTickAndFault, LongHistory,
+                         testing::Combine(testing::Values(1U, 40U), testing::Bool()));
+
+}  // namespace
+}  // namespace heddle::test
