@@ -8,12 +8,35 @@
 #include "checker/checker.hpp"
 #include "checker/linearizability/search.hpp"
 #include "checker/linearizability/sorting.hpp"
+#include "checker/specs/direct.hpp"
 
 namespace heddle {
+namespace {
+
+// Why the trace could not have failed, or null.
+const char* why_unchecked(const Trace& trace, const Criteria& criteria) {
+  if (trace.operations.empty()) return "it has no operation that may have taken effect";
+  if (std::ranges::all_of(trace.operations, &Operation::pending)) {
+    return "no operation has a \"return\", so all are pending";
+  }
+  const bool only_adds = criteria.spec && criteria.spec->may_lack_result != none &&
+                         std::ranges::all_of(trace.operations, [](const Operation& operation) {
+                           return operation.pending() || lacks_result(operation);
+                         });
+  return only_adds ? "no add has a result, and no read returned" : nullptr;
+}
+
+}  // namespace
 
 Result examine(Trace trace, Criteria criteria) {
-  Checker checker{std::move(criteria)};
+  Checker checker{criteria};
   Result result{.finding = checker.check(trace), .origin = trace.origin};
+  const auto pending =
+      static_cast<std::size_t>(std::ranges::count_if(trace.operations, &Operation::pending));
+  if (const char* why = why_unchecked(trace, criteria); why != nullptr && result.finding.holds()) {
+    result.finding = {.verdict = Verdict::inconclusive,
+                      .message = fmt::format("Nothing was checked: {}.", why)};
+  }
   if (result.finding.holds()) {
     checker.sight(trace);
     result.finding = checker.judge_sightings();
@@ -23,13 +46,15 @@ Result examine(Trace trace, Criteria criteria) {
   result.operations = trace.operations.size();
   if (2 * blurred_operations(trace) > trace.operations.size())
     result.notes.emplace_back(blurred_note);
-  if (trace.operations.empty()) result.notes.emplace_back("It has no operation to check.");
-  const auto pending =
-      static_cast<std::size_t>(std::ranges::count_if(trace.operations, &Operation::pending));
   if (result.finding.holds() && 2 * pending > trace.operations.size()) {
     result.notes.push_back(
         fmt::format("{} of {} have no \"return\", so their results were not checked.",
                     grouped(pending), counted(trace.operations.size(), "operation")));
+  }
+  if (criteria.spec && criteria.spec->remark != nullptr) {
+    if (const char* remark = criteria.spec->remark(trace, criteria.settings)) {
+      result.notes.emplace_back(remark);
+    }
   }
   result.trace = std::move(trace);
   return result;
