@@ -37,7 +37,9 @@ constexpr Flag out{"--out", "DIR", "Where traces go (default: heddle-out)"};
 constexpr Flag set{"--set", "NAME=VALUE", "Set a parameter; `heddle list` shows them"};
 constexpr Flag spec{"--spec", "S", "Hold the history against this spec"};
 constexpr Flag property{"--property", "NAME", "Check this property in place of the trace's own"};
-constexpr Flag format{"--format", "F", "json, edn or jepsen-log (default: by content)"};
+constexpr Flag format{"--format", "F", "json, csv, edn or jepsen-log (default: by content)"};
+constexpr Flag independent{"--independent", "on|off",
+                           "Whether Jepsen's values are [key value] tuples (default: by shape)"};
 constexpr Flag search_time{"--time", "60s", "Time limit of the search, for each file"};
 constexpr Flag memory{"--memory", "2G", "Memory limit for checking one history"};
 constexpr Flag nic{"--machine", "M",

@@ -33,7 +33,7 @@ std::array<Value, field_count> sort_out(std::span<const JsonField> fields) {
 void refuse_a_misnamed_return(std::span<const JsonField> fields, bool has_result) {
   constexpr std::array usual{"actor", "arg", "result", "call", "key", "id", "seq"};
   constexpr std::array likely{"ret",         "retrun", "retun",    "returned", "returns",
-                              "return_time", "end",    "end_time", "finish"};
+                              "return_time", "end",    "end_time", "finish",   "response"};
   for (const JsonField& field : fields) {
     const auto is_it = [&](const char* name) { return equal_ignoring_case(name, field.name); };
     const auto type = field.value.type();
@@ -56,6 +56,11 @@ OperationFields operation_fields(std::span<const JsonField> fields) {
   if (values[op].type() != Value::Type::text) reject_field("op", "a string", values[op]);
   return {values[op].text(), values[actor], values[arg], values[result], values[call],
           values[returned],  values[key],   values[id],  values[seq]};
+}
+
+bool is_operation_field(std::string_view name) {
+  return std::ranges::any_of(
+      field_names, [&](std::string_view known) { return equal_ignoring_case(known, name); });
 }
 
 void HistoryBuilder::add(const OperationFields& fields, std::uint32_t line) {

@@ -24,6 +24,8 @@ struct OperationFields {
 // Picks them out of a JSON object, whatever the case of their names.
 OperationFields operation_fields(std::span<const JsonField> fields);
 
+bool is_operation_field(std::string_view name);
+
 class HistoryBuilder {
  public:
   explicit HistoryBuilder(Trace& trace) : trace_{trace} {}

@@ -7,16 +7,21 @@
 
 namespace heddle {
 
-Trace read_trace(Input input, std::string_view format) {
-  const std::array formats{edn_format(), json_format(), jepsen_log_format()};
+Reading read_history(Input input, const ReadOptions& options) {
+  // The notes above a table's header may start like EDN.
+  const std::array formats{json_format(), csv_format(), edn_format(), jepsen_log_format()};
   for (const Format& known : formats) {
-    if (format.empty() ? known.recognises(input.preview())
-                       : equal_ignoring_case(known.name, format)) {
-      return known.read(input);
+    if (options.format.empty() ? known.recognises(input.preview())
+                               : equal_ignoring_case(known.name, options.format)) {
+      return known.read(input, options);
     }
   }
-  if (!format.empty()) throw Error{unknown_name("format", format, names_of(formats))};
-  return json_format().read(input);  // It says what it found instead.
+  if (!options.format.empty()) {
+    throw Error{unknown_name("format", options.format, names_of(formats))};
+  }
+  return json_format().read(input, options);  // It says what it found instead.
 }
+
+bool is_csv_history(const Input& input) { return csv_format().recognises(input.preview()); }
 
 }  // namespace heddle

@@ -6,13 +6,18 @@
 
 #include "base/input.hpp"
 #include "core/trace.hpp"
+#include "traces/reading.hpp"
 
 namespace heddle {
 
-// Without a `format`, the content tells. Bad input is an Error that starts with its line; a trace
-// from a later release is Unavailable.
-Trace read_trace(Input input, std::string_view format = "");
+// Bad input is an Error that starts with its line; a trace from a later release is Unavailable.
+Reading read_history(Input input, const ReadOptions& options);
 
-inline Trace parse_trace(std::string bytes) { return read_trace(Input{std::move(bytes)}); }
+inline Trace parse_trace(std::string bytes) {
+  return read_history(Input{std::move(bytes)}, {}).trace;
+}
+
+// Whether it is CSV with the header of a history, and not some other table.
+bool is_csv_history(const Input& input);
 
 }  // namespace heddle

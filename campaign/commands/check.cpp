@@ -12,12 +12,15 @@
 #include "campaign/stored.hpp"
 #include "stress/backends/common/journals.hpp"
 #include "traces/mpi/job.hpp"
+#include "traces/reader.hpp"
 #include "traces/recording.hpp"
 
 namespace heddle {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr const char* jepsen_results = "results.edn";
 
 bool holds_journals(const fs::path& folder) {
   return common::holds_journals(folder) || mpi::holds_calls(folder);
@@ -34,10 +37,39 @@ Result examine_journals(const fs::path& folder, const RunRequest& request) {
   return result;
 }
 
+bool has_extension(const fs::path& file, std::initializer_list<const char*> extensions) {
+  return std::ranges::any_of(extensions, [&](const char* known) {
+    return equal_ignoring_case(known, file.extension().string());
+  });
+}
+
 bool may_be_history(const fs::path& file) {
-  return std::ranges::any_of(
-      std::array{".jsonl", ".ndjson", ".json", ".edn", ".log", ".txt", ".zst"},
-      [&](const char* known) { return equal_ignoring_case(known, file.extension().string()); });
+  if (file.filename() == jepsen_results) return false;
+  if (!has_extension(file, {".csv", ".tsv"})) {
+    return has_extension(file, {".jsonl", ".ndjson", ".json", ".edn", ".log", ".txt", ".zst"});
+  }
+  try {
+    return is_csv_history(Input::open(file));
+  } catch (const Error&) {
+    return true;  // Checking it will say what is wrong.
+  }
+}
+
+// Jepsen leaves a run's history in up to three forms, and again for each key, among its nodes' logs
+// and its checkers' reports. This gives the most exact form, if the folder is such a run's.
+std::optional<fs::path> history_of_jepsen_run(const fs::path& folder) {
+  std::vector<fs::path> forms;
+  for (const std::string name : {"history.edn", "history.txt", "jepsen.log"}) {
+    if (fs::exists(folder / name)) {
+      forms.push_back(folder / name);
+    } else if (fs::exists(folder / (name + ".zst"))) {
+      forms.push_back(folder / (name + ".zst"));
+    }
+  }
+  const auto has = [&](const char* name) { return fs::exists(folder / name); };
+  const bool is_run =
+      forms.size() > 1 || has(jepsen_results) || has("test.jepsen") || has("test.fressian");
+  return is_run && !forms.empty() ? std::optional{forms.front()} : std::nullopt;
 }
 
 // The files under a folder, in order. A folder that cannot be listed stays, to be refused.
@@ -52,7 +84,11 @@ void collect(const fs::path& path, std::vector<fs::path>& found, std::set<fs::pa
     for (const auto& traces : nightly::trace_folders(path)) collect(traces, found, seen);
     return;
   }
-  std::ranges::sort(entries);
+  if (const auto history = history_of_jepsen_run(path)) return found.push_back(*history);
+  // Links come last, so that a run goes by its own name and not by "latest".
+  std::ranges::sort(entries, {}, [](const fs::directory_entry& entry) {
+    return std::pair{entry.is_symlink() && entry.is_directory(), entry.path()};
+  });
   for (const auto& entry : entries) {
     if (entry.path().filename().string().starts_with('.')) continue;
     if (entry.is_directory() || may_be_history(entry)) collect(entry, found, seen);

@@ -19,6 +19,7 @@ Command check_command() {
       "FILE...",
       {flag::spec,
        flag::format,
+       flag::independent,
        flag::property,
        flag::set,
        flag::search_time,

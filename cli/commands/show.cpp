@@ -98,6 +98,7 @@ Command show_command() {
            {"--to", "TIME", "Print the operations that had been called by then"},
            {"--around", "N", "Print the witness, and N calls before and after each of its own"},
            flag::format,
+           flag::independent,
            flag::spec,
            flag::property,
            flag::set,

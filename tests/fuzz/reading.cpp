@@ -29,13 +29,18 @@ void compare_with_the_parser(std::string_view bytes) {
   require(parts(quick) == parts(operation_fields(parser.fields(text))));
 }
 
+void require_sound(const Trace& trace) {
+  for (const Operation& operation : trace.operations) {
+    require(operation.called <= operation.returned && !describe(trace, operation).empty());
+  }
+}
+
 void read(std::string_view bytes, std::string_view format) {
   constexpr std::uint64_t limit = 1U << 20U;
   try {
-    const Trace trace = read_trace(Input{std::string{bytes}, limit}, format);
-    for (const Operation& operation : trace.operations) {
-      require(operation.called <= operation.returned && !describe(trace, operation).empty());
-    }
+    const Reading reading = read_history(Input{std::string{bytes}, limit}, {format});
+    require_sound(reading.trace);
+    if (reading.as_tuples) require_sound(*reading.as_tuples);
   } catch (const Error&) {
   } catch (const Unavailable&) {
   }

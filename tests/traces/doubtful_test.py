@@ -14,7 +14,7 @@ EDN = "{:process 0 :type :invoke :f :read :key 1 :value %s}\n{:process 0 :type :
         ('{"actor":0,"op":"write","arg":1,"result":false,"call":1,"return":2}', "cannot fail"),
         (INVOKE + "INFO jepsen.util - 1 ok :read 7\n", "damaged"),
         (INVOKE + "INFO jepsen.core - Running1 :ok :read 7\n", "damaged"),
-        (EDN % ("[1 nil]", ":value [1 3]"), "jepsen.independent"),
+        (EDN % ("[1 nil]", ":value [2 3]"), "jepsen.independent"),
         (EDN % ("nil", ":val 3"), ":value must be given"),
         (EDN % ("nil", ":key 2 :value nil"), ":key must be"),
     ],

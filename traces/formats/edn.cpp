@@ -2,20 +2,13 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "core/json_parser.hpp"
 #include "traces/formats/edn_parser.hpp"
 #include "traces/formats/formats.hpp"
 #include "traces/formats/jepsen_events.hpp"
 
 namespace heddle {
 namespace {
-
-Value* place_of(std::string_view name, JepsenEvent& event) {
-  if (equal_ignoring_case(name, "f")) return &event.function;
-  if (equal_ignoring_case(name, "process")) return &event.process;
-  if (equal_ignoring_case(name, "type")) return &event.type;
-  if (equal_ignoring_case(name, "value")) return &event.value;
-  return equal_ignoring_case(name, "key") ? &event.key : nullptr;
-}
 
 JepsenEvent read_event(EdnParser& parser, ValuePool& pool) {
   if (!parser.take('{')) {
@@ -26,28 +19,32 @@ JepsenEvent read_event(EdnParser& parser, ValuePool& pool) {
   while (!parser.take('}')) {
     const auto name = parser.keyword();
     if (name.empty()) parser.skip_value();
-    Value* place = place_of(name, event);
+    Value* place = event.field(name);
+    const auto sets_before = parser.sets_read();
     if (place == nullptr) {
       parser.skip_value();
     } else if (!std::exchange(*place, parser.value(pool)).is_absent()) {
       throw Error{fmt::format(":{} is given twice", name)};
     }
+    if (place == &event.value) event.has_a_set = parser.sets_read() > sets_before;
   }
   return event;
 }
 
-// JSON has no keyword after its first brace, and starts with no comment, tag or parenthesis.
+// JSON has no keyword after its first brace, and starts with no comment, tag or parenthesis. A log
+// may start with a keyword, but has no brace before it.
 bool is_edn(std::string_view preview) {
   const auto at = preview.find_first_not_of("[{ ,\t\r\n");
-  return at != std::string_view::npos &&
-         std::string_view{":;#("}.find(preview[at]) != std::string_view::npos;
+  if (at == std::string_view::npos) return false;
+  if (preview[at] == ':') return preview.find('{') < at;
+  return std::string_view{";#("}.find(preview[at]) != std::string_view::npos;
 }
 
-Trace read_edn(Input& input) {
+Reading read_edn(Input& input, const ReadOptions& options) {
   const auto text = input.rest();
   require_utf8(text, 1);
   EdnParser parser{text};
-  JepsenEvents events;
+  JepsenEvents events{options};
   std::uint32_t line = 0;  // Of the event that is being read.
   try {
     const char closer = parser.take('[') ? ']' : parser.take('(') ? ')' : '\0';

@@ -19,6 +19,11 @@ bool ends_token(char c) {
          c == '"' || c == ';';
 }
 
+// Any other '#' starts a tag, or discards a value.
+bool starts_a_value(std::string_view hash) {
+  return hash.substr(1, 1).find_first_of("{#\"'<") == 0;
+}
+
 void require_shallow(std::size_t depth) {
   if (depth > max_nesting) throw Error{fmt::format("values nest more than {} deep", max_nesting)};
 }
@@ -68,7 +73,7 @@ char EdnParser::peek(std::size_t depth) {
       rest_.remove_prefix(1);
     } else if (next == ';') {
       rest_.remove_prefix(std::min(rest_.find_first_of("\r\n"), rest_.size()));
-    } else if (next != '#' || rest_.starts_with("#{") || rest_.starts_with("##")) {
+    } else if (next != '#' || starts_a_value(rest_)) {
       return next;
     } else if (rest_.starts_with("#_")) {
       rest_.remove_prefix(2);
@@ -113,6 +118,7 @@ Value EdnParser::value(ValuePool& pool, std::size_t depth) {
   const char next = peek(depth);
   if (at_end()) throw Error{"the text ends where a value should be; is it cut short?"};
   if (next == '"') return string(pool);
+  if (rest_.starts_with("#\"") || rest_.starts_with("#<")) return verbatim(pool);
   if (next == '(' || next == '[' || next == '{' || rest_.starts_with("#{")) {
     return collection(pool, depth);
   }
@@ -125,6 +131,7 @@ Value EdnParser::collection(ValuePool& pool, std::size_t depth) {
   const char closer = opener == '(' ? ')' : opener == '[' ? ']' : '}';
   const auto size_before = rest_.size();
   rest_.remove_prefix(opener == '#' ? 2 : 1);
+  if (opener == '#') ++sets_read_;
   std::vector<Value> items;
   while (peek(depth) != closer) {
     items.push_back(value(pool, depth + 1));
@@ -157,6 +164,26 @@ Value EdnParser::string(ValuePool& pool) {
   }
   rest_.remove_prefix(1);
   return pool.text(characters_);
+}
+
+// A regular expression, #"\d", has escapes of its own. An object, #<Atom@1f 3>, may hold others.
+Value EdnParser::verbatim(ValuePool& pool) {
+  const bool is_regex = rest_[1] == '"';
+  std::size_t at = 2;
+  for (std::size_t depth = 1; depth > 0; ++at) {
+    if (at >= rest_.size()) throw Error{"a string does not end; is it cut short?"};
+    require_short(at);
+    if (is_regex && rest_[at] == '\\') {
+      ++at;
+    } else if (rest_[at] == (is_regex ? '"' : '>')) {
+      --depth;
+    } else if (!is_regex && rest_.substr(at).starts_with("#<")) {
+      ++depth;
+    }
+  }
+  const auto text = rest_.substr(0, at);
+  rest_.remove_prefix(at);
+  return pool.text(text);
 }
 
 void EdnParser::unescape() {

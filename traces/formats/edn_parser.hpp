@@ -11,7 +11,8 @@
 namespace heddle {
 
 // Keywords, symbols and characters become texts, and lists and sets become arrays. A map becomes an
-// array of [key, value] pairs. Tags are dropped. Bad EDN is an Error that does not say where.
+// array of [key, value] pairs. Tags are dropped. What Clojure prints beyond EDN, such as a regular
+// expression, becomes a text. Bad EDN is an Error that does not say where.
 class EdnParser {
  public:
   explicit EdnParser(std::string_view text) : rest_{text}, counted_{text.data()} {}
@@ -19,6 +20,9 @@ class EdnParser {
   // Passes spaces, comments, tags and discarded values, and gives what comes next, or NUL.
   char peek() { return peek(0); }
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
+  // What follows the last thing that was read.
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+  [[nodiscard]] std::size_t sets_read() const { return sets_read_; }
   bool take(char sign);
   // A keyword without its colon, or nothing if something else comes next.
   std::string_view keyword();
@@ -34,11 +38,13 @@ class EdnParser {
   Value value(ValuePool& pool, std::size_t depth);
   Value collection(ValuePool& pool, std::size_t depth);
   Value string(ValuePool& pool);
+  Value verbatim(ValuePool& pool);
   void unescape();
 
   std::string_view rest_;
   const char* counted_;  // Where `line_` was counted up to.
   std::uint32_t line_ = 1;
+  std::size_t sets_read_ = 0;
   std::string characters_;
   ValuePool skipped_;
 };

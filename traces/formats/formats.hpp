@@ -4,17 +4,18 @@
 #include <string_view>
 
 #include "base/input.hpp"
-#include "core/trace.hpp"
+#include "traces/reading.hpp"
 
 namespace heddle {
 
 struct Format {
   const char* name;
   bool (*recognises)(std::string_view preview);
-  Trace (*read)(Input& input);
+  Reading (*read)(Input& input, const ReadOptions& options);
 };
 
 Format json_format();
+Format csv_format();
 Format edn_format();
 Format jepsen_log_format();
 

@@ -5,58 +5,73 @@
 #include <algorithm>
 
 #include "base/input.hpp"
-#include "base/text.hpp"
+#include "traces/formats/jepsen_operations.hpp"
+#include "traces/formats/jepsen_tuples.hpp"
 
 namespace heddle {
 namespace {
-
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words, [&](auto one) { return equal_ignoring_case(one, word); });
-}
 
 [[noreturn]] void reject(const char* field, const char* wanted, Value found) {
   throw Error{fmt::format(":{} must be {}, but is {}", field, wanted,
                           found.is_absent() ? "missing" : describe(found))};
 }
 
-// Jepsen's :ok repeats the argument where there is nothing to return, and a :cas that is :ok took
-// effect.
-Value result_of(const OperationFields& call, Value value) {
-  if (value.is_absent()) value = Value::null();
-  if (is_one_of(call.op, {"cas"}) && value.type() != Value::Type::boolean) return Value::of(true);
-  if (is_one_of(call.op, {"acquire", "release"})) return {};
-  return value == call.arg && !value.is_null() && !is_one_of(call.op, {"txn"}) ? Value{} : value;
+// JSON has no keywords, and some programs keep their colons.
+std::string_view keyword_in(Value value) {
+  return value.text().substr(value.text().starts_with(':') ? 1 : 0);
+}
+
+bool appends_to_a_list(const JepsenEvent& event) {
+  const auto appends = [](Value step) {
+    return step.items().size() == 3 && is_one_of(keyword_in(step[0]), {"append"});
+  };
+  return (event.function.is_absent() || is_one_of(keyword_in(event.function), {"txn"})) &&
+         (std::ranges::any_of(event.value.items(), appends) ||
+          std::ranges::any_of(event.value[1].items(), appends));
 }
 
 }  // namespace
 
+Value* JepsenEvent::field(std::string_view name) {
+  if (equal_ignoring_case(name, "f")) return &function;
+  if (equal_ignoring_case(name, "process")) return &process;
+  if (equal_ignoring_case(name, "type")) return &type;
+  if (equal_ignoring_case(name, "value")) return &value;
+  return equal_ignoring_case(name, "key") ? &key : nullptr;
+}
+
+const JepsenCall* JepsenEvents::open_call(Value process) const {
+  const auto open = open_.find(process);
+  return open == open_.end() ? nullptr : &calls_[open->second];
+}
+
 void JepsenEvents::add(const JepsenEvent& event, std::uint32_t line) {
   ++events_;
+  if (is_one_of(keyword_in(event.process), {"nemesis"})) return;
+  if (!options_.is_for_own_spec && appends_to_a_list(event)) {
+    throw Error{
+        "it seems to be a history of list-append transactions, which heddle does not check; Elle "
+        "does"};
+  }
   if (event.process.is_absent()) reject("process", "given", event.process);
-  if (is_one_of(event.process.text(), {"nemesis"})) return;
   if (event.function.type() != Value::Type::text) reject("f", "a keyword", event.function);
-  const auto type = event.type.text();
+  const auto type = keyword_in(event.type);
   if (is_one_of(type, {"invoke"})) return invoke(event, line);
   if (is_one_of(type, {"ok", "fail", "info"})) return complete(event, type);
   reject("type", ":invoke, :ok, :fail or :info", event.type);
 }
 
 void JepsenEvents::invoke(const JepsenEvent& event, std::uint32_t line) {
-  if (const auto [open, is_new] = open_.try_emplace(event.process, invoked_.size()); !is_new) {
+  if (const auto [open, is_new] = open_.try_emplace(event.process, calls_.size()); !is_new) {
     throw Error{fmt::format("process {} invokes again before its operation of line {} has ended",
-                            describe(event.process), invoked_[open->second].line)};
+                            describe(event.process), calls_[open->second].line)};
   }
-  const auto name = event.function.text();
-  const bool has_arg = !is_one_of(name, {"read", "get", "dequeue", "pop", "acquire", "release"});
-  if (!has_arg && event.value.items().size() == 2 && event.value[1].is_null()) {
-    throw Error{"its value is a tuple of jepsen.independent; check each key's own history instead"};
-  }
-  invoked_.push_back({{.op = name,
-                       .actor = event.process,
-                       .arg = has_arg ? event.value : Value{},
-                       .call = pool().integer(events_),
-                       .key = event.key},
-                      line});
+  calls_.push_back({.function = keyword_in(event.function),
+                    .process = event.process,
+                    .key = event.key,
+                    .asked = event.value,
+                    .called = events_,
+                    .line = line});
 }
 
 void JepsenEvents::complete(const JepsenEvent& event, std::string_view type) {
@@ -65,32 +80,44 @@ void JepsenEvents::complete(const JepsenEvent& event, std::string_view type) {
     if (is_one_of(type, {"info"})) return;  // A remark, which ends nothing.
     throw Error{fmt::format("process {} has no :invoke for this to end", describe(event.process))};
   }
-  Invoked& invoked = invoked_[open->second];
+  JepsenCall& call = calls_[open->second];
   open_.erase(open);
-  if (!equal_ignoring_case(event.function.text(), invoked.fields.op)) {
+  if (!call.is({keyword_in(event.function)})) {
     throw Error{fmt::format("it ends a :{}, but line {} invoked a :{}",
-                            abridged(event.function.text()), invoked.line,
-                            abridged(invoked.fields.op))};
+                            abridged(keyword_in(event.function)), call.line,
+                            abridged(call.function))};
   }
-  invoked.failed = is_one_of(type, {"fail"});
+  if (is_one_of(type, {"fail"})) call.end = JepsenCall::End::failed;
   if (!is_one_of(type, {"ok"})) return;
-  if (!event.key.is_absent() && event.key != invoked.fields.key)
+  if (!event.key.is_absent() && event.key != call.key) {
     reject("key", "that of its :invoke", event.key);
-  if (event.value.is_absent() && is_one_of(invoked.fields.op, {"read", "get", "dequeue", "pop"}))
-    reject("value", "given", event.value);
-  invoked.fields.returned = pool().integer(events_);
-  invoked.fields.result = result_of(invoked.fields, event.value);
+  }
+  if (event.value.is_absent() && call.only_asks()) reject("value", "given", event.value);
+  call.end = JepsenCall::End::ok;
+  call.returned = events_;
+  call.answered = event.value;
+  call.is_answered_by_a_set = event.has_a_set;
 }
 
-Trace JepsenEvents::finish() && {
+Reading JepsenEvents::finish() && {
   if (events_ == 0) throw Error{"there are no events in it"};
-  HistoryBuilder history{trace_};
-  trace_.operations.reserve(invoked_.size());
-  for (const Invoked& invoked : invoked_) {
-    if (!invoked.failed) history.add(invoked.fields, invoked.line);
+  const Tuples tuples = !options_.independent   ? has_tuples(calls_)
+                        : *options_.independent ? Tuples::yes
+                                                : Tuples::no;
+  if (tuples == Tuples::yes) unwrap_tuples(calls_, *pool_);
+  Reading reading = jepsen_history(calls_, pool_, options_);
+  if (tuples == Tuples::yes && !options_.independent) reading.notes.emplace_back(tuples_note);
+  if (tuples == Tuples::perhaps) {
+    unwrap_tuples(calls_, *pool_);
+    // Pairs that were drained are no tuples, unless what follows their key is a list.
+    const auto is_bad_drain = [](const JepsenCall& call) {
+      return call.is({"drain"}) && call.is_ok() && call.answered.type() != Value::Type::array;
+    };
+    if (std::ranges::none_of(calls_, is_bad_drain)) {
+      reading.as_tuples = jepsen_history(calls_, pool_, options_).trace;
+    }
   }
-  history.finish();
-  return std::move(trace_);
+  return reading;
 }
 
 }  // namespace heddle

@@ -1,14 +1,17 @@
-// Pairs Jepsen's events into operations. Time is the position of an event.
+// Pairs Jepsen's events into operations, whatever format they came in. Time is the position of an
+// event.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
 
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
-#include "core/trace.hpp"
-#include "traces/history_builder.hpp"
+#include "traces/formats/jepsen_call.hpp"
+#include "traces/reading.hpp"
 
 namespace heddle {
 
@@ -18,30 +21,36 @@ struct JepsenEvent {
   Value function{};
   Value value{};
   Value key{};
+  bool has_a_set = false;  // In its value, whose order then means nothing.
+
+  // Null for a field that is not read.
+  Value* field(std::string_view name);
 };
 
 class JepsenEvents {
  public:
-  ValuePool& pool() { return *trace_.values; }
+  explicit JepsenEvents(const ReadOptions& options,
+                        std::shared_ptr<ValuePool> pool = std::make_shared<ValuePool>())
+      : options_{options}, pool_{std::move(pool)} {}
+
+  ValuePool& pool() { return *pool_; }
+  [[nodiscard]] std::span<const JepsenCall> calls() const { return calls_; }
+  // The call that the process has not ended, or null.
+  [[nodiscard]] const JepsenCall* open_call(Value process) const;
 
   // An Error does not say where.
   void add(const JepsenEvent& event, std::uint32_t line);
-  Trace finish() &&;
+  Reading finish() &&;
 
  private:
-  struct Invoked {
-    OperationFields fields;
-    std::uint32_t line;
-    bool failed = false;
-  };
-
   void invoke(const JepsenEvent& event, std::uint32_t line);
   void complete(const JepsenEvent& event, std::string_view type);
 
-  Trace trace_;
-  std::vector<Invoked> invoked_;
+  ReadOptions options_;
+  std::shared_ptr<ValuePool> pool_;
+  std::vector<JepsenCall> calls_;
   absl::flat_hash_map<Value, std::size_t, ValueHash> open_;  // By process.
-  std::int64_t events_ = 0;
+  std::uint32_t events_ = 0;
 };
 
 }  // namespace heddle

@@ -1,9 +1,11 @@
-// heddle's own format: JSON objects, one a line, or in an array, or indented one after another.
+// JSON objects, one a line, or in an array, or indented one after another. They are heddle's own
+// lines, or Jepsen's events.
 #include <algorithm>
 
 #include "core/json_parser.hpp"
 #include "core/json_record.hpp"
 #include "traces/formats/formats.hpp"
+#include "traces/formats/jepsen_events.hpp"
 #include "traces/formats/plain_line.hpp"
 #include "traces/formats/run_lines.hpp"
 #include "traces/history_builder.hpp"
@@ -48,15 +50,40 @@ std::size_t object_length(std::string_view text) {
   throw Error{"the JSON object does not end with '}'; is it cut short?"};
 }
 
+bool is_jepsen_event(const std::vector<JsonField>& fields) {
+  return has_field(fields, "type") && (has_field(fields, "f") || has_field(fields, "process")) &&
+         !(has_field(fields, "op") && has_field(fields, "call"));
+}
+
+JepsenEvent jepsen_event(const std::vector<JsonField>& fields) {
+  JepsenEvent event;
+  for (const auto& [name, value] : fields) {
+    Value* place = event.field(name);
+    if (place != nullptr && !std::exchange(*place, value).is_absent()) {
+      throw Error{fmt::format("\"{}\" is given twice", name)};
+    }
+  }
+  return event;
+}
+
+// Its operations.json has Porcupine's operations, and its watch.json has requests and responses.
+bool is_etcd_report(const std::vector<JsonField>& fields) {
+  return (has_field(fields, "Input") && has_field(fields, "Output")) ||
+         (has_field(fields, "Request") && has_field(fields, "Responses"));
+}
+
 class Reader {
  public:
+  explicit Reader(const ReadOptions& options) : options_{options} {}
+
   void read_lines(Input& input) {
     trace_.operations.reserve(input.size_hint() / short_line);
     auto longest = input.preview().starts_with("{\"heddle\"") ? max_header : max_line;
     while (const auto line = input.line(std::exchange(longest, max_line))) {
       line_ = input.line_number();
       at_line(line_, [&] {
-        if (OperationFields fields; !ended_ && scan_plain_line(*line, *trace_.values, fields)) {
+        if (OperationFields fields;
+            !ended_ && !events_ && scan_plain_line(*line, *trace_.values, fields)) {
           history_.add(fields, line_);
         } else if (!trimmed(*line).empty()) {
           read_object(*line);
@@ -94,27 +121,32 @@ class Reader {
     if (!text.empty()) reject_line(line_, "more follows the array");
   }
 
-  Trace finish() && {
+  Reading finish() && {
+    if (events_) return std::move(*events_).finish();
     if (trace_.origin && !ended_) {
       reject_line(line_, "the trace lacks its last line, so it is cut short");
     }
     if (!trace_.origin && trace_.operations.empty()) throw Error{"there are no operations in it"};
     history_.finish();
-    if (!trace_.origin) return std::move(trace_);
+    if (!trace_.origin) return {std::move(trace_)};
 
     RunLines run{trace_};
     for (const auto& other : others_) {
       at_line(other.first, [&] { run.add(Record{"line", other.second}); });
     }
     run.finish();
-    return std::move(trace_);
+    return {std::move(trace_)};
   }
 
  private:
   void read_object(std::string_view text) {
     if (ended_) throw Error{"it follows the trace's last line"};
     const auto& fields = parser_.fields(text);
-    if (has_field(fields, "op")) {
+    const bool is_first = !events_ && !trace_.origin && trace_.operations.empty();
+    if (is_first && is_jepsen_event(fields)) events_.emplace(options_, trace_.values);
+    if (events_) {
+      events_->add(jepsen_event(fields), line_);
+    } else if (has_field(fields, "op")) {
       history_.add(operation_fields(fields), line_);
     } else if (has_field(fields, "heddle")) {
       if (trace_.origin || !trace_.operations.empty()) {
@@ -122,7 +154,10 @@ class Reader {
       }
       read_header(Record{"line", parser_.object()}, trace_);
     } else if (!trace_.origin) {
-      throw Error{"\"op\" is missing"};
+      throw Error{is_etcd_report(fields)
+                      ? "it seems to be a report of etcd's robustness tests, or another list of "
+                        "Porcupine's operations, which heddle does not check"
+                      : "\"op\" is missing"};
     } else if (has_field(fields, "end")) {
       read_last_line(Record{"line", parser_.object()});
     } else {
@@ -139,6 +174,8 @@ class Reader {
     }
   }
 
+  const ReadOptions& options_;
+  std::optional<JepsenEvents> events_;  // If that is what the objects are.
   Trace trace_;
   JsonParser parser_{*trace_.values};
   HistoryBuilder history_{trace_};
@@ -147,14 +184,16 @@ class Reader {
   bool ended_ = false;
 };
 
+// An EDN map starts with a keyword instead.
 bool is_json(std::string_view preview) {
   preview = trimmed(preview);
-  return trimmed(preview.substr(preview.starts_with('[') ? 1 : 0)).starts_with('{');
+  preview = trimmed(preview.substr(preview.starts_with('[') ? 1 : 0));
+  return preview.starts_with('{') && trimmed(preview.substr(1)).find_first_of(":;#,") != 0;
 }
 
-Trace read_json(Input& input) {
+Reading read_json(Input& input, const ReadOptions& options) {
   const auto start = trimmed(input.preview());
-  Reader reader;
+  Reader reader{options};
   if (start.starts_with('[') || start.starts_with("{\n") || start.starts_with("{\r\n")) {
     reader.read_spread_objects(input.rest());
   } else {
