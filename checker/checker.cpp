@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "checker/faults.hpp"
 #include "checker/linearizability/linearize.hpp"
+#include "checker/mark_orders.hpp"
 #include "checker/mpi/rules.hpp"
 #include "core/clocks.hpp"
 
@@ -59,7 +60,23 @@ Finding Checker::judge_properties(const Trace& trace) const {
       finding = {.verdict = Verdict::inconclusive,
                  .message = fmt::format("Property {} needs {}.", property.name, evidence.lacking_),
                  .property = property.name};
-    } else if (!holds) {
+      continue;
+    }
+    auto other_order = holds ? OrderSearch::found : OrderSearch::none;
+    // A machine's trace has no ranks, and its ticks are exact.
+    if (!holds && evidence.has_read_marks_ && !trace.ranks.empty()) {
+      other_order = search_mark_orders(trace, [&](const Trace& reordered) {
+        Evidence again{reordered};
+        return property.claim(again) && again.lacking_.empty();
+      });
+    }
+    if (other_order == OrderSearch::too_many) {
+      finding = {.verdict = Verdict::inconclusive,
+                 .message = fmt::format("Property {} is false as the marks are timed, but the "
+                                        "clocks allow too many other orders to try them all.",
+                                        property.name),
+                 .property = property.name};
+    } else if (other_order == OrderSearch::none) {
       return {.verdict = Verdict::violated,
               .kind = Kind::property,
               .message = evidence.sentence_.empty()

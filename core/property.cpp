@@ -17,7 +17,10 @@ std::string_view Evidence::name(const Operation& operation) const {
   return trace_->names[operation.name];
 }
 
-std::span<const Mark> Evidence::marks() const { return trace_->marks; }
+std::span<const Mark> Evidence::marks() const {
+  has_read_marks_ = true;
+  return trace_->marks;
+}
 
 std::span<const Step> Evidence::steps() {
   if (!trace_->has_steps) lacking_ = "steps, which were not recorded in full (--steps on)";

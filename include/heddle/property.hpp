@@ -22,7 +22,7 @@ class Evidence {
 
   [[nodiscard]] std::span<const Operation> operations() const;
   [[nodiscard]] std::string_view name(const Operation& operation) const;
-  // In order of time.
+  // In order of time. Where the clocks cannot tell that order, the claim is tried on each.
   [[nodiscard]] std::span<const Mark> marks() const;
   // Each actor's in its own order. `explore` tries every order of steps that conflict, but only one
   // of those that do not: to make a claim about the order of other moments, mark them.
@@ -39,6 +39,7 @@ class Evidence {
   friend class Checker;
 
   const Trace* trace_;
+  mutable bool has_read_marks_ = false;
   std::string lacking_;
   std::string sentence_;
   std::vector<std::uint32_t> witness_;
