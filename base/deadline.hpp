@@ -29,6 +29,7 @@ class Deadline {
   [[nodiscard]] Deadline within(Seconds from_now) const {
     return {from_now < left() ? from_now : left(), stop_};
   }
+  [[nodiscard]] Deadline extended(Seconds more) const { return {left() + more, stop_}; }
 
  private:
   Stopwatch since_;

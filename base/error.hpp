@@ -14,6 +14,18 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A backend has all that it needs here, and yet its workers did not start.
+class CannotStart : public Error {
+ public:
+  using Error::Error;
+};
+
+// The library under a backend is wrong. That is an `error`, however many rounds have held.
+class FaultyLibrary : public Error {
+ public:
+  using Error::Error;
+};
+
 // No such hardware, library, spec or property here: `unavailable`.
 class Unavailable : public std::runtime_error {
  public:

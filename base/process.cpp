@@ -1,10 +1,12 @@
 #include "base/process.hpp"
 
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
@@ -17,9 +19,11 @@
 namespace heddle {
 namespace {
 
-std::vector<std::string> environment_with(const std::map<std::string, std::string>& changes) {
+std::vector<std::string> environment_with(const std::map<std::string, std::string>& changes,
+                                          const std::string& withheld) {
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!withheld.empty() && std::string_view{*entry}.starts_with(withheld)) continue;
     if (!changes.contains({*entry, std::strcspn(*entry, "=")})) entries.emplace_back(*entry);
   }
   for (const auto& [name, text] : changes) entries.push_back(fmt::format("{}={}", name, text));
@@ -51,9 +55,9 @@ std::vector<pid_t> with_descendants(pid_t ancestor) {
   std::vector<pid_t> all{ancestor};
   for (std::size_t n = 0; n < all.size(); ++n) {
     std::error_code has_ended;
-    for (const auto& task :
-         std::filesystem::directory_iterator{fmt::format("/proc/{}/task", all[n]), has_ended}) {
-      std::ifstream children{task.path() / "children"};
+    for (std::filesystem::directory_iterator task{fmt::format("/proc/{}/task", all[n]), has_ended};
+         task != std::filesystem::directory_iterator{}; task.increment(has_ended)) {
+      std::ifstream children{task->path() / "children"};
       for (pid_t child = 0; children >> child;) all.push_back(child);
     }
   }
@@ -71,7 +75,7 @@ void Process::sleep_briefly() { std::this_thread::sleep_for(std::chrono::millise
 
 Process::Process(const std::vector<std::string>& command, const Options& options)
     : reach_{options.reach}, time_to_stop_{options.time_to_stop} {
-  const auto variables = environment_with(options.environment);
+  const auto variables = environment_with(options.environment, options.withheld);
   const auto environment = pointers_to(variables);
   const auto words = pointers_to(command);
 
@@ -101,6 +105,12 @@ bool Process::has_ended() const {
          info.si_pid != 0;
 }
 
+Hold Process::hold() const {
+  Hold gravest = Hold::none;
+  for (const pid_t member : with_descendants(pid_)) gravest = std::max(gravest, hold_on(member));
+  return gravest;
+}
+
 bool Process::await(const Deadline& deadline, const Pause& pause) const {
   for (; !has_ended(); pause()) {
     if (deadline.passed()) return false;
@@ -110,7 +120,10 @@ bool Process::await(const Deadline& deadline, const Pause& pause) const {
 
 Ending Process::stop(const Pause& pause) {
   if (ending_) return *ending_;
-  if (!has_ended()) send(SIGTERM);
+  if (!has_ended()) {
+    send(SIGTERM);
+    send(SIGCONT);  // One that is stopped would not hear it.
+  }
   if (!await({time_to_stop_, {}}, pause) || reach_ == Reach::group) send(SIGKILL);
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(pid_, &status, 0));
@@ -124,6 +137,38 @@ void Process::send(int signal) const {
   } else {
     kill(reach_ == Reach::group ? -pid_ : pid_, signal);
   }
+}
+
+// A pipe, since a limit on the size of files binds those in memory too.
+Captured capture(const std::vector<std::string>& command, Process::Options options,
+                 const Deadline& deadline) {
+  const Descriptor input{"/dev/null", O_RDONLY};
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw system_error("cannot start " + command.front());
+  const Descriptor output{ends[0]};
+  const Descriptor its_output{ends[1]};
+  options.input = input.number();
+  options.output = its_output.number();
+  Process process{command, options};
+
+  Captured captured;
+  const auto listen = [&](int milliseconds) {
+    pollfd waiting{output.number(), POLLIN, 0};
+    if (poll(&waiting, 1, milliseconds) <= 0) return false;
+    std::array<char, 1U << 14U> chunk{};
+    const auto size = std::max<ssize_t>(read(output.number(), chunk.data(), chunk.size()), 0);
+    captured.output.append(chunk.data(), static_cast<std::size_t>(size));
+    return size > 0;
+  };
+  for (WaitClock clock; !process.has_ended(); listen(5)) {
+    clock.tick();
+    if (!deadline.extended(clock.suspended()).passed()) continue;
+    captured.was_late = !deadline.stop().requested();
+    break;
+  }
+  captured.ending = process.stop([&] { listen(5); });
+  while (listen(0)) continue;
+  return captured;
 }
 
 }  // namespace heddle

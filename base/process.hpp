@@ -12,6 +12,7 @@
 
 #include "base/deadline.hpp"
 #include "base/error.hpp"
+#include "base/wait_clock.hpp"
 
 namespace heddle {
 
@@ -44,6 +45,7 @@ class Process {
 
   struct Options {
     std::map<std::string, std::string> environment{};  // Beside heddle's own, or in its place.
+    std::string withheld{};  // Heddle's own variables that start like this are left out.
     // The descriptors that it gets as its stdin, stdout and stderr. By default they are heddle's.
     std::optional<int> input{};
     std::optional<int> output{};
@@ -63,6 +65,8 @@ class Process {
   ~Process() { stop(); }
 
   [[nodiscard]] bool has_ended() const;
+  // The gravest on it, or on anything that it has started.
+  [[nodiscard]] Hold hold() const;
   // Returns whether it has ended.
   bool await(const Deadline& deadline, const Pause& pause = sleep_briefly) const;
   // Ends it by signals, unless it has ended already. Later calls give the same answer.
@@ -76,5 +80,15 @@ class Process {
   Seconds time_to_stop_;
   std::optional<Ending> ending_;
 };
+
+struct Captured {
+  Ending ending;
+  std::string output;  // All of stdout.
+  bool was_late = false;
+};
+
+// Runs a program without input, and stops it at the deadline, which a suspension extends.
+Captured capture(const std::vector<std::string>& command, Process::Options options,
+                 const Deadline& deadline = {});
 
 }  // namespace heddle

@@ -1,6 +1,7 @@
 #include "campaign/attempt.hpp"
 
 #include "base/error.hpp"
+#include "runtime/blame.hpp"
 
 namespace heddle {
 
@@ -20,6 +21,9 @@ std::optional<Result> attempt(const std::function<void()>& work, StopToken stop,
     finding = stop.requested()
                   ? Finding{.verdict = Verdict::inconclusive, .message = Interrupted{}.what()}
                   : Finding{.verdict = Verdict::error, .message = error.what()};
+    if (const Blame blame = blame_for_exception(); !blame.is_subjects()) {
+      finding.message += std::string{": heddle "} + blame.what.data();
+    }
   }
   const bool names_it = (' ' + finding.message).find(' ' + file + ": ") != std::string::npos;
   if (!file.empty() && !names_it) finding.message.insert(0, file + ": ");

@@ -32,8 +32,7 @@ struct Campaign {
 
   std::filesystem::path out{};  // If empty, nothing is saved.
   std::uint64_t passes_kept = 0;
-  // Told how many runs are done, a few times a second.
-  std::function<void(std::uint64_t)> progress{};
+  ProgressSink progress{};  // Counts runs.
 };
 
 // Runs rounds on a backend until one fails or the budget ends.

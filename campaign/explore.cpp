@@ -84,8 +84,13 @@ class Exploration {
                         : exhausted_.empty() ? Coverage::sampled
                                              : Coverage::bounded;
     }
-    refine(result, campaign_, *(model_.systematic ? model_.systematic : model_.sampling)(),
-           executions_of_a_candidate);
+    if (!result.finding.violated()) return result;
+    try {
+      refine(result, campaign_, *(model_.systematic ? model_.systematic : model_.sampling)(),
+             executions_of_a_candidate);
+    } catch (const std::bad_alloc&) {
+      result.notes.emplace_back("There was too little memory to shrink it.");
+    }
     return result;
   }
 
@@ -153,10 +158,19 @@ class Exploration {
     }
     std::vector<Job> done;
     done.reserve(jobs.size());
-    for (auto& job : jobs) done.push_back(job.get());
+    std::exception_ptr trouble;
+    for (auto& job : jobs) {
+      try {
+        done.push_back(job.get());
+      } catch (...) {
+        if (!trouble) trouble = std::current_exception();
+      }
+    }
     std::ranges::sort(done, {}, &Job::failed_at);
     for (Job& job : done) tally_.merge(std::move(*job.tally));
-    return std::ranges::all_of(done, &Job::finished);
+    // What one job has found does not depend on another's trouble.
+    if (trouble && !tally_.failure()) std::rethrow_exception(trouble);
+    return !trouble && std::ranges::all_of(done, &Job::finished);
   }
 
   struct Job {
@@ -175,7 +189,7 @@ class Exploration {
       const Verdict verdict = job.tally->add(trace);
       if (job.tally->failure()) note_failure(job.failed_at = mine);
       if (reports && campaign_.progress && job.tally->runs() % 1024 == 0) {
-        campaign_.progress(tally_.runs() + job.tally->runs() * campaign_.jobs);
+        campaign_.progress({tally_.runs() + job.tally->runs() * campaign_.jobs});
       }
       return verdict == Verdict::holds && mine < first_failure_ ? Flow::go_on : Flow::stop;
     };

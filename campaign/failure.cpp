@@ -28,6 +28,7 @@ std::optional<Trace> confirm(const Trace& suspect, Runner& runner, const Shrinki
 void refine(Result& result, const Campaign& campaign, Runner& runner,
             std::span<const std::uint64_t> tries) {
   if (!result.finding.violated() || !result.trace) return;
+  if (campaign.progress) campaign.progress({.left = campaign.shrink_time, .stage = "shrinking"});
   Checker checker{campaign.criteria};
   const Finding first = result.finding;
   const Scenario original = result.trace->scenario;
@@ -51,7 +52,7 @@ void refine(Result& result, const Campaign& campaign, Runner& runner,
                      .value_or(*result.trace);
     }
     smallest = runner.simplify(smallest, fails, campaign.stop);
-  } catch (const std::runtime_error& error) {
+  } catch (const std::exception& error) {
     result.notes.push_back(std::string{"Shrinking stopped early: "} + error.what());
   }
   const bool has_changed =

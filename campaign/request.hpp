@@ -3,13 +3,13 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/deadline.hpp"
+#include "base/progress.hpp"
 #include "heddle/settings.hpp"
 
 namespace heddle {
@@ -51,8 +51,7 @@ struct RunRequest {
   // What it leaves.
   std::optional<std::filesystem::path> out{};
   std::uint64_t passes_kept = 0;
-  // Told how many runs are done, a few times a second.
-  std::function<void(std::uint64_t)> progress{};
+  ProgressSink progress{};
 
   [[nodiscard]] std::filesystem::path out_folder() const { return out.value_or("heddle-out"); }
   // Without a seed, each call gives a new one.

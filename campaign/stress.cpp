@@ -27,9 +27,12 @@ class Stress {
 
   Result run() {
     std::string shortfall;
+    if (campaign_.progress) campaign_.progress({.stage = "starting"});
     try {
       for (std::uint64_t index = 0; !is_over(); ++index) run_batch(index);
-    } catch (const std::runtime_error& error) {
+    } catch (const FaultyLibrary&) {
+      throw;
+    } catch (const std::exception& error) {
       if (tally_.runs() == 0) throw;
       shortfall = fmt::format("The run broke off: {}", error.what());
     }
@@ -54,8 +57,22 @@ class Stress {
   }
 
  private:
+  [[nodiscard]] Deadline deadline() const { return deadline_.extended(backend_.time_lost()); }
+
+  void report_progress() const {
+    Progress progress{tally_.runs()};
+    if (campaign_.runs) {
+      progress = at_this_rate(tally_.runs(), *campaign_.runs,
+                              since_start_.elapsed() - backend_.time_lost());
+    }
+    if (campaign_.time || !campaign_.runs) {
+      progress.left = std::min(progress.left.value_or(Seconds::max()), deadline().left());
+    }
+    campaign_.progress(progress);
+  }
+
   [[nodiscard]] bool is_over() const {
-    return tally_.failure() || !backend_.usable() || deadline_.passed() ||
+    return tally_.failure() || !backend_.usable() || deadline().passed() ||
            (!suspect_ && campaign_.runs && tally_.runs() >= *campaign_.runs);
   }
 
@@ -79,19 +96,20 @@ class Stress {
       } else {
         tally_.add(trace);
       }
+      if (campaign_.progress) report_progress();
       if (is_suspect(trace)) suspect_ = trace.scenario;
       const bool has_enough = campaign_.runs && tally_.runs() >= *campaign_.runs;
       return suspect_ || tally_.failure() || has_enough ? Flow::stop : Flow::go_on;
     };
-    backend_.run({scenarios, repeats, derive(campaign_.seed, ~index), deadline_, patience_}, sink);
+    backend_.run({scenarios, repeats, derive(campaign_.seed, ~index), deadline(), patience_}, sink);
     if (suspect_) patience_ = std::min(10 * patience_, Fault::full_patience);
-    if (campaign_.progress) campaign_.progress(tally_.runs());
   }
 
   const Campaign& campaign_;
   Runner& backend_;
   Deadline deadline_{campaign_.time.value_or(campaign_.runs ? Seconds::max() : usual_stress_time),
                      campaign_.stop};
+  Stopwatch since_start_;
   Tally tally_;
   std::uint32_t patience_ = 1;
   std::optional<Scenario> suspect_;

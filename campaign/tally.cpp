@@ -27,7 +27,7 @@ Verdict Tally::add(const Trace& trace) {
     try {
       save_trace(trace, campaign_.out);
       ++passes_saved_;
-    } catch (const Error& error) {
+    } catch (const std::exception& error) {
       notes_.push_back(std::string{"Not every passing trace was kept: "} + error.what() + '.');
     }
   }
@@ -79,16 +79,20 @@ Result Tally::result_with_sightings(const std::string& shortfall) {
   return result;
 }
 
-void present(Result& result, Trace trace, Checker& checker, const Campaign& campaign) {
+void save_evidence(Result& result, const Trace& trace, const std::filesystem::path& out) {
   const auto earlier = result.saved;
   try {
-    if (!campaign.out.empty()) result.saved = save_trace(trace, campaign.out);
+    if (!out.empty()) result.saved = save_trace(trace, out);
     std::error_code left_behind;
     if (result.saved != earlier) std::filesystem::remove(earlier, left_behind);
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     result.notes.push_back(std::string{earlier.empty() ? "The trace" : "The shrunk trace"} +
                            " was not saved: " + error.what() + '.');
   }
+}
+
+void present(Result& result, Trace trace, Checker& checker, const Campaign& campaign) {
+  save_evidence(result, trace, campaign.out);
   result.finding = checker.check(trace);
   result.origin = trace.origin;
   result.actors = trace.scenario.actors.size();

@@ -50,8 +50,10 @@ class Tally {
   std::optional<Trace> doubt_;
 };
 
-// Makes `trace` the evidence of `result`, and saves it in place of any before it. A full disk costs
-// only the file.
+// Saves the trace of `result` in place of any before it. A full disk costs only the file.
+void save_evidence(Result& result, const Trace& trace, const std::filesystem::path& out);
+
+// Makes `trace` the evidence of `result`, and saves it.
 void present(Result& result, Trace trace, Checker& checker, const Campaign& campaign);
 
 // Why a campaign stopped early: an interrupt, or else `limit`.

@@ -20,6 +20,12 @@ bool is_suspicion(const Fault& fault) {
 // Another actor was still at work in the second half of the wait, so it was slow or unfair, and
 // more patience might have been rewarded.
 bool is_excused(const Trace& trace, const Fault& fault) {
+  // A loop that heddle was not told of may have waited for an actor that was stalled.
+  if (fault.type == Type::hang && !fault.operations.empty() && !trace.ranks.empty()) {
+    return std::ranges::any_of(trace.operations, [&](const Operation& operation) {
+      return !operation.pending() && operation.returned > fault.time;
+    });
+  }
   if (fault.type != Type::gave_up) return false;
   const Time halfway{std::midpoint(number(fault.since), number(fault.time))};
   const auto returns_late = [&](const Operation& operation) {
@@ -40,14 +46,14 @@ int rank_of(const Fault& fault) {
     case Type::data_race:
     case Type::check:
     case Type::crash: return 1;
-    case Type::hang: return 2;
+    case Type::hang: return fault.site.line == 0 ? 2 : 4;  // With a site, it was taking steps.
     case Type::limit:
     case Type::killed: return 3;
     case Type::blocked:
     case Type::livelock:
     case Type::gave_up: break;
   }
-  return 4;
+  return 5;
 }
 
 // Whoever gives up first may abandon a lock, so those who give up later prove nothing.
@@ -85,7 +91,8 @@ std::string sentence_for(const Trace& trace, const Fault& fault) {
   }
   if (fault.site.line != 0) sentence += fmt::format(" ({})", describe(fault.site));
   if (is_excused(trace, fault)) {
-    return sentence + ", while others were still at work (--set patience-ms).";
+    return sentence + ", while others were still at work" +
+           (fault.type == Type::gave_up ? " (--set patience-ms)." : ".");
   }
   if (is_suspicion(fault)) {
     return sentence +

@@ -7,6 +7,7 @@
 
 #include "cli/command_line.hpp"
 #include "cli/interrupts.hpp"
+#include "cli/process_state.hpp"
 
 namespace heddle::cli {
 
@@ -19,6 +20,7 @@ std::vector<Command> commands() {
 }
 
 void set_up(const Command& command, const Arguments& arguments) {
+  prepare_process();
   if (!spdlog::get("heddle")) spdlog::set_default_logger(spdlog::stderr_logger_mt("heddle"));
   spdlog::set_level(arguments.has("--verbose") ? spdlog::level::debug : spdlog::level::warn);
   if (command.can_stop) catch_interrupts();
@@ -28,7 +30,9 @@ int run_program(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
   // Known before the rest is parsed, so that a mistake there is JSON too.
   const auto own_end = std::ranges::find(words, "--");
-  Output output{argv[0], std::find(words.begin(), own_end, "--json") != own_end};
+  const bool as_json = std::find(words.begin(), own_end, "--json") != own_end;
+  own_process(as_json);
+  Output output{argv[0], as_json};
   output.attempt([&] {
     const auto table = commands();
     const CommandLine line = parse_command_line(table, words);

@@ -17,12 +17,6 @@
 namespace heddle::cli {
 namespace {
 
-// A closed pipe or a full disk must not change the exit code, which is the verdict.
-void put(std::FILE* stream, const std::string& text) {
-  std::fwrite(text.data(), 1, text.size(), stream);
-  std::fflush(stream);
-}
-
 // COLUMNS overrules the terminal, as POSIX has it.
 std::optional<std::size_t> terminal_width() {
   const char* columns = std::getenv("COLUMNS");
@@ -45,6 +39,10 @@ void Output::report(Result result, TextStyle style) {
   const auto since = std::exchange(since_result_, {}).elapsed();
   if (result.seconds == 0) result.seconds = since.count();
   count(result.finding.verdict);
+  if (auto cause = interrupt_cause();
+      !cause.empty() && result.finding.verdict == Verdict::inconclusive) {
+    result.notes.push_back(std::move(cause));
+  }
   if (as_json_) return print(result_json(result), "");
   style.colour = has_colour();
   style.width = terminal_width().value_or(style.width);
@@ -55,7 +53,6 @@ void Output::report(Result result, TextStyle style) {
 }
 
 void Output::print(const std::string& json, const std::string& text) {
-  clear_progress();
   put(stdout, !as_json_ ? text : json.empty() ? "" : json + '\n');
 }
 
@@ -65,24 +62,22 @@ void Output::attempt(const std::function<void()>& work, const std::string& file)
   if (as_json_) return report(*failure);
   const Finding& finding = failure->finding;
   count(finding.verdict);
-  clear_progress();
-  put(stderr,
-      fmt::format("heddle: {}: {}\n", name_of(finding.verdict), printable(finding.message)));
+  const auto cause = interrupt_cause();
+  put(stderr, fmt::format("heddle: {}: {}{}{}\n", name_of(finding.verdict),
+                          printable(finding.message), cause.empty() ? "" : " ", cause));
 }
 
-std::function<void(std::uint64_t)> Output::progress(const char* noun) {
+ProgressSink Output::progress(const char* noun) {
   if (isatty(STDERR_FILENO) == 0) return {};
-  return [this, noun](std::uint64_t count) {
-    if (since_progress_.elapsed() < Seconds{0.2}) return;
-    since_progress_ = {};
-    shows_progress_ = true;
-    put(stderr,
-        fmt::format("\r{}, {:.0f} s\x1b[K", counted(count, noun), since_result_.elapsed().count()));
-  };
+  progress_.emplace(noun);
+  return [this](const Progress& progress) { progress_->update(progress); };
 }
 
-void Output::clear_progress() {
-  if (std::exchange(shows_progress_, false)) put(stderr, "\r\x1b[K");
+// A closed pipe or a full disk must not change the exit code, which is the verdict.
+void Output::put(std::FILE* stream, const std::string& text) {
+  const auto hidden = progress_ ? progress_->hide() : std::unique_lock<std::mutex>{};
+  std::fwrite(text.data(), 1, text.size(), stream);
+  std::fflush(stream);
 }
 
 }  // namespace heddle::cli

@@ -1,11 +1,14 @@
 // Where results go, and the exit code that they add up to.
 #pragma once
 
+#include <cstdio>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "base/deadline.hpp"
 #include "campaign/commands.hpp"
+#include "cli/progress_line.hpp"
 #include "core/finding.hpp"
 #include "report/text.hpp"
 
@@ -25,8 +28,8 @@ class Output {
   // Runs `work`, and reports an exception as a result about `file`.
   void attempt(const std::function<void()>& work, const std::string& file = "");
 
-  // Shows a running count on a terminal.
-  std::function<void(std::uint64_t)> progress(const char* noun);
+  // On a terminal, shows how far along the command is from now on. Elsewhere it is null.
+  ProgressSink progress(const char* noun);
 
   static bool has_colour();
   [[nodiscard]] const std::string& program() const { return program_; }
@@ -35,14 +38,13 @@ class Output {
   [[nodiscard]] int exit_code() const { return static_cast<int>(verdict_); }
 
  private:
-  void clear_progress();
+  void put(std::FILE* stream, const std::string& text);
 
   std::string program_;
   bool as_json_;
   Verdict verdict_ = Verdict::holds;
   Stopwatch since_result_;
-  Stopwatch since_progress_;
-  bool shows_progress_ = false;
+  std::optional<ProgressLine> progress_;
   bool needs_gap_ = false;
 };
 

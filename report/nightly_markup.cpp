@@ -99,7 +99,8 @@ void add_troubles(Node body, const NightlyReport& run) {
 
 std::string nightly_junit(const NightlyReport& run) {
   pugi::xml_document document;
-  Node suite = add(add(document, "testsuites"), "testsuite", "", {{"name", run.folder.filename()}});
+  // GitLab knows a test from one run to the next by its suite's name too.
+  Node suite = add(add(document, "testsuites"), "testsuite", "", {{"name", "heddle"}});
   std::map<std::string, int> counts{{"failure", 0}, {"error", 0}, {"skipped", 0}};
   for (const CellReport& cell : run.cells) {
     const Node test = add(suite, "testcase", "",

@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <cerrno>
+#include <optional>
+
 #include "base/text.hpp"
+#include "runtime/blame.hpp"
 
 namespace heddle {
 
@@ -17,15 +21,14 @@ void CheckedPort::bind(const Instance& instance, Route route, Actor self, std::u
 }
 
 Reply CheckedPort::invoke(const detail::Method& method, const Invocation& call) {
-  std::string what;
+  std::optional<Blame> blame;
+  errno = 0;  // A shortage before the operation is no excuse for a crash in it.
   try {
     return method.invoke(state_.data(), *this, call.arguments);
-  } catch (const std::exception& error) {
-    what = std::string{"threw an exception: "} + error.what();
   } catch (...) {
-    what = "threw an exception";
+    blame = blame_for_exception();
   }
-  stop(Fault::Type::crash, std::move(what), {});
+  stop(blame->type, blame->what.data(), {});
   return {};
 }
 

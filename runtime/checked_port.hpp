@@ -34,7 +34,7 @@ class CheckedPort : public detail::Port {
   // Readies the actor for a round.
   void bind(const Instance& instance, Route route, Actor self, std::uint32_t count);
 
-  // Makes an operation. An exception that escapes from it stops the actor as a crash.
+  // Makes an operation. An exception that escapes from it stops the actor.
   Reply invoke(const detail::Method& method, const Invocation& call);
   [[nodiscard]] std::span<const std::int64_t> items_of(Reply reply) const;
 

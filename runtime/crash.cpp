@@ -1,24 +1,21 @@
 #include "runtime/crash.hpp"
 
 #include <boost/stacktrace/stacktrace.hpp>
+#include <cstdlib>
 
 namespace heddle {
 
-const char* crash_description(int signal) {
-  switch (signal) {
-    case SIGSEGV: return "crashed with a segmentation fault";
-    case SIGBUS: return "crashed with a bus error";
-    case SIGFPE: return "crashed with an arithmetic error";
-    case SIGABRT: return "aborted";
-    default: return "crashed with an illegal instruction";
-  }
+void handle_signal(int signal, void (*handler)(int, siginfo_t*, void*)) {
+  struct sigaction action {};
+  action.sa_sigaction = handler;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
+  sigaction(signal, &action, nullptr);
 }
 
-void handle_signal(int signal, void (*handler)(int)) {
-  struct sigaction action {};
-  action.sa_handler = handler;
-  action.sa_flags = SA_ONSTACK | SA_NODEFER | SA_RESTART;
-  sigaction(signal, &action, nullptr);
+void die_of(int signal) {
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+  std::_Exit(128 + signal);
 }
 
 SignalStack::SignalStack() {

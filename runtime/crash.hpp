@@ -1,21 +1,20 @@
 // What a runner needs to outlive, or at least describe, a protocol that crashes.
 #pragma once
 
-#include <array>
 #include <csignal>
 #include <cstddef>
 #include <memory>
 #include <string>
 
+#include "runtime/blame.hpp"
+
 namespace heddle {
 
-inline constexpr std::array crash_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
-
-// "aborted", or "crashed with a segmentation fault". Safe in a signal handler.
-const char* crash_description(int signal);
-
 // The handler runs on the thread's SignalStack, and need not return.
-void handle_signal(int signal, void (*handler)(int));
+void handle_signal(int signal, void (*handler)(int, siginfo_t*, void*));
+
+// Ends the process as if the signal had no handler.
+[[noreturn]] void die_of(int signal);
 
 // Lets this thread handle a signal even when its own stack has overflowed.
 class SignalStack {

@@ -34,6 +34,10 @@ class Runner {
   // How many rounds of one scenario cost hardly more than one.
   [[nodiscard]] virtual std::uint64_t rounds_at_once() const { return 1; }
 
+  // How long it has spent starting, or suspended. It extends a batch's deadline by what it loses
+  // during that batch.
+  [[nodiscard]] virtual Seconds time_lost() const { return {}; }
+
   // Whether `run` may be called again.
   [[nodiscard]] virtual bool usable() const { return true; }
 

@@ -24,9 +24,9 @@ MAY_USE: dict[str, list[str]] = {
     "model/": RUNTIME,
     "stress/": [*RUNTIME, "traces/journal/"],
     "stress/record/": ["traces/journal/", "heddle/record.h"],
-    "stress/watch/preload/": ["traces/journal/"],
+    "stress/watch/preload/": ["traces/journal/", "stress/backends/mpi/fabric/refusal.hpp"],
     "traces/": CORE,
-    "traces/journal/": [],
+    "traces/journal/": ["base/death.hpp"],
     "checker/": CORE,
     "report/": CORE,
     "campaign/": [

@@ -138,7 +138,9 @@ void check_files(const std::vector<std::string>& paths, const RunRequest& reques
       for (auto n = next++; n < tasks.size(); n = next++) std::exchange(tasks[n], {})();
     });
   }
+  const Stopwatch spent;
   for (std::size_t n = 0; n < files.size(); ++n) {
+    if (request.progress) request.progress(at_this_rate(n, files.size(), spent.elapsed()));
     if (threads.empty()) std::exchange(tasks[n], {})();
     sink(files[n], results[n]);
   }

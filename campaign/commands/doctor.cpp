@@ -15,6 +15,8 @@ Diagnosis diagnose(const Backend& backend, const Settings& settings,
     return {backend.name, backend.diagnose(settings, options)};
   } catch (const Unavailable& error) {
     return {backend.name, std::nullopt, error.what(), backend.fix};
+  } catch (const CannotStart& error) {
+    return {backend.name, std::nullopt, error.what(), backend.fix};
   }
 }
 

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "campaign/commands.hpp"
 #include "campaign/prepare.hpp"
+#include "campaign/tally.hpp"
 #include "checker/faults.hpp"
 #include "core/action.hpp"
 #include "core/settings.hpp"
@@ -14,7 +15,6 @@
 #include "frontends/litmus/reader.hpp"
 #include "model/engine/engine.hpp"
 #include "model/model.hpp"
-#include "traces/writer.hpp"
 
 namespace heddle {
 namespace {
@@ -194,7 +194,7 @@ void answer_litmus(const std::string& file, const RunRequest& request, const Res
     if (request.stop.requested()) throw Interrupted{};
     if (request.settings.entries().contains("fairness")) test.claim = Claim::terminates;
     Result result = answer(test, origin, {request.time.value_or(usual_litmus_time), request.stop});
-    if (result.trace && !out.empty()) result.saved = save_trace(*result.trace, out);
+    if (result.trace) save_evidence(result, *result.trace, out);
     sink(std::move(result));
   }
 }

@@ -9,11 +9,12 @@
 #include "base/text.hpp"
 #include "campaign/commands.hpp"
 #include "campaign/prepare.hpp"
+#include "campaign/tally.hpp"
+#include "campaign/watch_endings.hpp"
 #include "checker/checker.hpp"
 #include "core/settings.hpp"
 #include "stress/watch/driver/driver.hpp"
 #include "traces/mpi/merge.hpp"
-#include "traces/writer.hpp"
 
 namespace heddle {
 namespace {
@@ -74,34 +75,34 @@ bool can_be_judged_live(const mpi::Job& job) {
 }
 
 // A program that waits is stopped soon if it has broken a rule, and otherwise only after `hang-ms`.
-std::optional<Fault> suspect(const watch::Watch& watch, Seconds quiet) {
+std::optional<Fault> suspect(const watch::Watch& watch, const WaitClock& quiet) {
   mpi::Job job{watch.journals};
-  if (!job.is_waiting() || !can_be_judged_live(job)) return std::nullopt;
-  if (verdict_on(job, watch.origin, {}).finding.violated())
+  if (!can_be_judged_live(job)) return std::nullopt;
+  if (job.is_waiting() && verdict_on(job, watch.origin, {}).finding.violated())
     return Fault{Fault::Type::killed, "The program was stopped, as all its ranks waited"};
-  const bool has_threads = std::ranges::any_of(
-      job.journals, [](const auto& rank) { return rank.second.joined->has_threads != 0; });
-  if (has_threads || quiet < std::chrono::milliseconds{watch.origin.settings.integer("hang-ms")})
-    return std::nullopt;
-  return Fault{Fault::Type::hang,
-               fmt::format("Every rank waited inside MPI for {:.0f} s (--set hang-ms), with no "
-                           "rule broken. The last call of each is marked",
-                           quiet.count())};
+  return standstill_of(job, quiet,
+                       std::chrono::milliseconds{watch.origin.settings.integer("hang-ms")});
+}
+
+Error nothing_watched(const Ending& ending, const fs::path& journals) {
+  if (!fs::exists(journals)) return Error{"the folder " + journals.string() + " has gone"};
+  watch::ensure_room(journals);
+  if (!ending.succeeded()) {
+    return Error{fmt::format("the command {} before any process of it had got through MPI_Init",
+                             ending.describe())};
+  }
+  return Error{fmt::format(
+      "the command ended, and no process of it left a journal in {}. A rank that got through "
+      "MPI_Init and could not write there has said so. Otherwise a host does not see heddle's "
+      "libraries, or the program does not load the MPI that heddle was built with",
+      journals.string())};
 }
 
 Result conclude(mpi::Job& job, const Origin& origin, std::optional<Fault> fault,
                 const fs::path& out) {
-  if (!fault && !job.is_finished() && job.gap().empty()) {
-    fault = {Fault::Type::crash,
-             "A rank ended without MPI_Finalize. The last call of each is marked"};
-  }
   look_up(job.sites);
   Result result = verdict_on(job, origin, fault ? std::vector{*fault} : std::vector<Fault>{});
-  try {
-    result.saved = save_trace(*result.trace, out);
-  } catch (const Error& error) {
-    result.notes.push_back(fmt::format("The trace was not saved: {}.", error.what()));
-  }
+  save_evidence(result, *result.trace, out);
   return result;
 }
 
@@ -127,32 +128,25 @@ Result watch_program(const std::vector<std::string>& command, const RunRequest& 
                            request.delays.value_or(false),
                            {request.time.value_or(Seconds::max()), request.stop},
                            journals.folder};
-  auto [fault, ending] = watch::run(watch, {[&] { return mpi::progress_in(journals.folder); },
-                                            [&](Seconds quiet) { return suspect(watch, quiet); }});
+  auto [fault, ending] =
+      watch::run(watch, {[&] { return mpi::progress_in(journals.folder); },
+                         [&](const WaitClock& quiet) { return suspect(watch, quiet); }});
   mpi::Job job{journals.folder};
   if (job.journals.empty()) {
     if (request.stop.requested()) throw Interrupted{};
-    throw Error{
-        fmt::format("the command {}, and no process of it got through MPI_Init under watch; a "
-                    "program must link dynamically to the MPI that heddle was built with",
-                    ending.succeeded() ? "ended" : ending.describe())};
+    if (fault)
+      return {.finding = {.verdict = Verdict::inconclusive, .message = fault->message + '.'}};
+    throw nothing_watched(ending, journals.folder);
   }
-  if (!fault && !ending.succeeded()) {
-    fault = {
-        Fault::Type::crash,
-        fmt::format("The program {}, with no rule broken. The last call of each rank is marked",
-                    ending.describe())};
-  }
-  return conclude(job, origin, fault, out);
+  return conclude(job, origin, fault ? fault : ending_of(job, ending), out);
 }
 
 Result recover_watch(const fs::path& folder) {
   mpi::Job job{folder};
   if (job.journals.empty()) throw Error{"its journals are empty"};
-  return conclude(job, {},
-                  Fault{Fault::Type::killed,
-                        "The watch was killed, and nothing that is left of it breaks a rule"},
-                  folder.parent_path());
+  const Fault killed{Fault::Type::killed,
+                     "The watch was killed, and nothing that is left of it breaks a rule"};
+  return conclude(job, {}, killed, folder.parent_path());
 }
 
 }  // namespace heddle

@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "campaign/nightly/logged_run.hpp"
 #include "campaign/nightly/stored_json.hpp"
+#include "campaign/nightly/summary.hpp"
 #include "core/names.hpp"
 
 namespace heddle::nightly {
@@ -22,6 +23,7 @@ namespace fs = std::filesystem;
 constexpr Seconds time_to_launch{180};
 constexpr Seconds time_to_check{90};
 constexpr double share_of_a_precedent = 0.25;
+constexpr std::size_t room_for_a_result = 1024;  // It takes a whole block.
 
 // One line of --json.
 struct Answer {
@@ -54,9 +56,10 @@ class CellAttempt {
   CellAttempt(const NightlyRun& run, std::size_t index, StopToken stop)
       : run_{run}, stop_{stop}, cell_{run.cells.at(index)}, folder_{run.folder_of(index)} {}
 
-  void run() {
+  void run(std::optional<std::string>& unsaved) {
     fs::create_directories(folder_);
     fs::remove(folder_ / files::result);
+    write_file(folder_ / files::room, std::string(room_for_a_result, ' '));
     Answer answer = salvage();
     Seconds time = cell_.time;
     if (!answer.verdict && fs::exists(folder_ / files::precedent)) {
@@ -69,12 +72,29 @@ class CellAttempt {
     if (!answer.verdict) answer = run_on(cell_.size, time);
     if (!answer.verdict) answer = salvage();
     if (!answer.verdict) return;
-    write_file(folder_ / files::result, answer.json + '\n');
+    unsaved = answer.json;
+    save(answer.json + '\n');
+    unsaved.reset();
+    make_page(answer);
+  }
+
+  void make_page(const Answer& answer) {
     if (answer.verdict != Verdict::violated || answer.trace.empty()) return;
     ask({"show", answer.trace, "--html", folder_ / files::page}, time_to_check);
   }
 
  private:
+  // Into the file that was made for it, since the disk may have filled.
+  void save(const std::string& result) const {
+    const auto room = folder_ / files::room;
+    std::ofstream file{room, std::ios::in | std::ios::binary};
+    file << result;
+    file.close();
+    if (!file) throw system_error("cannot write " + (folder_ / files::result).string());
+    fs::resize_file(room, result.size());
+    fs::rename(room, folder_ / files::result);
+  }
+
   Answer run_on(const Words& scenarios, Seconds time) {
     Words words = with_time(run_, cell_, scenarios, time);
     words.push_back("--out=" + (folder_ / files::traces).string());
@@ -96,14 +116,14 @@ class CellAttempt {
     words.insert(words.begin(), own_binary());
     words.emplace_back("--json");
     note("$ " + shell_line(words));
-    const LoggedRun exit = run_logged(words, folder_ / files::log, {limit, stop_});
+    const Captured exit = run_logged(words, folder_ / files::log, {limit, stop_});
     Answer answer;
     std::istringstream lines{exit.output};
     for (std::string line; answer.verdict != Verdict::violated && std::getline(lines, line);) {
       if (Answer one = answer_in(line); one.verdict) answer = std::move(one);
     }
     if (!answer.verdict || exit.was_late)
-      note(fmt::format("heddle {} {}.", words[1], exit.describe()));
+      note(fmt::format("heddle {} {}.", words[1], describe(exit)));
     return answer;
   }
 
@@ -149,10 +169,19 @@ bool is_finished(const NightlyRun& run, std::size_t cell) {
   return verdict == Verdict::holds || verdict == Verdict::violated;
 }
 
-void run_cell(const NightlyRun& run, std::size_t cell, StopToken stop) {
+void make_pages(const NightlyRun& run, StopToken stop) {
+  for (std::size_t cell = 0; cell < run.cells.size(); ++cell) {
+    const CellReport report = report_on(run, cell);
+    if (report.kind.empty() || report.trace.empty() || !report.page.empty()) continue;
+    CellAttempt{run, cell, stop}.make_page({"", Verdict::violated, run.folder / report.trace});
+  }
+}
+
+void run_cell(const NightlyRun& run, std::size_t cell, StopToken stop,
+              std::optional<std::string>& unsaved) {
   if (is_finished(run, cell)) return;
   require_same_binary(run);
-  CellAttempt{run, cell, stop}.run();
+  CellAttempt{run, cell, stop}.run(unsaved);
 }
 
 }  // namespace heddle::nightly

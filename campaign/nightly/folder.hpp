@@ -10,6 +10,7 @@ namespace heddle::nightly {
 // In a cell's folder.
 namespace files {
 constexpr const char* result = "result.json";
+constexpr const char* room = ".room";  // Holds the disk space for the result.
 constexpr const char* page = "page.html";
 constexpr const char* log = "log";
 constexpr const char* traces = "traces";

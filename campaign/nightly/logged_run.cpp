@@ -1,30 +1,23 @@
 #include "campaign/nightly/logged_run.hpp"
 
-#include <fmt/format.h>
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <fstream>
 
 #include "base/descriptor.hpp"
-#include "base/file.hpp"
 
 namespace heddle::nightly {
 
-LoggedRun run_logged(const Words& command, const std::filesystem::path& log,
-                     const Deadline& deadline) {
-  const Descriptor input{"/dev/null", O_RDONLY};
-  const Descriptor output{memfd_create("stdout", MFD_CLOEXEC)};
+std::string describe(const Captured& run) {
+  return run.was_late ? "ran far past its time, and was ended" : run.ending.describe();
+}
+
+Captured run_logged(const Words& command, const std::filesystem::path& log,
+                    const Deadline& deadline, const std::string& withheld) {
   const Descriptor errors{log, O_WRONLY | O_CREAT | O_APPEND};
   // Longer than heddle itself takes to give up after an interrupt.
-  Process process{command,
-                  {.input = input.number(),
-                   .output = output.number(),
-                   .errors = errors.number(),
-                   .time_to_stop = Seconds{40}}};
-  const bool was_late = !process.await(deadline) && !deadline.stop().requested();
-  const Ending ending = process.stop();
-  return {ending, read_file(fmt::format("/proc/self/fd/{}", output.number())), was_late};
+  return capture(command,
+                 {.withheld = withheld, .errors = errors.number(), .time_to_stop = Seconds{40}},
+                 deadline);
 }
 
 std::string end_of(const std::filesystem::path& log) {

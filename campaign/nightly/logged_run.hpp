@@ -9,19 +9,13 @@
 
 namespace heddle::nightly {
 
-struct LoggedRun {
-  Ending ending;
-  std::string output;  // All of stdout.
-  bool was_late = false;
+// Such as "exited with status 1".
+std::string describe(const Captured& run);
 
-  [[nodiscard]] std::string describe() const {
-    return was_late ? "ran far past its time, and was ended" : ending.describe();
-  }
-};
-
-// Its stderr is appended to `log`. When the deadline passes, the program is stopped.
-LoggedRun run_logged(const Words& command, const std::filesystem::path& log,
-                     const Deadline& deadline);
+// Its stderr is appended to `log`. When the deadline passes, the program is stopped. It does not
+// get heddle's variables that start with `withheld`.
+Captured run_logged(const Words& command, const std::filesystem::path& log,
+                    const Deadline& deadline, const std::string& withheld = "");
 
 // The last lines of a log, if there is one.
 std::string end_of(const std::filesystem::path& log);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -70,6 +71,8 @@ struct NightlyRun {
   std::vector<Cell> cells{};
   std::vector<Waiver> waivers{};
   std::vector<Precedent> precedents{};
+  // By cell, the results that the folder had no room for.
+  std::map<std::size_t, std::string> unsaved{};
 
   [[nodiscard]] std::string name() const { return folder.filename(); }
   [[nodiscard]] std::filesystem::path folder_of(std::size_t cell) const;

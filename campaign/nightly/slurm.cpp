@@ -23,6 +23,8 @@ namespace fs = std::filesystem;
 // Slurm's MaxArraySize is 1001 by default, and bounds the indices.
 constexpr std::size_t longest_array = 1000;
 constexpr int most_failed_polls = 20;
+// Of a site's wrapper that finds no Slurm, or of a loader that finds no library.
+constexpr int status_of_not_found = 127;
 
 std::string job_name(const NightlyRun& run) { return "heddle-" + run.name(); }
 
@@ -36,8 +38,18 @@ std::string output_option(const NightlyRun& run, const char* pattern) {
   return fmt::format("--output={}/{}.log", folder, pattern);
 }
 
+// A job inherits `module` from a user's shell, but not from cron. A login shell defines it, and
+// may set the path anew.
+constexpr const char* login_shell =
+    R"(if ! declare -F module >/dev/null && ! shopt -q login_shell; then
+  HEDDLE_PATH=$PATH exec /bin/bash -l "$0"
+fi
+PATH=${HEDDLE_PATH:+$HEDDLE_PATH:}$PATH
+)";
+
 std::string script_start(const NightlyRun& run, const Allocation& allocation) {
-  std::string script = "#!/bin/bash\nset -e\n";
+  auto script =
+      fmt::format("#!/bin/bash\n{}set -e\n", allocation.prologue.empty() ? "" : login_shell);
   if (!allocation.prologue.empty()) script += allocation.prologue + '\n';
   for (const auto& [name, text] : run.environment)
     script += fmt::format("export {}={}\n", name, shell_quote(text));
@@ -64,21 +76,24 @@ Job array_of(const NightlyRun& run, const std::vector<std::size_t>& cells) {
                           shell_line({own_binary(), "nightly", "--resume", run.folder, "--cell"}))};
 }
 
-// These commands are short, and are not cut off by an interrupt: scancel follows one.
-std::string ask(const NightlyRun& run, const Words& command) {
+// These commands are short, and are not cut off by an interrupt: scancel follows one. Variables
+// that start with `filters`, such as SQUEUE_PARTITION, would hide some of the jobs from them.
+std::string ask(const NightlyRun& run, const Words& command, const std::string& filters = "") {
   const auto log = run.folder / "slurm" / (command.front() + ".stderr");
   fs::create_directories(log.parent_path());
   fs::remove(log);
   try {
-    const LoggedRun done = run_logged(command, log, {});
+    const Captured done = run_logged(command, log, {}, filters);
     if (done.ending.succeeded()) return done.output;
-    throw Error{fmt::format("{} {}\n{}", command.front(), done.describe(), end_of(log))};
+    const auto failure = fmt::format("{} {}\n{}", command.front(), describe(done), end_of(log));
+    if (done.ending.status == status_of_not_found) throw Unavailable{failure};
+    throw Error{failure};
   } catch (const CannotRun&) {
     throw Unavailable{fmt::format("Slurm's {} is not on the path", command.front())};
   }
 }
 
-void cancel(const NightlyRun& run) { ask(run, {"scancel", "--name=" + job_name(run)}); }
+void cancel(const NightlyRun& run) { ask(run, {"scancel", "--name=" + job_name(run)}, "SCANCEL_"); }
 
 }  // namespace
 
@@ -134,11 +149,12 @@ Words submit(const NightlyRun& run, const std::vector<Job>& jobs) {
 
 bool is_queued(const NightlyRun& run) {
   if (!fs::exists(ids_file(run))) return false;
-  return !ask(run, {"squeue", "--all", "--noheader", "--format=%A", "--name=" + job_name(run)})
+  return !ask(run, {"squeue", "--all", "--noheader", "--format=%A", "--name=" + job_name(run)},
+              "SQUEUE_")
               .empty();
 }
 
-void await_arrays(const NightlyRun& run, StopToken stop) {
+void await_arrays(const NightlyRun& run, StopToken stop, const std::function<void()>& on_look) {
   const Stopwatch waited;
   bool is_cancelled = false;
   for (int failures = 0;;) {
@@ -146,6 +162,7 @@ void await_arrays(const NightlyRun& run, StopToken stop) {
       if (stop.requested() && !std::exchange(is_cancelled, true)) cancel(run);
       if (!is_queued(run)) return;
       failures = 0;
+      on_look();
     } catch (const Error&) {
       // A busy or restarting controller times out.
       if (++failures == most_failed_polls) throw;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,7 +29,7 @@ Words submit(const NightlyRun& run, const std::vector<Job>& jobs);
 // Whether Slurm still has cells of this nightly run, waiting or running.
 bool is_queued(const NightlyRun& run);
 
-// An interrupt cancels the cells.
-void await_arrays(const NightlyRun& run, StopToken stop);
+// An interrupt cancels the cells. `on_look` is called whenever Slurm has said that it has some.
+void await_arrays(const NightlyRun& run, StopToken stop, const std::function<void()>& on_look);
 
 }  // namespace heddle::nightly

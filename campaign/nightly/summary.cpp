@@ -53,7 +53,8 @@ std::string effort_in(Value json) {
 void read_result(const NightlyRun& run, std::size_t index, CellReport& report) {
   const auto folder = run.folder_of(index);
   ValuePool pool;
-  const Value json = read_object(folder / files::result, pool);
+  const Value json = run.unsaved.contains(index) ? parse_object(run.unsaved.at(index), pool)
+                                                 : read_object(folder / files::result, pool);
   const auto verdict = enum_named<Verdict>(json.field("verdict").text());
   if (!verdict) throw Error{(folder / files::result).string() + " has no verdict"};
   auto& fields = report.result.emplace();
@@ -110,7 +111,7 @@ CellReport report_on(const NightlyRun& run, std::size_t index) {
                     .is_canary = cell.is_canary(),
                     .is_required = cell.requires_canary};
   if (fs::exists(log)) report.log = log.lexically_relative(run.folder);
-  if (!fs::exists(run.folder_of(index) / files::result)) {
+  if (!run.unsaved.contains(index) && !fs::exists(run.folder_of(index) / files::result)) {
     report.message = fs::exists(log) ? "It began, and left no result.\n" + end_of(log)
                      : fs::exists(run.folder / "slurm")
                          ? "It did not begin. The nightly run's folder `slurm` has the jobs' logs."

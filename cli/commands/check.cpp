@@ -4,7 +4,9 @@ namespace heddle::cli {
 namespace {
 
 void run_check(const Arguments& arguments, Output& output) {
-  check_files(arguments.operands, arguments.request(),
+  RunRequest request = arguments.request();
+  request.progress = output.progress("file");
+  check_files(arguments.operands, request,
               [&](const std::filesystem::path& file, std::future<Result>& result) {
                 output.attempt([&] { output.report(result.get()); }, file);
               });

@@ -2,6 +2,7 @@
 
 #include "base/json_writer.hpp"
 #include "campaign/nightly/cell.hpp"
+#include "campaign/nightly/dispatch.hpp"
 #include "campaign/nightly/local.hpp"
 #include "campaign/nightly/slurm.hpp"
 #include "campaign/nightly/start.hpp"
@@ -28,7 +29,7 @@ void refuse_contradictions(const Arguments& arguments) {
   if (arguments.has("--cell") && !arguments.has("--resume")) throw Error{"--cell needs --resume"};
 }
 
-void print_cells(const NightlyRun& run, const Arguments& arguments, Output& output) {
+void print_cells(NightlyRun& run, const Arguments& arguments, Output& output) {
   const auto cells = cells_to_run(run);
   Seconds total{};
   for (const auto cell : cells) {
@@ -62,45 +63,45 @@ void report(const NightlyRun& run, Output& output) {
   write_reports(run, summary);
 }
 
-void run_cells(const NightlyRun& run, const Arguments& arguments, Output& output) {
-  const RunRequest request = arguments.request();
-  const RunLock lock{run};
-  const auto cells = cells_to_run(run);
+void run_cells(NightlyRun& run, const Arguments& arguments, Output& output) {
+  RunRequest request = arguments.request();
+  request.progress = output.progress("cell");
+  Dispatch dispatch{run, request};
+  const auto cells =
+      printable(fmt::format("{}: {}", run.folder.string(), counted(dispatch.cell_count(), "cell")));
   if (!arguments.has("--slurm")) {
-    mark_latest(run);
-    output.print("", printable(fmt::format("{}: {} to run\n", run.folder.string(),
-                                           counted(cells.size(), "cell"))));
+    output.print("", cells + " to run\n");
     output.attempt([&] {
-      run_locally(run, cells, request.jobs.value_or(1), request.stop,
-                  [&](std::size_t cell) { output.print("", cell_text(report_on(run, cell))); });
+      dispatch.run_here(
+          [&](std::size_t cell) { output.print("", cell_text(report_on(run, cell))); });
     });
     return report(run, output);
   }
-  auto ids = submit(run, arrays_for(run, cells));
-  mark_latest(run);
-  const auto submitted =
-      fmt::format("{}: {} submitted", run.folder.string(), counted(cells.size(), "cell"));
+  const auto ids = dispatch.submit_to_slurm(arguments.has("--no-wait"));
   if (arguments.has("--no-wait")) {
-    ids.push_back(submit(run, {report_job(run, ids)}).front());
     return output.print(
         JsonObject{}
             .add("night", run.folder.string())
             .raw("jobs", json_array(ids, json_quote))
             .text(),
-        printable(fmt::format("{}; job {} writes the report\n", submitted, ids.back())));
+        fmt::format("{} submitted; job {} writes the report\n", cells, printable(ids.back())));
   }
-  output.print("", printable(submitted) + '\n');
-  output.attempt([&] { await_arrays(run, request.stop); });
+  output.print("", cells + " submitted\n");
+  output.attempt([&] { dispatch.await_slurm(); });
   report(run, output);
 }
 
 void run_one_cell(const Arguments& arguments, Output& output) {
-  const NightlyRun run = load_run(arguments.text("--resume").value());
+  NightlyRun run = load_run(arguments.text("--resume").value());
   const std::size_t cell = arguments.count("--cell", 0, run.cells.size() - 1).value();
-  run_locally(run, {&cell, 1}, 1, arguments.request().stop, [](std::size_t /*cell*/) {});
+  output.attempt([&] {
+    run_locally(run, {&cell, 1}, 1, arguments.request().stop, [](std::size_t /*cell*/) {});
+  });
   const CellReport outcome = report_on(run, cell);
   output.count(outcome.verdict());
-  output.print(outcome.result ? outcome.result->text() : "", cell_text(outcome));
+  output.print(
+      outcome.result ? outcome.result->text() : "",
+      cell_text(outcome) + (run.unsaved.empty() ? "" : printable(paragraph(outcome.message))));
 }
 
 void run_nightly(const Arguments& arguments, Output& output) {
@@ -111,8 +112,10 @@ void run_nightly(const Arguments& arguments, Output& output) {
   const auto go = arguments.has("--dry-run") ? print_cells : run_cells;
   if (const auto folder = arguments.text("--report")) return report(load_run(*folder), output);
   if (arguments.has("--cell")) return run_one_cell(arguments, output);
-  if (const auto folder = arguments.text("--resume"))
-    return go(resume(*folder, file), arguments, output);
+  if (const auto folder = arguments.text("--resume")) {
+    NightlyRun run = resume(*folder, file);
+    return go(run, arguments, output);
+  }
   if (!file) throw Error{"nightly needs a plan, such as quick.toml, or --resume DIR"};
 
   Plan plan = read_plan(*file);
@@ -120,7 +123,7 @@ void run_nightly(const Arguments& arguments, Output& output) {
   if (request.time) plan.time = request.time;
   const auto earlier = arguments.text("--baseline");
   const auto baseline = earlier ? std::optional{load_run(*earlier)} : std::nullopt;
-  const NightlyRun run = run_for(plan, request, baseline);
+  NightlyRun run = run_for(plan, request, baseline);
   if (!arguments.has("--dry-run")) begin(run, plan, baseline);
   go(run, arguments, output);
 }

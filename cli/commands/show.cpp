@@ -1,17 +1,10 @@
+#include "campaign/commands/show.hpp"
+
 #include <fmt/format.h>
 
-#include <filesystem>
-
 #include "base/error.hpp"
-#include "base/file.hpp"
-#include "base/host.hpp"
 #include "base/text.hpp"
-#include "campaign/criteria.hpp"
-#include "campaign/stored.hpp"
-#include "checker/examine.hpp"
 #include "cli/command.hpp"
-#include "report/html.hpp"
-#include "report/perfetto.hpp"
 #include "report/selection.hpp"
 
 namespace heddle::cli {
@@ -35,39 +28,14 @@ Filters filters_of(const Arguments& arguments) {
   return filters;
 }
 
-void refuse_to_overwrite(const std::string& file, const Arguments& arguments) {
-  if (arguments.has("--html") && arguments.text("--html") == arguments.text("--perfetto"))
-    throw Error{"--html and --perfetto name one file"};
-  for (const char* flag : {"--html", "--perfetto"}) {
-    std::error_code missing;
-    if (std::filesystem::equivalent(file, arguments.text(flag).value_or(""), missing)) {
-      throw Error{fmt::format("{} would overwrite the file that is shown", flag)};
-    }
-  }
-}
-
-// A binary in build/bin finds its project, and an installed one the shipped protocols.
-Folders source_folders(const Arguments& arguments) {
-  const auto given = arguments.all("--source");
-  Folders folders{given.begin(), given.end()};
-  const auto prefix = own_prefix();
-  folders.insert(folders.end(), {".", prefix / "share/heddle", prefix.parent_path()});
-  return folders;
-}
-
 void show(const std::string& file, const Arguments& arguments, Output& output) {
   const RunRequest request = arguments.request();
   const Filters filters = filters_of(arguments);
-  refuse_to_overwrite(file, arguments);
-  Result result = examine_file(file, request);
+  Result result = show_file(file, request,
+                            {arguments.text("--html"), arguments.text("--perfetto"),
+                             arguments.all("--source"), output.program()});
+  if (!result.trace) return output.report(std::move(result));
   const Trace& trace = *result.trace;
-  if (const auto out = arguments.text("--html")) {
-    PageOptions options{.sources = source_folders(arguments), .program = output.program()};
-    if (result.finding.holds())
-      options.linearization = linearization_of(trace, criteria_for(trace, request));
-    write_file(*out, result_html(result, options));
-  }
-  if (const auto out = arguments.text("--perfetto")) write_file(*out, result_perfetto(result));
   TextStyle style{.shows_passes = true};
   if (arguments.has("--all")) {
     style.shown = all_of(trace, select(trace, result.finding, filters));

@@ -29,7 +29,8 @@ class OwnHandlers {
   }
 
  private:
-  static constexpr std::array signals{SIGINT, SIGTERM, SIGHUP, SIGALRM};
+  static constexpr std::array signals{SIGINT,  SIGTERM, SIGHUP,  SIGUSR1, SIGUSR2,
+                                      SIGXCPU, SIGALRM, SIGCHLD, SIGXFSZ};
   std::array<struct sigaction, signals.size()> saved_{};
 };
 

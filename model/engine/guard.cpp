@@ -47,16 +47,18 @@ Guarded* Guard::running() {
   return this_threads == nullptr ? nullptr : this_threads->running_.load();
 }
 
-void Guard::on_crash(int signal) {
-  if (Guarded* code = running()) {
-    this_threads->enter(nullptr);
-    code->die(Fault::Type::crash, crash_description(signal));
-  }
-  std::signal(signal, SIG_DFL);
-  std::raise(signal);
+// A signal that was sent may have come inside the allocator, where no fault can be recorded.
+void Guard::on_crash(int signal, siginfo_t* info, void* /*context*/) {
+  const Death death = death_by(*info);
+  Guarded* code = running();
+  if (code == nullptr || death.cause == Death::Cause::sent_signal) die_of(signal);
+  this_threads->enter(nullptr);
+  const Blame blame = blame_for(death);
+  code->die(blame.type, blame.what.data());
 }
 
-void Guard::on_tick(int /*signal*/) {
+void Guard::on_tick(int /*signal*/, siginfo_t* info, void* /*context*/) {
+  if (info->si_code != SI_TIMER) return;
   Guarded* code = running();
   if (code == nullptr || ++this_threads->idle_ticks_ <= ticks_to_hang) return;
   this_threads->enter(nullptr);
@@ -69,7 +71,8 @@ void Guard::on_exit() {
   if (code == nullptr) return;
   this_threads->enter(nullptr);
   std::atexit(on_exit);
-  code->die(Fault::Type::crash, "called exit");
+  const Blame blame = blame_for(death_by_exit(0));
+  code->die(blame.type, blame.what.data());
 }
 
 }  // namespace heddle::model

@@ -38,8 +38,8 @@ class Guard {
 
  private:
   static Guarded* running();
-  static void on_crash(int signal);
-  static void on_tick(int signal);
+  static void on_crash(int signal, siginfo_t* info, void* context);
+  static void on_tick(int signal, siginfo_t* info, void* context);
   static void on_exit();
 
   std::atomic<Guarded*> running_{nullptr};

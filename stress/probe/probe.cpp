@@ -274,21 +274,25 @@ Survey survey(Runner& backend, std::uint32_t actors, Seconds time, std::uint64_t
               StopToken stop) {
   Survey found;
   for (const Shape shape : shapes) found.rows.push_back({shape});
-  Deadline deadline{Seconds::max(), stop};
+  std::size_t rounds = 0;
   const auto sink = [&](const Trace& trace) {
-    if (!found.origin) deadline = {time, stop};  // Ranks may take long to start.
     found.origin = trace.origin;
     if (!trace.faults.empty()) {
       found.trouble = "The probe broke off: " + trace.faults.back().message + '.';
       return Flow::stop;
     }
     add_round(found, trace);
+    ++rounds;
     return Flow::go_on;
   };
   const auto scenarios = all_scenarios(actors);
-  Batch batch{scenarios, 1, seed, deadline};
-  while (backend.run(batch, sink)) batch.deadline = deadline;
-  if (!found.origin) throw Interrupted{};
+  const Deadline deadline{time, stop};
+  while (backend.run({scenarios, 1, seed, deadline.extended(backend.time_lost())}, sink)) continue;
+  if (!found.origin && stop.requested()) throw Interrupted{};
+  if (!found.origin) throw Error{"the probe's time ran out before it began (--time)"};
+  if (found.trouble.empty() && rounds < scenarios.size()) {
+    found.trouble = "The time ran out before every shape had been tried (--time).";
+  }
   return found;
 }
 

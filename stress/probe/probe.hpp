@@ -69,7 +69,7 @@ struct Survey {
   [[nodiscard]] std::vector<std::string> machines(bool contradicted) const;
 };
 
-// Tries every shape once, and then again until `time` is over. Rank 0 writes and the others read.
+// Tries the shapes in turn until `time` is over. Rank 0 writes and the others read.
 Survey survey(Runner& backend, std::uint32_t actors, Seconds time, std::uint64_t seed,
               StopToken stop);
 

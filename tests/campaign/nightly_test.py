@@ -14,7 +14,7 @@ from conftest import validator
 
 PASSING = '[[explore]]\nprotocols = "rma-list/packed"\nmachines = ["sc", "rma"]\nsizes = 2\n'
 FAILING = '[[explore]]\nprotocols = "counter/lossy"\nmachines = "sc"\n'
-NO_LAUNCHER = '[[stress]]\nprotocols = "rma-list/packed"\nset = { launcher = "false" }\n'
+NO_LAUNCHER = '[[stress]]\nprotocols = "rma-list/packed"\nset = { launcher = "no-such-mpirun" }\n'
 
 
 class NightlyRun:

@@ -80,16 +80,16 @@ def test_a_worker_that_is_killed_from_outside_is_no_finding(heddle):
 
 
 @pytest.mark.parametrize(
-    ("setting", "words"),
+    ("setting", "verdict", "words"),
     [
-        ("launcher=no-such-mpirun", "not found"),
-        ("launcher-args=--mca osc nothing", "did not start"),
+        ("launcher=no-such-mpirun", "unavailable", "not found"),
+        ("launcher-args=--mca osc nothing", "error", "did not start"),
     ],
 )
-def test_an_mpi_that_cannot_start_is_unavailable(heddle, setting, words):
+def test_only_an_mpi_that_is_missing_is_unavailable(heddle, setting, verdict, words):
     heddle.need("mpi")
     result = heddle("stress", "rma-list/two-word", "--set", setting)
-    assert result["verdict"] == "unavailable"
+    assert result["verdict"] == verdict
     assert words in result["message"]
     doctor = heddle.run("doctor", "--backend", "mpi", "--set", setting)
     assert doctor.returncode == 4
@@ -146,5 +146,5 @@ def test_a_launcher_that_never_starts_its_ranks_is_given_up(heddle):
     heddle.need("mpi")
     settings = ["--set", "launcher=sleep 600 #", "--set", "start-ms=100"]
     result = heddle("stress", "rma-list/packed", *settings)
-    assert result["verdict"] == "unavailable"
+    assert result["verdict"] == "error"
     assert "--set start-ms" in result["message"]

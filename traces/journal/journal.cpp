@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -27,7 +28,7 @@ bool Writer::open_unnamed() { return begin(memfd_create("journal", MFD_CLOEXEC))
 
 bool Writer::begin(int file) {
   file_ = file;
-  if (file_ < 0 || !grow(first_capacity)) return false;
+  if (file_ < 0 || !grow(sizeof(Header))) return false;
   header() = {Header::right_magic, sizeof(Header)};
   return true;
 }
@@ -40,10 +41,20 @@ std::size_t Writer::page_out(std::size_t offset) {
 
 bool Writer::sync() { return msync(base_, header().used, MS_SYNC) == 0; }
 
-// The blocks are allocated now, so that a full disk is an error here and not a SIGBUS later.
+// The blocks are allocated now, so that a full disk is an error here and not a SIGBUS later. To ask
+// for more than `ulimit -f` allows would bring SIGXFSZ on a program that may not be heddle.
 bool Writer::grow(std::size_t needed) {
-  const auto capacity = std::max(needed, 2 * capacity_);
-  if (const int error = posix_fallocate(file_, 0, static_cast<off_t>(capacity)); error != 0) {
+  rlimit largest{};
+  getrlimit(RLIMIT_FSIZE, &largest);
+  if (needed > largest.rlim_cur) {
+    errno = EFBIG;
+    return false;
+  }
+  const auto capacity =
+      std::min<std::size_t>(std::max({needed, 2 * capacity_, first_capacity}), largest.rlim_cur);
+  int error = EINTR;
+  while (error == EINTR) error = posix_fallocate(file_, 0, static_cast<off_t>(capacity));
+  if (error != 0) {
     errno = error;
     return false;
   }

@@ -5,6 +5,8 @@
 #include <array>
 #include <cstdint>
 
+#include "base/death.hpp"
+
 namespace heddle::journal::mpi {
 
 enum Type : std::uint32_t {
@@ -32,6 +34,8 @@ struct Joined {
   std::int32_t ranks;
   std::uint32_t has_threads;  // Several threads may call MPI at once.
   std::uint32_t error;        // Of the write after which recording stopped.
+  std::int32_t process;
+  Death death;  // Filled in when it comes, so that it needs no room.
 };
 
 // Its tail is a path. Modules are numbered from 1, and the first is the program.

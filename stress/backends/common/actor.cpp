@@ -53,7 +53,7 @@ HostActor::HostActor(const detail::Definition& protocol, const Settings& setting
       fabric_{fabric},
       recorder_{recorder},
       limits_{time_limits(settings)},
-      watchdog_{recorder, limits_.hang} {
+      watchdog_{recorder, limits_.hang, protocol.route == Route::native} {
   allow_short_sleeps();
 }
 
@@ -158,8 +158,10 @@ void HostActor::spin(detail::SpinEvent event, Site site) {
 }
 
 void HostActor::mark(const char* name, std::int64_t value) {
-  const auto text = recorder_.intern(name);
-  recorder_.add(Marked{now(), value, text});
+  watchdog_.aside([&] {
+    const auto text = recorder_.intern(name);
+    recorder_.add(Marked{now(), value, text});
+  });
   hold_back_loads();
 }
 
@@ -173,17 +175,19 @@ std::uint64_t HostActor::begin_step(const Access& access, journal::Bytes written
   if (!records_steps_) return unrecorded;
   if (recorded_steps_ == most_recorded_steps) {
     records_steps_ = false;
-    recorder_.add(StepsCut{});
+    watchdog_.aside([&] { recorder_.add(StepsCut{}); });
     return unrecorded;
   }
   const bool is_wide = only_writes(access.action) && access.size > sizeof(Word);
-  const auto file = recorder_.intern(access.site.file);
-  recorder_.add(StepBegan{now(), access, file}, is_wide ? written : journal::Bytes{});
+  watchdog_.aside([&] {
+    const auto file = recorder_.intern(access.site.file);
+    recorder_.add(StepBegan{now(), access, file}, is_wide ? written : journal::Bytes{});
+  });
   return recorded_steps_++;
 }
 
 void HostActor::end_step(std::uint64_t step, journal::Bytes fetched) {
-  if (step != unrecorded) recorder_.add(StepEnded{now(), step}, fetched);
+  if (step != unrecorded) watchdog_.aside([&] { recorder_.add(StepEnded{now(), step}, fetched); });
 }
 
 // An operation that only walks a large memory on a slow network has not hung.
@@ -203,6 +207,7 @@ void HostActor::record_fault(Fault::Type type, std::string message, Site site) {
 }
 
 void HostActor::stop(Fault::Type type, std::string&& message, Site site) {
+  watchdog_.enter(Code::harness);
   record_fault(type, std::move(message), site);
   std::longjmp(abandon_, 1);
 }

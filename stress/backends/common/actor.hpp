@@ -27,6 +27,10 @@ struct TimeLimits {
   std::chrono::milliseconds patience;
   std::chrono::milliseconds hang;
   std::chrono::milliseconds start;
+
+  // Workers notice a hang in the protocol themselves. This is for one in a library or a file
+  // system, or a stopped process, so it is generous.
+  [[nodiscard]] std::chrono::milliseconds stall() const { return 12 * hang; }
 };
 // It is an Error if those parameters are out of range.
 TimeLimits time_limits(const Settings& settings);

@@ -5,17 +5,20 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <utility>
 
 #include "base/error.hpp"
+#include "stress/backends/common/last_words.hpp"
 
 namespace heddle::common {
 namespace {
 
 constexpr std::size_t output_kept = std::size_t{32} << 10U;
 constexpr Seconds time_to_clean_up{5};
+constexpr Seconds time_for_last_words{1};
 
 }  // namespace
 
@@ -44,16 +47,24 @@ Channel::~Channel() { stop(time_to_clean_up); }
 
 void Channel::nudge() const { send(input_.number(), "\n", 1, MSG_NOSIGNAL); }
 
-Channel::Heard Channel::await(std::string_view marker, const Deadline& deadline) {
-  for (;;) {
+Channel::Heard Channel::await(std::string_view marker, const Wait& wait) {
+  // Most answers come before it is worth asking the kernel about each thread.
+  const Seconds usual = std::min(Seconds{0.25}, wait.running / 2);
+  for (clock_ = {};;) {
     const bool had_ended = process_->has_ended();
     const bool heard_more = listen(had_ended ? 0 : 20);
+    clock_.tick(clock_.awake() > usual ? process_->hold() : Hold::none);
     if (const auto at = heard_.find(marker); at != std::string::npos) {
       heard_.erase(at, marker.size());
       return Heard::marker;
     }
     if (had_ended && !heard_more) return Heard::end;
-    if (deadline.passed()) return Heard::nothing;
+    if (heard_more && last_words_in(heard_)) {
+      process_->await({time_for_last_words, {}}, [&] { listen(5); });
+      return Heard::end;
+    }
+    if (wait.stop.requested() || clock_.running() > wait.running) return Heard::nothing;
+    if (clock_.held() > wait.held) return Heard::hold;
   }
 }
 

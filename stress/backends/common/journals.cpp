@@ -12,6 +12,38 @@
 #include "stress/backends/common/round_reader.hpp"
 
 namespace heddle::common {
+namespace {
+
+// Whether each actor has met a fault, or has made all the operations that it should have by now.
+bool accounts_for_all(const Trace& trace) {
+  const Scenario& scenario = trace.scenario;
+  std::vector<std::size_t> returned(trace.ranks.size());
+  for (const Operation& one : trace.operations)
+    returned[number(one.actor)] += one.pending() ? 0 : 1;
+  if (returned.front() < scenario.before.size()) return true;
+  returned.front() -= scenario.before.size();
+  for (const Fault& fault : trace.faults) {
+    for (const auto index : fault.operations) {
+      returned[number(trace.operations[index].actor)] = Scenario::max_operations;
+    }
+  }
+  for (std::size_t n = 0; n < std::min(scenario.actors.size(), returned.size()); ++n) {
+    if (returned[n] < scenario.actors[n].size()) return false;
+  }
+  return true;
+}
+
+// A native protocol waits for the other ranks inside its own calls of MPI.
+void excuse_native_hangs(Trace& trace) {
+  if (trace.ranks.empty() || accounts_for_all(trace)) return;
+  for (Fault& fault : trace.faults) {
+    if (fault.type != Fault::Type::hang) continue;
+    fault.type = Fault::Type::killed;
+    fault.message += ", but may have waited for a rank that was stopped or stalled";
+  }
+}
+
+}  // namespace
 
 Journals::Journals(const BatchRequest& request)
     : request_{request},
@@ -62,6 +94,7 @@ bool Journals::read_last_round(Subject& subject, Trace& trace) {
   if (!request_.has_round(round_)) return false;
   read_round(subject, trace);
   trace.memory.clear();
+  if (subject.protocol().route == Route::native) excuse_native_hangs(trace);
   // The checker then holds nothing against the history, of which a part may be lost.
   trace.faults.push_back({.type = Fault::Type::killed,
                           .message = "The workers ended in the middle of a round",

@@ -1,22 +1,12 @@
 #include "stress/backends/common/recorder.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdlib>
 #include <string>
 
 #include "base/error.hpp"
+#include "stress/backends/common/last_words.hpp"
 
 namespace heddle::common {
-
-void quit(std::string_view last_words) {
-  const auto line = std::string{last_words} + '\n';
-  [[maybe_unused]] const auto nobody_to_tell = write(STDERR_FILENO, line.data(), line.size());
-  std::_Exit(EXIT_FAILURE);
-}
-
-void give_up(std::string_view cause) { quit(std::string{cause_marker}.append(cause)); }
 
 void Recorder::restart(const std::filesystem::path& path) {
   path_ = path;

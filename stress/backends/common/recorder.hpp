@@ -9,13 +9,6 @@
 
 namespace heddle::common {
 
-// Ends the worker with these words on stderr. The supervisor passes them on.
-[[noreturn]] void quit(std::string_view last_words);
-
-// The same where the surroundings are at fault. The supervisor puts `cause` in its own message.
-[[noreturn]] void give_up(std::string_view cause);
-constexpr std::string_view cause_marker = "heddle-worker cannot go on: ";
-
 class Recorder {
  public:
   // Empties the journal. The first call makes it.

@@ -7,6 +7,7 @@
 
 #include "core/trace.hpp"
 #include "heddle/detail/port.hpp"
+#include "heddle/protocol.hpp"
 #include "stress/backends/common/clock.hpp"
 #include "traces/journal/journal.hpp"
 

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "stress/backends/common/actor.hpp"
 #include "stress/backends/common/journals.hpp"
+#include "stress/backends/common/last_words.hpp"
 
 namespace heddle::common {
 namespace {
@@ -16,9 +17,6 @@ namespace {
 // journals.
 constexpr Seconds first_slice{0.005};
 constexpr Seconds longest_slice{0.1};
-// Workers notice a hang in the protocol themselves. This is for one in a library, or a stopped
-// process, so it is generous.
-constexpr int hangs_to_stall = 12;
 constexpr double share_of_a_hang_for_an_operation = 0.01;
 
 class Supervisor final : public Runner {
@@ -36,27 +34,26 @@ class Supervisor final : public Runner {
                                      .delays = options_.delays},
                          .scenarios = {batch.scenarios.begin(), batch.scenarios.end()}};
     const auto needed = workers_for(batch);
+    const Seconds lost_before = time_lost_;
     for (Seconds slice = first_slice; request.has_round(request.numbers.first_round);
          slice = std::min(2 * slice, longest_slice)) {
-      if (batch.deadline.passed() || !usable()) return false;
+      if (batch.deadline.extended(time_lost_ - lost_before).passed() || !usable()) return false;
       if (!pool_ || pool_->workers() < needed) launch(needed);
       request.origin = *subject_.origin();
       request.numbers.duration = std::chrono::round<std::chrono::nanoseconds>(slice);
-      if (run_slice(request, {time_to_stall(batch), options_.stop}, sink) == Flow::stop) {
-        return false;
-      }
+      if (run_slice(request, time_to_stall(batch), sink) == Flow::stop) return false;
     }
     return true;
   }
 
+  [[nodiscard]] Seconds time_lost() const override { return time_lost_; }
   [[nodiscard]] bool usable() const override { return !is_spent_; }
 
  private:
   [[nodiscard]] Seconds time_to_stall(const Batch& batch) const {
     const auto operations = std::ranges::max(batch.scenarios, {}, &Scenario::size).size();
-    return batch.patience * limits_.patience +
-           limits_.hang * (hangs_to_stall +
-                           share_of_a_hang_for_an_operation * static_cast<double>(operations));
+    return batch.patience * limits_.patience + limits_.stall() +
+           limits_.hang * share_of_a_hang_for_an_operation * static_cast<double>(operations);
   }
 
   std::uint32_t workers_for(const Batch& batch) {
@@ -72,16 +69,21 @@ class Supervisor final : public Runner {
     return launcher_.given_workers.value_or(needed);
   }
 
+  // A start after a death is charged, or a run whose workers keep dying would hardly end.
   void launch(std::uint32_t workers) {
+    const Stopwatch starting;
     pool_.emplace(launcher_, *subject_.origin(), workers, options_);
+    if (!has_seen_death_) time_lost_ += starting.elapsed();
     subject_.add_facts(pool_->facts());
   }
 
-  Flow run_slice(BatchRequest& request, const Deadline& deadline, const TraceSink& sink) {
-    const auto death = pool_->carry_out(request, deadline);
+  Flow run_slice(BatchRequest& request, Seconds limit, const TraceSink& sink) {
+    const auto death = pool_->carry_out(request, limit, options_.stop);
+    time_lost_ += pool_->suspended();
     Journals journals{request};
     const auto output = pool_->take_output();
     if (death) {
+      has_seen_death_ = true;
       // The user's launcher is about to kill this process too.
       is_spent_ = launcher_.given_workers.has_value();
       if (is_spent_) pool_->keep_journals();
@@ -96,7 +98,12 @@ class Supervisor final : public Runner {
     while (journals.read_whole_round(subject_, trace_)) {
       if (lend() == Flow::stop) return Flow::stop;
     }
-    if (!death || !journals.read_last_round(subject_, trace_)) return Flow::go_on;
+    if (!death) return Flow::go_on;
+    if (const auto words = last_words_in(output);
+        words && words->reason == LastWords::Reason::faulty_library) {
+      throw FaultyLibrary{words->cause};
+    }
+    if (!journals.read_last_round(subject_, trace_)) return Flow::go_on;
     if (options_.stop.requested() && trace_.faults.size() == 1) return Flow::stop;
     const auto cause = launcher_.cause_in(output);
     trace_.faults.back().message += ": " + cause.value_or("their launch " + *death);
@@ -109,6 +116,8 @@ class Supervisor final : public Runner {
   TimeLimits limits_ = time_limits(subject_.settings());
   std::optional<WorkerPool> pool_;
   bool is_spent_ = false;
+  bool has_seen_death_ = false;
+  Seconds time_lost_{};
   Trace trace_;
 };
 

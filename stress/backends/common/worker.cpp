@@ -13,6 +13,7 @@
 #include "base/host.hpp"
 #include "runtime/registry.hpp"
 #include "stress/backends/common/actor.hpp"
+#include "stress/backends/common/last_words.hpp"
 
 namespace heddle::common {
 namespace {
@@ -123,13 +124,19 @@ std::string await_request(const std::filesystem::path& path) {
 
 void become_worker() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+  for (const int signal : stop_signals) {
     if (std::signal(signal, SIG_DFL) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
 }
 
 void serve(Fabric& fabric, const std::filesystem::path& request) {
   const bool is_first = fabric.self() == 0;
+  if (is_first && request.empty()) {
+    throw Error{fmt::format(
+        "by its environment this is a later rank of a job, but MPI made it the first of {}. Use a "
+        "launcher that this MPI knows, such as `srun --mpi=pmix`",
+        fabric.workers())};
+  }
   Worker worker{fabric};
   try {
     for (;;) {
@@ -142,7 +149,8 @@ void serve(Fabric& fabric, const std::filesystem::path& request) {
     }
   } catch (const std::exception& error) {
     // Unwinding further would wait for the others, who may be waiting for this worker.
-    give_up(error.what());
+    const Blame blame = blame_for_exception();
+    give_up(blame.is_subjects() ? error.what() : blame.what.data());
   }
 }
 

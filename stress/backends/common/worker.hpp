@@ -12,6 +12,7 @@ namespace heddle::common {
 void become_worker();
 
 // Each line on the first worker's stdin makes it read `request` anew. Returns when that input ends.
+// Workers that know they are not the first have no `request`. It is an Error if one is after all.
 void serve(Fabric& fabric, const std::filesystem::path& request);
 
 }  // namespace heddle::common

@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "stress/backends/common/actor.hpp"
 #include "stress/backends/common/journals.hpp"
+#include "stress/backends/common/last_words.hpp"
 
 namespace heddle::common {
 namespace {
@@ -22,7 +23,10 @@ std::vector<std::string> command_for(const Launcher& launcher, const std::string
   std::vector<std::string> command{own_binary(), "worker", backend, request_path(folder),
                                    std::to_string(workers)};
   if (launcher.line.empty()) return command;
-  const auto script = fmt::format("exec {} -n {} \"$@\"", launcher.line, workers);
+  const auto script = fmt::format(
+      R"(launch() {{ command -v "$1" >/dev/null || echo "{}$1 was not found"; exec "$@"; }}; )"
+      R"(launch {} -n {} "$@")",
+      opening_for(LastWords::Reason::missing), launcher.line, workers);
   command.insert(command.begin(), {"/bin/sh", "-c", script, "sh"});
   return command;
 }
@@ -30,16 +34,12 @@ std::vector<std::string> command_for(const Launcher& launcher, const std::string
 }  // namespace
 
 std::optional<std::string> Launcher::cause_in(std::string_view output) const {
-  const auto rest_of_line = [&](std::size_t from) {
-    return std::string{output.substr(from, output.find('\n', from) - from)};
-  };
-  if (const auto at = output.find(cause_marker); at != std::string_view::npos) {
-    return rest_of_line(at + cause_marker.size());
-  }
+  if (auto words = last_words_in(output)) return std::move(words->cause);
   for (const auto& words : death_reports) {
     const auto at = output.find(words);
     if (at == std::string_view::npos) continue;
-    auto cause = rest_of_line(output.rfind('\n', at) + 1);
+    const auto start = output.rfind('\n', at) + 1;
+    std::string cause{output.substr(start, output.find('\n', start) - start)};
     if (cause.ends_with('.')) cause.pop_back();
     return cause;
   }
@@ -67,43 +67,40 @@ WorkerPool::WorkerPool(const Launcher& launcher, const Origin& origin, std::uint
   channel_.emplace(command, launcher.environment);
 
   BatchRequest greeting{.origin = origin};
-  if (const auto death = carry_out(greeting, {time_limits(origin.settings).start, options.stop})) {
+  if (const auto death = carry_out(greeting, time_limits(origin.settings).start, options.stop)) {
     if (options.stop.requested()) throw Interrupted{};
-    const auto who = launcher.line.empty() ? "the worker" : "`" + launcher.line + "`";
-    const auto words = take_output();
-    if (words.find(cause_marker) != std::string::npos) {
-      throw Unavailable{fmt::format("the {} backend did not start: {}", origin.backend,
-                                    launcher.cause_in(words).value())};
+    const auto start = fmt::format("the {} backend did not start: ", origin.backend);
+    const auto output = take_output();
+    if (const auto words = last_words_in(output)) {
+      if (words->reason == LastWords::Reason::missing) throw Unavailable{start + words->cause};
+      throw CannotStart{start + words->cause};
     }
-    throw Unavailable{fmt::format("the {} backend did not start: {} {}{}{}", origin.backend, who,
-                                  *death, words.empty() ? "" : ", and said:\n", words)};
+    const auto who = launcher.line.empty() ? "the worker" : "`" + launcher.line + "`";
+    throw CannotStart{fmt::format("{}{} {}{}{}", start, who, *death,
+                                  output.empty() ? "" : ", and said:\n", output)};
   }
   facts_ = Journals{greeting}.facts();
   if (!launcher.line.empty()) facts_["launcher"] = fmt::format("{} -n {}", launcher.line, workers);
-  for (const auto& [name, text] : launcher.environment) {
-    const char* own = std::getenv(name.c_str());
-    facts_[name] = own != nullptr ? own : text;
-  }
 }
 
-std::optional<std::string> WorkerPool::carry_out(BatchRequest& request, const Deadline& deadline) {
+std::optional<std::string> WorkerPool::carry_out(BatchRequest& request, Seconds limit,
+                                                 StopToken stop) {
   request.folder = folder_.path;
   request.numbers.workers = workers_;
   request.numbers.slice = slices_++;
   request.origin.facts["host"] = host_name();
   save_request(request);
   channel_->nudge();
-  // Not every launcher ends when one of its workers does.
-  auto heard = Channel::Heard::nothing;
-  while (heard == Channel::Heard::nothing && !deadline.passed() &&
-         !channel_->has_said(cause_marker)) {
-    heard = channel_->await(done_marker, deadline.within(Seconds{1}));
-  }
+  const auto heard = channel_->await(done_marker, {limit, limit, stop});
   if (heard == Channel::Heard::marker) return std::nullopt;
   const auto ending = channel_->stop(Seconds{0});
   if (heard == Channel::Heard::end) return ending.describe();
-  return fmt::format("did not answer in time (--set {})",
-                     request.scenarios.empty() ? "start-ms" : "hang-ms");
+  const char* setting = request.scenarios.empty() ? "start-ms" : "hang-ms";
+  if (heard == Channel::Heard::nothing) {
+    return fmt::format("did not answer in time (--set {})", setting);
+  }
+  return fmt::format("was {} for too long (--set {})", describe(channel_->clock().gravest_hold()),
+                     setting);
 }
 
 }  // namespace heddle::common

@@ -29,7 +29,8 @@ struct Launcher {
 
 class WorkerPool {
  public:
-  // Starts the workers and greets them. If they do not answer, the backend is Unavailable.
+  // Starts the workers and greets them. If they do not answer it is CannotStart, or Unavailable
+  // where the launcher, a library or the hardware is missing.
   WorkerPool(const Launcher& launcher, const Origin& origin, std::uint32_t workers,
              const BackendOptions& options);
 
@@ -37,8 +38,10 @@ class WorkerPool {
   [[nodiscard]] const Facts& facts() const { return facts_; }
 
   // Completes the request and has it carried out. If the workers die instead, or must be stopped
-  // at `deadline`, it says how.
-  std::optional<std::string> carry_out(BatchRequest& request, const Deadline& deadline);
+  // after `limit`, it says how.
+  std::optional<std::string> carry_out(BatchRequest& request, Seconds limit, StopToken stop);
+  // How long the job was suspended during that.
+  [[nodiscard]] Seconds suspended() const { return channel_->clock().suspended(); }
 
   std::string take_output() { return channel_->take_output(); }
   // Leaves the journals for `heddle check`.

@@ -1,5 +1,6 @@
 // The `cuda` backend: each launch runs thousands of rounds of one scenario side by side.
 #include <algorithm>
+#include <utility>
 
 #include "base/host.hpp"
 #include "base/random.hpp"
@@ -29,14 +30,21 @@ class CudaRunner final : public Runner {
     return placed_.size() * (is_on_host(settings()) ? 8 : 4096);
   }
 
-  // Placements take turns, so that few rounds try them all too. One that stops a batch begins the
-  // next, which is to confirm or shrink what it found.
+  [[nodiscard]] Seconds time_lost() const override { return time_lost_; }
+
+  // Placements take turns, so that few rounds or little time try them all too. One that stops a
+  // batch begins the next, which is to confirm or shrink what it found.
   bool run(const Batch& batch, const TraceSink& sink) override {
     const auto share = (batch.repeats - 1) / placed_.size() + 1;
     std::uint64_t launches = 0;
+    const Seconds lost_before = time_lost_;
     for (const Scenario& scenario : batch.scenarios) {
       for (auto left = batch.repeats; left > 0;) {
-        if (batch.deadline.passed()) return false;
+        const bool may_end = turns_ == 0 || turns_ >= placed_.size();
+        if (stop_.requested() ||
+            (may_end && batch.deadline.extended(time_lost_ - lost_before).passed())) {
+          return false;
+        }
         if (!worker_) start();
         Subject& subject = placed_[turns_ % placed_.size()];
         const Request request{.scenario = scenario,
@@ -67,7 +75,10 @@ class CudaRunner final : public Runner {
   }
 
   void start() {
+    const Stopwatch starting;
     worker_.emplace(placed_.front().protocol().name, settings(), stop_);
+    // A start after a death is charged, or a run whose worker keeps dying would hardly end.
+    if (!std::exchange(has_started_, true)) time_lost_ += starting.elapsed();
     for (Subject& subject : placed_) subject.add_facts(worker_->facts());
   }
 
@@ -92,6 +103,7 @@ class CudaRunner final : public Runner {
     std::variant<detail::Launch, Fault> outcome;
     try {
       outcome = worker_->run({request, worker_->capacity()}, limit);
+      time_lost_ += worker_->suspended();
     } catch (...) {
       worker_.reset();
       throw;
@@ -118,6 +130,8 @@ class CudaRunner final : public Runner {
   bool delays_;
   StopToken stop_;
   std::uint64_t turns_ = 0;
+  bool has_started_ = false;
+  Seconds time_lost_{};
   std::optional<Worker> worker_;
   Trace trace_;
 };

@@ -10,6 +10,7 @@
 
 #include "core/trace.hpp"
 #include "heddle/detail/launch.hpp"
+#include "heddle/protocol.hpp"
 
 namespace heddle::cuda {
 

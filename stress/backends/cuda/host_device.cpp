@@ -6,7 +6,9 @@
 #include "base/error.hpp"
 #include "core/action.hpp"
 #include "heddle/detail/lane.hpp"
+#include "runtime/crash.hpp"
 #include "stress/backends/common/clock.hpp"
+#include "stress/backends/common/last_words.hpp"
 #include "stress/backends/common/processor.hpp"
 #include "stress/backends/cuda/device.hpp"
 
@@ -62,9 +64,27 @@ class LanePort final : public detail::Port {
   detail::Lane<Processor> lane;
 };
 
+thread_local bool is_in_lane = false;
+
+[[noreturn]] void end_lane(const Blame& blame) {
+  using Reason = common::LastWords::Reason;
+  common::give_up(blame.what.data(), blame.is_subjects() ? Reason::crash : Reason::surroundings);
+}
+
+void watch_lanes() {
+  for (const int signal : crash_signals) {
+    handle_signal(signal, [](int number, siginfo_t* info, void* /*context*/) {
+      is_in_lane ? end_lane(blame_for(death_by(*info))) : die_of(number);
+    });
+  }
+  std::atexit([] {
+    if (is_in_lane) end_lane(blame_for(death_by_exit(0)));
+  });
+}
+
 class HostDevice final : public Device {
  public:
-  explicit HostDevice(const detail::Definition& protocol) : protocol_{protocol} {}
+  explicit HostDevice(const detail::Definition& protocol) : protocol_{protocol} { watch_lanes(); }
 
   [[nodiscard]] Capacity capacity() const override { return {2, 16, 8}; }
   [[nodiscard]] Facts facts() const override { return {{"device", "the host's threads"}}; }
@@ -90,6 +110,7 @@ class HostDevice final : public Device {
       for (std::uint32_t n = 0; n < launch.blocks * launch.block_threads; ++n) {
         if (!is_worth_a_thread(launch, n)) continue;
         threads.emplace_back([&, n] {
+          const SignalStack stack;
           gate.wait();
           run_lane(launch, n);
         });
@@ -108,7 +129,19 @@ class HostDevice final : public Device {
   }
 
   void run_lane(const Launch& launch, std::uint32_t thread) const {
-    if (setjmp(Processor::way_out) != 0) return;
+    errno = 0;
+    is_in_lane = true;
+    if (setjmp(Processor::way_out) == 0) {
+      try {
+        run_script(launch, thread);
+      } catch (...) {
+        end_lane(blame_for_exception());
+      }
+    }
+    is_in_lane = false;
+  }
+
+  void run_script(const Launch& launch, std::uint32_t thread) const {
     detail::run_thread<Processor>(launch, thread, [&](ThreadRole role, detail::Slice script) {
       LanePort port{launch, role};
       port.lane.run(script, [&](const detail::KernelCall& call) {
@@ -119,6 +152,7 @@ class HostDevice final : public Device {
   }
 
   const detail::Definition& protocol_;
+  SignalStack stack_;
 };
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
-#include <csignal>
 #include <cstdio>
 #include <sstream>
 
@@ -16,6 +16,7 @@
 #include "core/settings.hpp"
 #include "runtime/registry.hpp"
 #include "stress/backends/common/actor.hpp"
+#include "stress/backends/common/last_words.hpp"
 #include "stress/backends/common/worker.hpp"
 #include "stress/backends/cuda/device.hpp"
 
@@ -124,7 +125,9 @@ bool is_on_host(const Settings& settings) {
 bool is_in_lockstep(const Settings& settings) { return settings.text("scheduling") == "lockstep"; }
 
 Worker::Worker(const std::string& protocol, const Settings& settings, StopToken stop)
-    : stop_{stop}, channel_{{own_binary(), "worker", "cuda", buffer_.path(), "1"}, {}} {
+    : stop_{stop},
+      stall_{common::time_limits(settings).stall()},
+      channel_{{own_binary(), "worker", "cuda", buffer_.path(), "1"}, {}} {
   SharedBuffer::Mailbox& mailbox = buffer_.mailbox();
   mailbox.device =
       is_on_host(settings) ? -1 : static_cast<int>(setting_in_range(settings, "device", 0, 1023));
@@ -134,7 +137,7 @@ Worker::Worker(const std::string& protocol, const Settings& settings, StopToken 
   }
   mailbox.say(protocol);
   if (const auto fault = ask(common::time_limits(settings).start, "start-ms")) {
-    throw Unavailable{
+    throw CannotStart{
         fmt::format("the cuda backend did not start. {}\n{}", fault->message, fault->output)};
   }
   capacity_ = mailbox.capacity;
@@ -153,7 +156,7 @@ std::variant<Launch, Fault> Worker::run(const Plan& plan, Seconds limit) {
 
 std::optional<Fault> Worker::ask(Seconds limit, const char* flag) {
   channel_.nudge();
-  const auto heard = channel_.await(answer, {limit, stop_});
+  const auto heard = channel_.await(answer, {limit, std::max(limit, stall_), stop_});
   const SharedBuffer::Mailbox& mailbox = buffer_.mailbox();
   if (heard == common::Channel::Heard::marker && mailbox.outcome == Outcome::done)
     return std::nullopt;
@@ -165,14 +168,20 @@ std::optional<Fault> Worker::ask(Seconds limit, const char* flag) {
     fault.message = fmt::format(
         "The kernel had not ended after {:.1f} s (--set {}), so its process was stopped",
         limit.count(), flag);
+  } else if (heard == common::Channel::Heard::hold) {
+    fault.type = Fault::Type::killed;
+    fault.message = fmt::format("The worker was {} for too long (--set {})",
+                                describe(channel_.clock().gravest_hold()), flag);
   } else if (heard == common::Channel::Heard::end) {
-    // On a GPU the protocol's code is not in that process, so it cannot be to blame.
-    const bool is_own_doing = mailbox.device < 0 && ending.signal != SIGKILL;
-    fault.type = is_own_doing ? Fault::Type::crash : Fault::Type::killed;
-    fault.message = "The worker " + ending.describe();
+    // Only a lane on the host can say that the protocol ended it.
+    const auto words = common::last_words_in(fault.output);
+    if (!words || words->reason != common::LastWords::Reason::crash)
+      fault.type = Fault::Type::killed;
+    fault.message = "The worker " + (words ? words->cause : ending.describe());
   } else if (mailbox.outcome == Outcome::unavailable) {
     throw Unavailable{mailbox.text.data()};
   } else if (mailbox.outcome == Outcome::failed) {
+    if (facts_.empty()) throw CannotStart{mailbox.text.data()};
     throw Error{mailbox.text.data()};
   } else {
     fault.message = fmt::format("The kernel crashed: {}", mailbox.text.data());

@@ -38,7 +38,7 @@ class SharedBuffer {
 // As the supervisor sees it.
 class Worker {
  public:
-  // Unavailable if it cannot open the device that the settings name.
+  // Unavailable without the device that the settings name.
   Worker(const std::string& protocol, const Settings& settings, StopToken stop);
 
   [[nodiscard]] Capacity capacity() const { return capacity_; }
@@ -47,11 +47,14 @@ class Worker {
 
   // The launch is readable until the next. After a fault, the worker is gone.
   std::variant<detail::Launch, Fault> run(const Plan& plan, Seconds limit);
+  // How long the job was suspended during that.
+  [[nodiscard]] Seconds suspended() const { return channel_.clock().suspended(); }
 
  private:
   std::optional<Fault> ask(Seconds limit, const char* flag);
 
   StopToken stop_;
+  Seconds stall_;
   SharedBuffer buffer_;
   common::Channel channel_;
   Capacity capacity_;

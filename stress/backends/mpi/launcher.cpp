@@ -19,21 +19,6 @@ constexpr const char* usual_launcher = "mpiexec";
 constexpr const char* usual_launcher = "mpirun --oversubscribe --bind-to none";
 #endif
 
-// The user's own environment, and --mca on the launcher's line, overrule each.
-Facts defaults() {
-  return {
-#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
-    // On one host, Open MPI 4.1's default component crashes on a 64-bit compare-and-swap
-    // (its issue 7967). Open MPI 5 has no pt2pt, and does not start if it is asked for.
-    {"OMPI_MCA_osc", "sm,pt2pt"},
-#endif
-        // Skips the search for other transports, which is most of the time to start.
-        {"OMPI_MCA_pml", "ob1"},
-        // Open MPI does not always know that ranks outnumber cores.
-        {"OMPI_MCA_mpi_yield_when_idle", "1"},
-  };
-}
-
 std::optional<std::uint32_t> number_in(const char* variable) {
   const char* text = std::getenv(variable);
   return text == nullptr ? std::nullopt : parse_integer<std::uint32_t>(text);
@@ -54,8 +39,7 @@ std::vector<Parameter> launcher_parameters() {
 }
 
 common::Launcher launcher_for(const Settings& settings) {
-  common::Launcher launcher{.environment = defaults(),
-                            .death_reports = {"exited on signal", "srun: error:"}};
+  common::Launcher launcher{.death_reports = {"exited on signal", "srun: error:"}};
   if (const auto taken = launched_rank()) {
     launcher.given_workers = taken->ranks;
     return launcher;
@@ -77,10 +61,6 @@ std::optional<LaunchedRank> launched_rank() {
   // A step of one task, or a shell from `srun --pty`, is a place to launch from.
   const auto step = rank_in("SLURM_PROCID", "SLURM_STEP_NUM_TASKS");
   return step && step->ranks > 1 && std::getenv("SLURM_PTY_PORT") == nullptr ? step : std::nullopt;
-}
-
-void adopt_defaults() {
-  for (const auto& [name, text] : defaults()) setenv(name.c_str(), text.c_str(), 0);
 }
 
 }  // namespace heddle::mpi

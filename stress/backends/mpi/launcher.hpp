@@ -15,7 +15,4 @@ common::Launcher launcher_for(const Settings& settings);
 // Set if mpirun or srun started this process.
 std::optional<LaunchedRank> launched_rank();
 
-// Gives a rank that heddle did not start the settings that it would have given it.
-void adopt_defaults();
-
 }  // namespace heddle::mpi

@@ -18,7 +18,6 @@ void require_mpi() {}
 
 void work(const std::filesystem::path& request, std::uint32_t /*workers*/) {
   common::become_worker();
-  mpi::adopt_defaults();
   mpi::WindowFabric fabric;
   common::serve(fabric, request);
 }

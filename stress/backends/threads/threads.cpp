@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "stress/backends/backend.hpp"
 #include "stress/backends/common/actor.hpp"
+#include "stress/backends/common/last_words.hpp"
 #include "stress/backends/common/supervisor.hpp"
 #include "stress/backends/common/worker.hpp"
 #include "stress/backends/threads/thread_fabric.hpp"

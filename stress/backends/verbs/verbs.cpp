@@ -22,7 +22,6 @@ bool lacks_hardware() { return !verbs::has_a_device(); }
 
 void work(const std::filesystem::path& request, std::uint32_t /*workers*/) {
   common::become_worker();
-  mpi::adopt_defaults();
   verbs::NicFabric fabric;
   common::serve(fabric, request);
 }
@@ -38,6 +37,8 @@ void work(const std::filesystem::path& /*request*/, std::uint32_t /*workers*/) {
 common::Launcher launcher_for(const Settings& settings) {
   if (settings.text("port") != "auto") setting_in_range(settings, "port", 1, 255);
   if (settings.text("gid") != "auto") setting_in_range(settings, "gid", 0, 255);
+  setting_in_range(settings, "traffic-class", 0, 255);
+  setting_in_range(settings, "service-level", 0, 15);
   require_verbs();
   return mpi::launcher_for(settings);
 }
@@ -58,6 +59,9 @@ Backend verbs_backend() {
   parameters.push_back({"device", "auto", "The RDMA device, or the first with an active port."});
   parameters.push_back({"port", "auto", "Its port, or the first that is active."});
   parameters.push_back({"gid", "auto", "The index of the GID, or RoCE v2 over IPv4 if there is."});
+  parameters.push_back(
+      {"traffic-class", "0", "That of each packet: on RoCE v2, 4 times its DSCP."});
+  parameters.push_back({"service-level", "0", "That of each packet: on RoCE, its VLAN priority."});
   for (auto& parameter : mpi::launcher_parameters()) parameters.push_back(std::move(parameter));
   return {.name = "verbs",
           .summary = "A rank for each actor, with libibverbs on InfiniBand or RoCE.",

@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
+#include <utility>
 
 #include "base/file.hpp"
 #include "base/host.hpp"
 #include "core/settings.hpp"
+#include "traces/journal/journal.hpp"
 #include "traces/journal/mpi_calls.hpp"
 
 namespace heddle::watch {
@@ -33,35 +34,43 @@ std::string library(const char* name) {
       fmt::format("there is no {} in {}: heddle builds it only with MPI", name, own.string())};
 }
 
+// Other launchers pass on the whole environment. Open MPI's -x would not do: it reaches only one
+// program of several, and version 4 refuses it beside mca_base_env_list.
+void reach_other_hosts(Facts& environment, const std::string& preload) {
+  for (const auto& [name, text] : Facts{environment}) environment["OMPI_" + name] = text;
+  environment["OMPI_HEDDLE_WATCH_PRELOAD"] = preload;
+  // As versions 4 and 5 call it.
+  for (const char* name : {"OMPI_MCA_orte_fork_agent", "PRTE_MCA_odls_base_exec_agent"}) {
+    environment[name] = "/bin/sh " + library("start-rank");
+    if (const char* own = std::getenv(name)) environment[name] += fmt::format(" {}", own);
+  }
+}
+
 Facts environment_for(const Watch& watch) {
   auto preload = library("libheddle-watch.so");
   if (watch.origin.settings.text("heap") == "on") preload += ':' + library("libheddle-heap.so");
   if (const char* others = std::getenv("LD_PRELOAD")) preload += fmt::format(":{}", others);
-  Facts environment{{"LD_PRELOAD", preload}, {journal::mpi::folder_variable, watch.journals}};
+  Facts environment{{journal::mpi::folder_variable, watch.journals}};
   if (watch.delays) environment[journal::mpi::seed_variable] = std::to_string(watch.origin.seed);
+  reach_other_hosts(environment, preload);
+  environment["LD_PRELOAD"] = preload;
   return environment;
-}
-
-// Other launchers pass on the whole environment. Open MPI's takes to other hosts only what it is
-// told to, and MPICH's has no such flag.
-std::vector<std::string> command_for(const Watch& watch, const Facts& environment) {
-  constexpr std::array<std::string_view, 3> launchers{"mpirun", "mpiexec", "orterun"};
-  auto command = watch.command;
-  if (!HEDDLE_HAS_OPEN_MPI ||
-      std::ranges::count(launchers, fs::path{command.front()}.stem().string()) == 0)
-    return command;
-  for (const auto& [name, text] : environment) command.insert(command.begin() + 1, {"-x", name});
-  return command;
 }
 
 std::optional<Fault> supervise(const Watch& watch, const Observer& observer,
                                const Process& program) {
   const Seconds patience = std::chrono::milliseconds{watch.origin.settings.integer("hang-ms")};
-  std::uint64_t written = 0;
-  Stopwatch quiet;
-  Seconds next_look = first_suspicion;
   const StopToken stop = watch.deadline.stop();
-  while (!program.await({between_looks, {}}) || stop.requested()) {
+  std::uint64_t written = 0;
+  WaitClock quiet;
+  Seconds next_suspicion = std::min(first_suspicion, patience);
+  for (;;) {
+    const Hold hold = program.hold();
+    const auto pause = [&] {
+      Process::sleep_briefly();
+      quiet.tick(hold);
+    };
+    if (program.await({between_looks, stop}, pause) && !stop.requested()) return std::nullopt;
     if (watch.deadline.passed()) {
       return Fault{
           Fault::Type::killed,
@@ -69,14 +78,15 @@ std::optional<Fault> supervise(const Watch& watch, const Observer& observer,
               ? "The run was interrupted"
               : "The program had not ended in time (--time). The last call of each rank is marked"};
     }
-    if (const auto now = observer.progress(); now != std::exchange(written, now)) quiet = {};
-    if (quiet.elapsed() < std::min(next_look, patience)) continue;
+    if (const auto now = observer.progress(); now != std::exchange(written, now)) {
+      quiet = {};
+      next_suspicion = std::min(first_suspicion, patience);
+    }
+    if (quiet.awake() < next_suspicion) continue;
     const Stopwatch looking;
-    if (auto fault = observer.suspect(quiet.elapsed())) return fault;
-    next_look = std::max(first_suspicion, 20 * looking.elapsed());
-    if (program.await({next_look - first_suspicion, stop})) break;
+    if (auto fault = observer.suspect(quiet)) return fault;
+    next_suspicion = quiet.awake() + std::min(20 * looking.elapsed(), patience);
   }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -87,12 +97,20 @@ std::vector<Parameter> parameters() {
       {"hang-ms", "60000", "How long all ranks may wait inside MPI."}};
 }
 
+void ensure_room(const fs::path& journals) {
+  ensure_writable(journals);
+  const auto path = journals / "trial";
+  const int failure = journal::Writer{}.open(path.c_str()) ? 0 : errno;
+  fs::remove(path);
+  if (failure != 0) throw system_error("cannot write a journal in " + journals.string(), failure);
+}
+
 Outcome run(const Watch& watch, const Observer& observer) {
   const Facts environment = environment_for(watch);
   setting_in_range(watch.origin.settings, "hang-ms", 1, 1'000'000'000);
-  ensure_writable(watch.journals);
+  ensure_room(watch.journals);
   // It stays in heddle's process group, where it can read the terminal.
-  Process program{command_for(watch, environment),
+  Process program{watch.command,
                   {.environment = environment, .reach = Process::Reach::descendants}};
   auto fault = supervise(watch, observer, program);
   return {std::move(fault), program.stop()};

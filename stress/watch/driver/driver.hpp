@@ -25,7 +25,7 @@ struct Observer {
   // A number that changes whenever a rank has recorded something.
   std::function<std::uint64_t()> progress;
   // Why the program should be stopped, now that it has recorded nothing for this long.
-  std::function<std::optional<Fault>(Seconds quiet)> suspect;
+  std::function<std::optional<Fault>(const WaitClock& quiet)> suspect;
 };
 
 struct Outcome {
@@ -34,6 +34,9 @@ struct Outcome {
 };
 
 std::vector<Parameter> parameters();
+
+// Makes the folder, and proves that a rank's journal can be written in it.
+void ensure_room(const std::filesystem::path& journals);
 
 Outcome run(const Watch& watch, const Observer& observer);
 

@@ -96,6 +96,8 @@ void Call::add(Side& side, const Data& data, const int* counts, const int* displ
   tail_.append(bytes_of(counts, peers)).append(bytes_of(displacements, peers));
 }
 
+bool is_inside_call() { return depth > 0; }
+
 std::uint64_t next_id(std::uint64_t family) {
   static auto& counts = *new std::unordered_map<std::uint64_t, std::uint64_t>;
   return hash_of(bytes_of(&++counts[family]), family) | 1U;

@@ -80,6 +80,9 @@ class Wrapped : public Call {
   Real real_;
 };
 
+// Whether this thread is inside a call that is wrapped.
+bool is_inside_call();
+
 // Communicators get ids that agree between ranks, with no message: from the parent's, the members,
 // and how many like it came before.
 void name_world();

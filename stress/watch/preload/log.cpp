@@ -9,11 +9,12 @@
 #include <algorithm>
 #include <cerrno>
 #include <climits>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
+#include <utility>
 
+#include "stress/watch/preload/endings.hpp"
 #include "stress/watch/preload/heap.hpp"
 
 namespace heddle::watch {
@@ -21,31 +22,13 @@ namespace {
 
 constexpr std::size_t most_resident = std::size_t{256} << 10U;
 constexpr std::int64_t time_between_sweeps = 50;  // In sweeps.
-constexpr std::array crashes{SIGABRT, SIGSEGV, SIGBUS};
-
-std::array<struct sigaction, NSIG> earlier_handlers;
+constexpr std::size_t joined_at = sizeof(journal::Header) + sizeof(journal::Frame);
 
 // No rule depends on time. The wall clock puts several hosts' calls roughly in order.
 std::int64_t now() {
   timespec time{};
   clock_gettime(CLOCK_REALTIME, &time);
   return time.tv_sec * 1'000'000'000 + time.tv_nsec;
-}
-
-// Then the signal goes where it would have gone: a fault recurs, and one that was sent is sent
-// again.
-void on_crash(int signal, siginfo_t* info, void* /*context*/) {
-  sigaction(signal, &earlier_handlers[static_cast<std::size_t>(signal)], nullptr);
-  if (const std::unique_lock lock{log().mutex, std::try_to_lock}; lock) log().note_overrun(true);
-  if (info->si_code <= 0) raise(signal);
-}
-
-void watch_for_crashes() {
-  struct sigaction action {};
-  action.sa_sigaction = on_crash;
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-  for (const int signal : crashes)
-    sigaction(signal, &action, &earlier_handlers[static_cast<std::size_t>(signal)]);
 }
 
 struct Search {
@@ -81,7 +64,7 @@ Log& log() {
 void Log::open() {
   const char* folder = std::getenv(folder_variable);
   if (folder == nullptr || is_open()) return;
-  Joined joined{};
+  Joined joined{.process = getpid()};
   int threads = 0;
   PMPI_Comm_rank(MPI_COMM_WORLD, &joined.rank);
   PMPI_Comm_size(MPI_COMM_WORLD, &joined.ranks);
@@ -89,7 +72,11 @@ void Log::open() {
   joined.has_threads = threads == MPI_THREAD_MULTIPLE ? 1 : 0;
   const auto path = std::string{folder} + '/' + std::to_string(joined.rank) + '-' +
                     std::to_string(getpid()) + extension;
-  if (!writer_.open(path.c_str())) return std::perror(("heddle watch: " + path).c_str());
+  if (!writer_.open(path.c_str())) {
+    std::perror(("heddle watch: cannot write " + path).c_str());
+    errno = 0;
+    return;
+  }
 
   std::array<char, HOST_NAME_MAX + 1> host{};
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> library{};
@@ -97,14 +84,27 @@ void Log::open() {
   gethostname(host.data(), host.size() - 1);
   PMPI_Get_library_version(library.data(), &length);
   add(joined, std::string{host.data()} + '\0' + library.data());
+  process_ = joined.process;
   locate(reinterpret_cast<const char*>(getauxval(AT_ENTRY)) + 1);
-  if (heddle_heap_overrun != nullptr) watch_for_crashes();
+  watch_for_death();
 }
 
 void Log::spoil() {
   is_spoilt_ = true;
-  writer_.patch(sizeof(journal::Header) + sizeof(journal::Frame) + offsetof(Joined, error),
-                static_cast<std::uint32_t>(errno));
+  // The program's own errno is evidence of how it ends.
+  writer_.patch(joined_at + offsetof(Joined, error),
+                static_cast<std::uint32_t>(std::exchange(errno, 0)));
+}
+
+// What follows from an outside cause must not hide it. A program may outlive a fault of its own.
+void Log::note_death(Death death) {
+  if (process_ != getpid() ||
+      (cause_ != Death::Cause::unseen && cause_ != Death::Cause::own_signal)) {
+    return;
+  }
+  cause_ = death.cause;
+  writer_.patch(joined_at + offsetof(Joined, death), death);
+  sync();
 }
 
 std::size_t Log::begin(Shape shape, std::string_view tail) {

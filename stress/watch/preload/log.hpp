@@ -49,6 +49,8 @@ class Log {
   Site site_of(const void* caller);
   // Looks at every guard if that has taken a small part of the time so far, or if `is_last`.
   void note_overrun(bool is_last);
+  // Safe in a signal handler, and without the mutex. A forked child records nothing.
+  void note_death(Death death);
   void sync();
 
  private:
@@ -62,6 +64,8 @@ class Log {
 
   journal::Writer writer_;
   bool is_spoilt_ = false;
+  std::int32_t process_ = 0;
+  Death::Cause cause_{};
   std::size_t forgotten_ = 0;
   std::array<std::string, slots> shapes_;
   std::array<Loaded, 256> modules_{};

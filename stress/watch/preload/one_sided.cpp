@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "stress/watch/preload/call.hpp"
+#include "stress/watch/preload/endings.hpp"
 
 namespace heddle::watch {
 namespace {
@@ -31,7 +32,9 @@ int create(Wrapped<Real> call, MPI_Comm comm, MPI_Aint size, int unit, MPI_Win* 
   }
   const int code = call(arguments..., window);
   const std::lock_guard lock{log().mutex};
-  if (code == MPI_SUCCESS) windows()[*window] = id;
+  if (code != MPI_SUCCESS) return code;
+  windows()[*window] = id;
+  if (log().is_open()) watch_for_errors(*window);
   return code;
 }
 

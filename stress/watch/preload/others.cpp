@@ -49,7 +49,9 @@ HEDDLE_WRAP(Finalize)() {
 
 HEDDLE_WRAP(Abort)(MPI_Comm comm, int code) {
   auto call = HEDDLE_CALL(Abort);
+  const Death death = death_by_exit(code);
   if (call.is_recorded()) log().note_overrun(true);
+  log().note_death(death);
   return call(comm, code);
 }
 

@@ -17,7 +17,6 @@ using detail::Launch;
 constexpr std::uint32_t most_rounds = 8192;
 constexpr int usual_block_threads = 256;
 
-template <class Failure = Error>
 void check(cudaError_t code, const char* what) {
   if (code == cudaSuccess) return;
   const auto message =
@@ -31,7 +30,17 @@ void check(cudaError_t code, const char* what) {
                                cudaErrorAssert,
                                cudaErrorLaunchFailure};
   if (std::ranges::count(crashes, code) > 0) throw KernelCrash{message};
-  throw Failure{message};
+  // No GPU, no driver, or none that can run this build's kernels.
+  constexpr std::array lacks{cudaErrorNoDevice,
+                             cudaErrorInsufficientDriver,
+                             cudaErrorStubLibrary,
+                             cudaErrorCallRequiresNewerDriver,
+                             cudaErrorCompatNotSupportedOnDevice,
+                             cudaErrorNoKernelImageForDevice,
+                             cudaErrorUnsupportedPtxVersion,
+                             cudaErrorJitCompilerNotFound};
+  if (std::ranges::count(lacks, code) > 0) throw Unavailable{message};
+  throw Error{message};
 }
 
 std::string version_of(cudaError_t (*ask)(int*)) {
@@ -44,27 +53,26 @@ class Gpu final : public Device {
  public:
   Gpu(int index, const detail::Definition& protocol, bool in_lockstep) {
     int count = 0;
-    check<Unavailable>(cudaGetDeviceCount(&count), "find a GPU");
+    check(cudaGetDeviceCount(&count), "find a GPU");
     if (index >= count) {
       throw Unavailable{fmt::format("there is no device {}: this host has {}", index,
                                     counted(static_cast<std::uint64_t>(count), "GPU"))};
     }
-    check<Unavailable>(cudaSetDevice(index), "open the GPU");
-    check<Unavailable>(cudaGetDeviceProperties(&properties_, index), "ask about the GPU");
+    check(cudaSetDevice(index), "open the GPU");
+    check(cudaGetDeviceProperties(&properties_, index), "ask about the GPU");
     const detail::Kernel& kernel = protocol.kernel;
     if (kernel.name == nullptr) {
       throw Unavailable{protocol.name + " has no kernel: list its file under GPU_SOURCES"};
     }
     cudaLibrary_t library = nullptr;
-    check<Unavailable>(
-        cudaLibraryLoadData(&library, in_lockstep ? kernel.lockstep : kernel.independent, nullptr,
-                            nullptr, 0, nullptr, nullptr, 0),
-        "load the kernels");
+    check(cudaLibraryLoadData(&library, in_lockstep ? kernel.lockstep : kernel.independent, nullptr,
+                              nullptr, 0, nullptr, nullptr, 0),
+          "load the kernels");
     library_.reset(library);
-    check<Unavailable>(cudaLibraryGetKernel(&kernel_, library, kernel.name), "find the kernel");
-    check<Unavailable>(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident_blocks_, kernel_,
-                                                                     usual_block_threads, 0),
-                       "fit the kernel to the GPU");
+    check(cudaLibraryGetKernel(&kernel_, library, kernel.name), "find the kernel");
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident_blocks_, kernel_,
+                                                        usual_block_threads, 0),
+          "fit the kernel to the GPU");
   }
 
   [[nodiscard]] Capacity capacity() const override {

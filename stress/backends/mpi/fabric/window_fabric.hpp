@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "stress/backends/mpi/fabric/atomics.hpp"
 #include "stress/backends/mpi/fabric/window.hpp"
 #include "stress/backends/mpi/fabric/world.hpp"
 
@@ -10,6 +11,8 @@ namespace heddle::mpi {
 
 class WindowFabric final : public World {
  public:
+  [[nodiscard]] Facts facts() const override;
+
   std::byte* attach(std::uint32_t size, const Origin& origin) override;
 
   void start(Transfer& transfer) override;
@@ -18,9 +21,8 @@ class WindowFabric final : public World {
   void relax() override;
 
  private:
-  void try_out();
-
   std::optional<Window> window_;
+  std::optional<AtomicTrial> trial_;
 };
 
 }  // namespace heddle::mpi

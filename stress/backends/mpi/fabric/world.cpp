@@ -1,6 +1,8 @@
 #include "stress/backends/mpi/fabric/world.hpp"
 
 #include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -10,7 +12,9 @@
 #include <thread>
 
 #include "heddle/mpi.hpp"
-#include "stress/backends/common/recorder.hpp"
+#include "stress/backends/common/last_words.hpp"
+#include "stress/backends/mpi/fabric/refusal.hpp"
+#include "stress/backends/mpi/fabric/transport.hpp"
 
 namespace heddle::mpi {
 namespace {
@@ -22,6 +26,7 @@ std::map<std::uint32_t, MPI_Comm> native_communicators;
 
 // The abort leaves a backtrace to the protocol's call.
 void crash(MPI_Comm* /*communicator*/, int* code, ...) {
+  if (!is_refusal(*code)) require(*code, "A call of MPI");
   std::array<char, MPI_MAX_ERROR_STRING> words{};
   int length = 0;
   MPI_Error_string(*code, words.data(), &length);
@@ -61,6 +66,15 @@ void tell_the_time() {
   }
 }
 
+// srun sends its stdin to every rank, and stalls for all once one rank's pipe is full. The first
+// rank has read its line by now, so nothing is taken from it even if they share one pipe.
+void discard_input() {
+  std::array<char, 4096> unread{};
+  for (int size = 0; isatty(STDIN_FILENO) == 0 && ioctl(STDIN_FILENO, FIONREAD, &size) == 0;) {
+    if (size <= 0 || read(STDIN_FILENO, unread.data(), unread.size()) <= 0) return;
+  }
+}
+
 }  // namespace
 
 void require(int code, const char* call) {
@@ -72,6 +86,7 @@ void require(int code, const char* call) {
 }
 
 World::World() {
+  choose_for_one_host();
   // The watchdog is a second thread, and makes no MPI call.
   int provided = 0;
   require(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "MPI_Init_thread");
@@ -93,7 +108,9 @@ Facts World::facts() const {
   int length = 0;
   require(MPI_Get_library_version(version.data(), &length), "MPI_Get_library_version");
   const std::string_view text = version.data();
-  return {{"mpi", std::string{text.substr(0, text.find_first_of(",\n"))}}};
+  Facts all = transport_facts();
+  all["mpi"] = text.substr(0, text.find_first_of(",\n"));
+  return all;
 }
 
 std::string World::broadcast(std::string bytes) {
@@ -106,6 +123,7 @@ std::string World::broadcast(std::string bytes) {
   }
   bytes.resize(static_cast<std::size_t>(size));
   require(MPI_Bcast(bytes.data(), size, MPI_CHAR, 0, MPI_COMM_WORLD), "MPI_Bcast");
+  if (rank_ != 0) discard_input();
   return bytes;
 }
 

@@ -8,7 +8,7 @@
 
 #include "heddle/remote.hpp"
 #include "runtime/nic.hpp"
-#include "stress/backends/common/recorder.hpp"
+#include "stress/backends/common/last_words.hpp"
 
 namespace heddle::verbs {
 namespace {
@@ -79,18 +79,11 @@ std::vector<Endpoint> Connections::endpoints() const {
 void Connections::connect(const std::vector<Endpoint>& peers) {
   for (std::size_t rank = 0; rank < peers.size(); ++rank) {
     const Endpoint& peer = peers[rank];
-    const ibv_ah_attr route{
-        .grh = {.dgid = peer.gid,
-                .sgid_index = static_cast<std::uint8_t>(device_.gid().gid_index),
-                .hop_limit = 64},
-        .dlid = peer.lid,
-        .is_global = static_cast<std::uint8_t>(device_.is_global()),
-        .port_num = device_.port_number()};
     modify(queue_pairs_[rank].get(),
            {.qp_state = IBV_QPS_RTR,
             .path_mtu = std::min(peer.mtu, device_.port().active_mtu),
             .dest_qp_num = peer.queue_pair,
-            .ah_attr = route,
+            .ah_attr = device_.route_to(peer.gid, peer.lid),
             .max_dest_rd_atomic = reads_at_once(device_.limits().max_qp_rd_atom)},
            IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
                IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER,
@@ -105,6 +98,14 @@ void Connections::connect(const std::vector<Endpoint>& peers) {
                IBV_QP_MAX_QP_RD_ATOMIC,
            "ibv_modify_qp to RTS");
   }
+}
+
+Facts Connections::facts() const {
+  ibv_qp_attr taken{};
+  ibv_qp_init_attr made{};
+  require(ibv_query_qp(queue_pairs_.front().get(), &taken, IBV_QP_AV, &made), "ibv_query_qp");
+  return {{"traffic-class", std::to_string(taken.ah_attr.grh.traffic_class)},
+          {"service-level", std::to_string(taken.ah_attr.sl)}};
 }
 
 std::span<std::byte> Connections::buffer_of(std::size_t slot) const {

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "core/trace.hpp"
 #include "heddle/detail/port.hpp"
 #include "stress/backends/verbs/fabric/device.hpp"
 
@@ -42,6 +43,8 @@ class Connections {
   // One for each peer.
   [[nodiscard]] std::vector<Endpoint> endpoints() const;
   void connect(const std::vector<Endpoint>& peers);
+  // The traffic class and service level that the device has taken for them.
+  [[nodiscard]] Facts facts() const;
 
   // If the queues are full, it first waits for room.
   void post(const Request& request);

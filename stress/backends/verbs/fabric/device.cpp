@@ -9,17 +9,20 @@
 #include <cstring>
 #include <filesystem>
 #include <optional>
+#include <utility>
 #include <vector>
 
+#include "base/death.hpp"
 #include "base/error.hpp"
 #include "base/host.hpp"
 #include "base/text.hpp"
 #include "heddle/remote.hpp"
-#include "stress/backends/common/recorder.hpp"
+#include "stress/backends/common/last_words.hpp"
 
 namespace heddle::verbs {
 namespace {
 
+using Reason = common::LastWords::Reason;
 using DeviceList = Owned<ibv_device*, ibv_free_device_list>;
 
 std::optional<std::uint32_t> chosen(const Settings& settings, const char* name) {
@@ -60,7 +63,9 @@ bool has_a_device() {
   return DeviceList{ibv_get_device_list(&count)} && count > 0;
 }
 
-Device::Device(const Settings& settings) {
+Device::Device(const Settings& settings)
+    : traffic_class_{static_cast<std::uint8_t>(settings.integer("traffic-class"))},
+      service_level_{static_cast<std::uint8_t>(settings.integer("service-level"))} {
   choose_port(settings);
   if (port_.max_msg_sz < Remote::max_transfer) {
     common::give_up(
@@ -73,12 +78,14 @@ Device::Device(const Settings& settings) {
 void Device::choose_port(const Settings& settings) {
   int count = 0;
   const DeviceList list{ibv_get_device_list(&count)};
-  if (!list || count == 0) common::give_up(host_name() + " has no RDMA device");
+  if (!list && is_shortage(errno)) require(errno, "ibv_get_device_list");
+  if (!list || count == 0) common::give_up(host_name() + " has no RDMA device", Reason::missing);
 
   const auto& wanted = settings.text("device");
   const auto wanted_port = chosen(settings, "port");
   std::vector<std::string> names;
   std::vector<std::string> flaws;
+  auto reason = Reason::missing;
   for (ibv_device* device : std::span{list.get(), static_cast<std::size_t>(count)}) {
     names.emplace_back(ibv_get_device_name(device));
     if (wanted != "auto" && wanted != names.back()) continue;
@@ -89,6 +96,7 @@ void Device::choose_port(const Settings& settings) {
     context_.reset(ibv_open_device(device));
     if (!context_) {
       flaws.emplace_back(system_error("cannot open " + names.back()).what());
+      reason = Reason::surroundings;
       continue;
     }
     require(ibv_query_device(context(), &limits_), "ibv_query_device");
@@ -100,18 +108,19 @@ void Device::choose_port(const Settings& settings) {
       port_number_ = static_cast<std::uint8_t>(number);
       require(ibv_query_port(context(), port_number_, &port_), "ibv_query_port");
       if (port_.state == IBV_PORT_ACTIVE) return;
+      reason = Reason::surroundings;
       flaws.push_back(fmt::format(
           "port {} of {} is {}{}", number, names.back(), ibv_port_state_str(port_.state),
           port_.state == IBV_PORT_INIT ? ", as it is until a subnet manager runs" : ""));
     }
   }
   if (flaws.empty()) flaws.push_back(unknown_name("RDMA device", wanted, names));
-  common::give_up(fmt::format("on {}, {}", host_name(), listed(flaws, "and")));
+  common::give_up(fmt::format("on {}, {}", host_name(), listed(flaws, "and")), reason);
 }
 
 void Device::choose_gid(const Settings& settings) {
   const auto wanted = chosen(settings, "gid");
-  is_global_ = wanted || port_.link_layer == IBV_LINK_LAYER_ETHERNET ||
+  is_global_ = wanted || traffic_class_ != 0 || port_.link_layer == IBV_LINK_LAYER_ETHERNET ||
                (port_.flags & IBV_QPF_GRH_REQUIRED) != 0;
   std::optional<ibv_gid_entry> best;
   // An address holds the index in one byte.
@@ -128,6 +137,17 @@ void Device::choose_gid(const Settings& settings) {
                                 wanted ? fmt::format(" {} (--set gid)", *wanted) : ""));
   }
   gid_ = *best;
+}
+
+ibv_ah_attr Device::route_to(const ibv_gid& gid, std::uint16_t lid) const {
+  return {.grh = {.dgid = gid,
+                  .sgid_index = static_cast<std::uint8_t>(gid_.gid_index),
+                  .hop_limit = 64,
+                  .traffic_class = traffic_class_},
+          .dlid = lid,
+          .sl = service_level_,
+          .is_global = static_cast<std::uint8_t>(is_global_),
+          .port_num = port_number_};
 }
 
 // Soft-RoCE may go by any name, but no bus holds it.

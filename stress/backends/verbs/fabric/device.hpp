@@ -45,8 +45,8 @@ class Device {
   [[nodiscard]] std::uint8_t port_number() const { return port_number_; }
   [[nodiscard]] const ibv_port_attr& port() const { return port_; }
   [[nodiscard]] const ibv_gid_entry& gid() const { return gid_; }
-  // Whether packets go by GID, as they must on RoCE, and not only by LID.
-  [[nodiscard]] bool is_global() const { return is_global_; }
+  // How packets get from this port to that one.
+  [[nodiscard]] ibv_ah_attr route_to(const ibv_gid& gid, std::uint16_t lid) const;
   [[nodiscard]] bool has_atomics() const { return limits_.atomic_cap != IBV_ATOMIC_NONE; }
   [[nodiscard]] bool is_software() const;
   // All that peers can do to its memory, as access flags.
@@ -70,7 +70,9 @@ class Device {
   std::uint8_t port_number_ = 0;
   ibv_port_attr port_{};
   ibv_gid_entry gid_{};
-  bool is_global_ = false;
+  bool is_global_ = false;  // Packets go by GID, as they must on RoCE, and not only by LID.
+  std::uint8_t traffic_class_;
+  std::uint8_t service_level_;
 };
 
 // Whole pages of zeros that the NIC may use.

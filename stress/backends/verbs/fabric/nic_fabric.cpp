@@ -9,7 +9,7 @@
 #include <cstring>
 
 #include "runtime/nic.hpp"
-#include "stress/backends/common/recorder.hpp"
+#include "stress/backends/common/last_words.hpp"
 
 namespace heddle::verbs {
 namespace {
@@ -50,6 +50,7 @@ void NicFabric::connect(const Settings& settings) {
   device_.emplace(settings);
   connections_.emplace(*device_, workers());
   connections_->connect(exchange(connections_->endpoints()));
+  facts_ = connections_->facts();
 
   Label own{.is_software = device_->is_software()};
   device_->description().copy(own.description.data(), own.description.size() - 1);

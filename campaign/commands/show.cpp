@@ -1,0 +1,57 @@
+#include "campaign/commands/show.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/host.hpp"
+#include "campaign/criteria.hpp"
+#include "campaign/stored.hpp"
+#include "checker/examine.hpp"
+#include "report/html.hpp"
+#include "report/perfetto.hpp"
+
+namespace heddle {
+namespace {
+
+void refuse_to_overwrite(const std::string& file, const Exports& exports) {
+  if (exports.html && exports.html == exports.perfetto) {
+    throw Error{"--html and --perfetto name one file"};
+  }
+  for (const auto& [flag, out] :
+       {std::pair{"--html", exports.html}, {"--perfetto", exports.perfetto}}) {
+    std::error_code missing;
+    if (std::filesystem::equivalent(file, out.value_or(""), missing)) {
+      throw Error{fmt::format("{} would overwrite the file that is shown", flag)};
+    }
+  }
+}
+
+// A binary in build/bin finds its project, and an installed one the shipped protocols.
+Folders source_folders(const Exports& exports) {
+  Folders folders{exports.sources.begin(), exports.sources.end()};
+  const auto prefix = own_prefix();
+  folders.insert(folders.end(), {".", prefix / "share/heddle", prefix.parent_path()});
+  return folders;
+}
+
+}  // namespace
+
+Result show_file(const std::string& file, const RunRequest& request, const Exports& exports) {
+  refuse_to_overwrite(file, exports);
+  Result result = examine_file(file, request);
+  if (!result.trace) return result;
+  if (exports.html) {
+    PageOptions options{.sources = source_folders(exports), .program = exports.program};
+    if (result.finding.holds()) {
+      options.linearization = linearization_of(*result.trace, criteria_for(*result.trace, request));
+    }
+    write_file(*exports.html, result_html(result, options));
+  }
+  if (exports.perfetto) write_file(*exports.perfetto, result_perfetto(result));
+  return result;
+}
+
+}  // namespace heddle
