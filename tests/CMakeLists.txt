@@ -12,6 +12,10 @@ target_link_libraries(heddle-fixtures PRIVATE heddle::main)
 heddle_add_protocols(heddle-gpu-fixtures GPU_SOURCES fixtures/gpu/every_step.cpp)
 heddle_defaults(heddle-gpu-fixtures)
 
+add_library(stall MODULE support/stall.c)
+target_link_libraries(stall PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(stall PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
 if(TARGET heddle-watch)
   add_subdirectory(programs)
 endif()

@@ -23,6 +23,7 @@ for time in 5s 30s 3m; do
   grep -q '"torn_lines":{"seen":[1-9]' probe.json && break
 done
 
+run classes doctor --set traffic-class=104 --set service-level=3
 run no-such-device doctor --set device=rxe9
 run no-such-gid doctor --set gid=9
 

@@ -51,6 +51,10 @@ def test_what_keeps_it_from_starting_is_named(name, cause):
     assert cause in result["message"]
 
 
+def test_the_device_takes_the_traffic_class():
+    assert result_of("classes")["facts"]["traffic-class"] == "104"
+
+
 def test_a_dead_peer_is_named_and_is_no_finding():
     result = result_of("dead-peer")
     assert result["verdict"] == "inconclusive"

@@ -22,7 +22,10 @@ def test_a_broken_list_is_caught_for_its_own_mistake(heddle, backend, variant, k
     assert found["as_expected"]
     # The scenario is not at fault: the correct list passes it on the same backend.
     twin = ["--backend", backend, "--scenario", found["trace"], "--rounds", 20]
-    assert "kind" not in heddle("stress", "rma-list/packed", *twin)
+    passed = heddle("stress", "rma-list/packed", *twin)
+    # So small a scenario may never meet one of the `sometimes` properties.
+    verdict = "holds" if all(passed["sometimes"].values()) else "inconclusive"
+    assert (passed["verdict"], passed["rounds"]) == (verdict, 20)
     assert found["emulated"] == (backend == "threads")
     header = heddle.trace(found)[0]
     assert header["backend"] == backend

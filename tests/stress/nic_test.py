@@ -100,6 +100,13 @@ def test_the_probe_tells_the_nics_apart(heddle, index):
         assert table.keys() & safe == {name for name in table if table[name][machine] == "holds"}
 
 
+def test_the_probes_time_binds_its_first_pass_too(heddle):
+    done = heddle.run("probe", "--backend", "threads", "--actors", 32, "--time", "0.05s", "--json")
+    survey = json.loads(done.stdout)
+    assert survey["verdict"] == "inconclusive"
+    assert "before every shape had been tried" in survey["message"]
+
+
 @has_no_nic
 def test_without_a_device_verbs_says_so_and_threads_stands_in(heddle):
     heddle.need("verbs")

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 from conftest import BIN, ROOT, validator
+from surroundings import MPI_SETTINGS
 
 PROGRAMS = ROOT / "tests/programs"
 
@@ -15,14 +16,8 @@ PROGRAMS = ROOT / "tests/programs"
 @pytest.fixture(autouse=True)
 def mpi(heddle, monkeypatch):
     heddle.need("mpi")
-    settings = {"ALLOW_RUN_AS_ROOT": "1", "ALLOW_RUN_AS_ROOT_CONFIRM": "1", "MCA_pml": "ob1"}
-    settings |= {"MCA_rmaps_base_oversubscribe": "1", "MCA_mpi_yield_when_idle": "1"}
-    settings |= {
-        "MCA_odls_base_sigkill_timeout": "0",
-        "MCA_osc": "sm,pt2pt",
-    }
-    for name, value in settings.items():
-        monkeypatch.setenv("OMPI_" + name, value)
+    for name, value in MPI_SETTINGS.items():
+        monkeypatch.setenv(name, value)
 
 
 def watch(heddle, *command, ranks=3, flags=(), **options):
@@ -177,7 +172,11 @@ def test_the_seed_decides_the_delays_before_one_sided_calls(heddle):
 def test_a_torn_pointer_is_caught_where_it_is_followed_and_the_locked_twin_holds(heddle):
     program = BIN / "program-two_word_list"
     result = watch(heddle, program, "torn")
-    assert (result["kind"], result["rank"], result["argument"]) == ("invalid-access", 0, "target_disp")
+    assert (result["kind"], result["rank"], result["argument"]) == (
+        "invalid-access",
+        0,
+        "target_disp",
+    )
     assert line_with("stray", "two_word_list.c") in result["message"]
     assert watch(heddle, program, "locked", flags=["--delays", "on"])["verdict"] == "holds"
 
