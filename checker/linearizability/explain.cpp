@@ -16,7 +16,7 @@ using Indices = std::vector<Index>;
 
 constexpr std::size_t most_named = 7;
 constexpr std::size_t long_result = 20;
-constexpr std::size_t short_history = 24;
+constexpr std::size_t few_suspects = 24;
 
 // Searches with only some operations as recorded. Limits in steps, not time, give one trace the
 // same witness on every machine.
@@ -100,7 +100,7 @@ struct Reason {
 
 Reason find_reason(const History& history, Trials& trials, Index culprit) {
   const Indices suspects = suspects_for(history, culprit);
-  if (suspects.size() <= short_history) {
+  if (suspects.size() <= few_suspects) {
     Indices kept = suspects;
     trials.shrink(kept, Treat::as_pending);
     if (kept.size() <= most_named) return {kept};

@@ -16,10 +16,10 @@ using Index = History::Index;
 
 constexpr std::uint64_t steps_for_any = 100'000'000;
 constexpr std::uint64_t steps_for_an_operation = 10'000;
-constexpr std::uint64_t steps_between_checks = 1'000'000;
+constexpr std::uint64_t steps_between_clock_reads = 1'000'000;
 // Whether a longer move is possible is not worth finding out while a shorter one is.
 constexpr Index long_move = 2048;
-constexpr std::size_t most_named = 9;
+constexpr std::size_t most_listed = 9;
 
 }  // namespace
 
@@ -100,7 +100,7 @@ Ordering::Outcome Ordering::settle(const std::function<void()>& review) {
 bool Ordering::spend(std::uint64_t steps) {
   steps_ += steps;
   if (steps_ >= next_check_) {
-    next_check_ = steps_ + steps_between_checks;
+    next_check_ = steps_ + steps_between_clock_reads;
     is_spent_ = steps_ > limits_.steps || bytes_ > limits_.bytes / 8 || limits_.deadline.passed();
   }
   return !is_spent_ && !refutation_;
@@ -309,10 +309,10 @@ Finding no_order(const History& history, const Ordering& ordering) {
     return fmt::format("{} by {}", history.describe(i), history.describe_actor(i));
   };
   std::vector<std::string> given;
-  if (others.size() > most_named) {
-    given.push_back(counted(others.size() - most_named, "earlier operation"));
+  if (others.size() > most_listed) {
+    given.push_back(counted(others.size() - most_listed, "earlier operation"));
   }
-  for (const Index i : std::span{others}.last(std::min(others.size(), most_named))) {
+  for (const Index i : std::span{others}.last(std::min(others.size(), most_listed))) {
     given.push_back(by_actor(i));
   }
   return history.violation(
