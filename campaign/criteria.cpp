@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "core/operation_order.hpp"
 #include "core/settings.hpp"
 #include "runtime/registry.hpp"
 
@@ -95,9 +96,14 @@ Criteria criteria_for(const Trace& trace, const RunRequest& request) {
   const auto* protocol = trace.origin ? find_protocol(trace.origin->protocol) : nullptr;
   Criteria criteria{request.spec.empty() ? spec_for(trace, protocol) : spec_named(request.spec),
                     properties_for(trace, protocol, request.properties)};
-  criteria.settings =
-      resolve(criteria.spec ? criteria.spec->spec.parameters : std::vector<Parameter>{},
-              trace.origin ? trace.origin->settings : Settings{}, request.settings);
+  Settings recorded = trace.origin ? trace.origin->settings : Settings{};
+  auto parameters = criteria.spec ? criteria.spec->spec.parameters : std::vector<Parameter>{};
+  if (criteria.spec) parameters = with_order_parameter(std::move(parameters));
+  // A recorded `order` may be a parameter of the protocol's own.
+  const bool is_specs_own =
+      criteria.spec && parameters.size() == criteria.spec->spec.parameters.size();
+  if (!is_specs_own && is_by_real_time(recorded)) recorded.set("order", "real-time");
+  criteria.settings = resolve(parameters, recorded, request.settings);
   criteria.time = request.time.value_or(criteria.time);
   criteria.bytes = request.memory.value_or(criteria.bytes);
   criteria.all_specs = known_specs;

@@ -13,6 +13,7 @@
 #include "campaign/criteria.hpp"
 #include "campaign/runners.hpp"
 #include "campaign/scenarios/stored.hpp"
+#include "core/operation_order.hpp"
 #include "core/settings.hpp"
 #include "model/engine/fairness.hpp"
 #include "runtime/nic.hpp"
@@ -63,6 +64,7 @@ std::vector<Parameter> parameters_of(const detail::Definition& protocol) {
   auto parameters = protocol.parameters;
   if (const auto known = spec_of(protocol)) {
     std::ranges::copy(known->spec.parameters, std::back_inserter(parameters));
+    return with_order_parameter(std::move(parameters));
   }
   return parameters;
 }

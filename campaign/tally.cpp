@@ -16,6 +16,7 @@ Verdict Tally::add(const Trace& trace) {
   blurred_ += blurred_operations(trace);
   uncertainty_ = std::max(uncertainty_, clock_uncertainty(trace));
   actors_ = std::max(actors_, trace.scenario.actors.size());
+  lacks_happens_before_ = !trace.has_happens_before;
   checker_.sight(trace);
 
   const Verdict verdict = checker_.decide(trace).verdict;
@@ -43,6 +44,7 @@ void Tally::merge(Tally&& other) {
   blurred_ += other.blurred_;
   uncertainty_ = std::max(uncertainty_, other.uncertainty_);
   actors_ = std::max(actors_, other.actors_);
+  lacks_happens_before_ = lacks_happens_before_ || other.lacks_happens_before_;
   checker_.add_sightings(other.checker_);
   if (!failure_) failure_ = std::move(other.failure_);
   if (!doubt_) doubt_ = std::move(other.doubt_);
@@ -51,6 +53,7 @@ void Tally::merge(Tally&& other) {
 Result Tally::result(const std::string& shortfall) {
   Result result{.origin = origin_, .actors = actors_, .operations = operations_, .notes = notes_};
   if (2 * blurred_ > operations_) result.notes.emplace_back(blurred_note);
+  if (!failure_) note_unchecked(result.notes, campaign_.criteria, !lacks_happens_before_);
   if (const auto& evidence = failure_ ? failure_ : doubt_) {
     present(result, *evidence, checker_, campaign_);
     if (!result.finding.holds()) return result;

@@ -44,6 +44,7 @@ class Tally {
   std::uint64_t blurred_ = 0;
   std::int64_t uncertainty_ = 0;  // Of any clock.
   std::uint64_t actors_ = 0;
+  bool lacks_happens_before_ = false;
   std::uint64_t passes_saved_ = 0;
   std::vector<std::string> notes_;
   std::optional<Trace> failure_;

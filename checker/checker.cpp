@@ -6,10 +6,14 @@
 
 #include "base/text.hpp"
 #include "checker/faults.hpp"
+#include "checker/linearizability/happens_before.hpp"
 #include "checker/linearizability/linearize.hpp"
 #include "checker/mark_orders.hpp"
 #include "checker/mpi/rules.hpp"
+#include "checker/specs/spurious_failure.hpp"
+#include "core/action.hpp"
 #include "core/clocks.hpp"
+#include "core/operation_order.hpp"
 
 namespace heddle {
 namespace {
@@ -17,6 +21,15 @@ namespace {
 Finding graver(Finding first, Finding second) {
   return worse(first.verdict, second.verdict) == first.verdict ? std::move(first)
                                                                : std::move(second);
+}
+
+// On hardware, any atomic that is weaker than seq_cst may have been.
+bool may_be_reordered(const Trace& trace) {
+  if (!trace.origin || trace.origin->backend.empty()) return !trace.reorderings.empty();
+  return trace.origin->route == Route::direct &&
+         std::ranges::any_of(trace.steps, [](const Step& step) {
+           return detail::is_atomic(step.action) && step.order != Order::seq_cst;
+         });
 }
 
 }  // namespace
@@ -44,10 +57,41 @@ Finding Checker::judge(const Trace& trace, bool explained) {
 }
 
 Finding Checker::linearize(const Trace& trace, bool explained) {
-  if (!criteria_.spec || cache_.has_passed(trace)) return {};
+  if (!criteria_.spec) return {};
+  const bool is_by_time = is_by_real_time(criteria_.settings);
+  // An order in real time is the easier to find, and keeps happens-before too.
+  if (!is_by_time && time_keeps_happens_before(trace) &&
+      linearize_by_real_time(trace, false).holds()) {
+    return {};
+  }
+  Finding finding = is_by_time ? linearize_by_real_time(trace, explained)
+                               : linearize_by_happens_before(trace, criteria_, explained);
+  if (finding.violated() && explained && may_be_reordered(trace)) {
+    finding.message += weaker_promise_kept_by(trace);
+  }
+  return finding;
+}
+
+Finding Checker::linearize_by_real_time(const Trace& trace, bool explained) {
+  if (cache_.has_passed(trace)) return {};
   Finding finding = heddle::linearize(trace, criteria_, explained);
   if (finding.holds()) cache_.remember();
   return finding;
+}
+
+// A sentence to add to that of a violation, or nothing.
+std::string Checker::weaker_promise_kept_by(const Trace& trace) const {
+  const bool is_by_time = is_by_real_time(criteria_.settings);
+  if (is_by_time && linearize_by_happens_before(trace, criteria_, false).holds()) {
+    return " Only real time is broken: the operations do have an order that keeps happens-before. "
+           "If that is all that the protocol promises, give --set order=happens-before.";
+  }
+  if (is_by_time || criteria_.spec->has_failed == nullptr) return "";
+  Criteria lenient = criteria_;
+  lenient.settings.set(spurious_failure, "on");
+  if (!linearize_by_happens_before(trace, lenient, false).holds()) return "";
+  return " Only calls that failed are unexplained. If the protocol lets a call fail though it "
+         "could succeed, give --set spurious-failure=on.";
 }
 
 Finding Checker::judge_properties(const Trace& trace) const {
@@ -125,6 +169,21 @@ Finding Checker::judge_sightings() const {
             .property = name};
   }
   return {};
+}
+
+void note_unchecked(std::vector<std::string>& notes, const Criteria& criteria,
+                    bool has_happens_before) {
+  if (!criteria.spec) return;
+  if (!has_happens_before && !is_by_real_time(criteria.settings)) {
+    notes.emplace_back(
+        "Only `cpu` and the GPU machines record what happens before what. So order=happens-before "
+        "checked each actor's own order, and none between actors that ran together.");
+  }
+  if (criteria.spec->has_failed != nullptr && may_fail_spuriously(criteria.settings)) {
+    notes.emplace_back(
+        "With spurious-failure=on, calls that failed were not checked. So a value that is lost, or "
+        "a lock that is never free, goes unseen.");
+  }
 }
 
 std::size_t blurred_operations(const Trace& trace) {

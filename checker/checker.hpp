@@ -32,6 +32,8 @@ class Checker {
  private:
   Finding judge(const Trace& trace, bool explained);
   Finding linearize(const Trace& trace, bool explained);
+  Finding linearize_by_real_time(const Trace& trace, bool explained);
+  [[nodiscard]] std::string weaker_promise_kept_by(const Trace& trace) const;
   [[nodiscard]] Finding judge_properties(const Trace& trace) const;
 
   Criteria criteria_;
@@ -39,6 +41,10 @@ class Checker {
   std::vector<Sighting> sightings_;
   std::vector<std::string> lacking_;  // For each sighting: what it needed and a trace lacked.
 };
+
+// Adds a note for each thing that the criteria's settings leave unchecked.
+void note_unchecked(std::vector<std::string>& notes, const Criteria& criteria,
+                    bool has_happens_before);
 
 // How many operations are shorter than the uncertainty of the trace's clocks. Their order in time
 // is then hardly tested.

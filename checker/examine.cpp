@@ -9,6 +9,7 @@
 #include "checker/linearizability/search.hpp"
 #include "checker/linearizability/sorting.hpp"
 #include "checker/specs/direct.hpp"
+#include "checker/specs/spurious_failure.hpp"
 
 namespace heddle {
 namespace {
@@ -18,6 +19,10 @@ const char* why_unchecked(const Trace& trace, const Criteria& criteria) {
   if (trace.operations.empty()) return "it has no operation that may have taken effect";
   if (std::ranges::all_of(trace.operations, &Operation::pending)) {
     return "no operation has a \"return\", so all are pending";
+  }
+  if (criteria.spec && may_fail_spuriously(criteria.settings) &&
+      checked_by_key(trace, criteria, match_signatures(trace, criteria)).empty()) {
+    return "every call failed, as spurious-failure=on allows";
   }
   const bool only_adds = criteria.spec && criteria.spec->may_lack_result != none &&
                          std::ranges::all_of(trace.operations, [](const Operation& operation) {
@@ -51,6 +56,7 @@ Result examine(Trace trace, Criteria criteria) {
         fmt::format("{} of {} have no \"return\", so their results were not checked.",
                     grouped(pending), counted(trace.operations.size(), "operation")));
   }
+  if (result.finding.holds()) note_unchecked(result.notes, criteria, trace.has_happens_before);
   if (criteria.spec && criteria.spec->remark != nullptr) {
     if (const char* remark = criteria.spec->remark(trace, criteria.settings)) {
       result.notes.emplace_back(remark);
@@ -69,7 +75,7 @@ std::vector<std::uint32_t> linearization_of(const Trace& trace, const Criteria& 
   const auto count = std::min(earliest.size(), most_operations);
   const auto ops = match_signatures(trace, criteria);
   std::vector<std::uint32_t> order;
-  for (auto members : split_by_key(trace)) {
+  for (auto members : checked_by_key(trace, criteria, ops)) {
     const Time last = trace.operations[earliest[count - 1]].called;
     std::erase_if(members, [&](std::uint32_t i) { return trace.operations[i].called > last; });
     if (members.empty()) continue;

@@ -25,10 +25,10 @@ constexpr auto spellings(Coverage /*tag*/) {
 }
 constexpr auto spellings(Expect /*tag*/) { return std::array{"holds", "violated", "either"}; }
 constexpr auto spellings(Action /*tag*/) {
-  return std::array{"read",         "write",     "load",    "store", "exchange",
-                    "compare_swap", "add",       "and",     "or",    "xor",
-                    "min",          "max",       "fence",   "wait",  "flush",
-                    "flush_local",  "flush_all", "barrier", "choose"};
+  return std::array{"read",   "write", "load",  "store",       "exchange",  "compare_swap",
+                    "add",    "and",   "or",    "xor",         "min",       "max",
+                    "fence",  "wait",  "flush", "flush_local", "flush_all", "barrier",
+                    "choose", "spawn", "join",  "free"};
 }
 constexpr auto spellings(Route /*tag*/) { return std::array{"direct", "remote", "native"}; }
 constexpr auto spellings(Order /*tag*/) {
@@ -38,6 +38,7 @@ constexpr auto spellings(Scope /*tag*/) { return std::array{"block", "device", "
 constexpr auto spellings(detail::Format /*tag*/) {
   return std::array{"unsigned", "signed", "pointer"};
 }
+constexpr auto spellings(Reordering::Type /*tag*/) { return std::array{"stale", "early"}; }
 constexpr auto spellings(Fault::Type /*tag*/) {
   return std::array{"invalid-access", "data-race", "check",  "crash",          "blocked", "gave-up",
                     "hang",           "limit",     "killed", "nondeterminism", "livelock"};

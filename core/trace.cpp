@@ -33,6 +33,8 @@ void Trace::restart() {
   faults.clear();
   memory.clear();
   schedule.clear();
+  reorderings.clear();
+  happens_before.clear();
   if (values.use_count() == 1) {
     values->clear();
   } else {

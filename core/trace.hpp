@@ -93,6 +93,25 @@ struct Move {
   friend bool operator==(Move, Move) = default;
 };
 
+// A step of a weak machine that did not meet the latest write. Both numbers are indices of steps.
+struct Reordering {
+  enum class Type : std::uint8_t {
+    stale,  // It read an older value, or went before `write` in the order of writes.
+    early,  // It read what `write` wrote later.
+  };
+
+  Type type{};
+  std::uint32_t step = 0;
+  std::uint32_t write = 0;
+};
+
+// One operation returned before something that happens before another's call. Both numbers are
+// indices of operations, and of two actors.
+struct HappensBefore {
+  std::uint32_t earlier = 0;
+  std::uint32_t later = 0;
+};
+
 // A copy shares the original's values, and stays whole when the original is restarted.
 struct Trace {
   std::shared_ptr<const Origin> origin;  // Null for a bare history.
@@ -112,6 +131,9 @@ struct Trace {
   std::vector<Fault> faults;
   std::vector<std::byte> memory;  // At the end of the round; empty if that was not reached.
   std::vector<Move> schedule;
+  std::vector<Reordering> reorderings;  // In order of their steps.
+  bool has_happens_before = false;      // Only a weak machine knows it.
+  std::vector<HappensBefore> happens_before;
 
   std::shared_ptr<ValuePool> values = std::make_shared<ValuePool>();
 

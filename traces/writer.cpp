@@ -62,6 +62,7 @@ JsonObject header_line(const Trace& trace) {
       .add_if_any("backend", origin.backend)
       .add("emulated", origin.emulated)
       .add("steps", trace.has_steps)
+      .add("has_happens_before", trace.has_happens_before)
       .raw("scenario", format_scenario(trace.scenario, trace.names))
       .raw("layout", json_array(trace.layout->regions(), region_json))
       .add("facts", json_texts(origin.facts))
@@ -89,7 +90,7 @@ JsonObject step_line(const Trace& trace, const Step& step) {
   line.add("route", name_of(step.route)).add("started", number(step.started));
   if (step.ended != Time::never) line.add("ended", number(step.ended));
   line.add("rank", number(step.address.rank));
-  if (touches_memory(step.action)) line.add("offset", step.address.offset).add("size", step.size);
+  if (step.size > 0) line.add("offset", step.address.offset).add("size", step.size);
   if (step.route == Route::direct) {
     line.add("order", name_of(step.order)).add("scope", name_of(step.scope));
   }
@@ -143,7 +144,20 @@ std::string format_trace(const Trace& trace) {
     ++lines;
   };
   for (const Operation& operation : trace.operations) write(operation_line(trace, operation));
-  for (const Step& step : trace.steps) write(step_line(trace, step));
+  auto reordering = trace.reorderings.begin();
+  for (std::uint32_t n = 0; n < trace.steps.size(); ++n) {
+    JsonObject line = step_line(trace, trace.steps[n]);
+    if (reordering != trace.reorderings.end() && reordering->step == n) {
+      line.add(name_of(reordering->type), reordering->write);
+      ++reordering;
+    }
+    write(line);
+  }
+  for (const auto [earlier, later] : trace.happens_before) {
+    write(JsonObject{}
+              .add("happens_before", trace.operations[later].id)
+              .add("of", trace.operations[earlier].id));
+  }
   for (const Mark& mark : trace.marks) write(mark_line(trace, mark));
   for (const Fault& fault : trace.faults) write(fault_line(trace, fault));
   for (std::size_t at = 0; at < trace.memory.size(); at += per_line) {

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "checker/criteria.hpp"
 #include "checker/linearizability/sorting.hpp"
+#include "checker/specs/spurious_failure.hpp"
 
 namespace heddle {
 namespace {
@@ -189,6 +190,21 @@ std::vector<std::vector<std::uint32_t>> split_by_key(const Trace& trace) {
     }
     objects[object].push_back(i);
   }
+  return objects;
+}
+
+std::vector<std::vector<std::uint32_t>> checked_by_key(const Trace& trace, const Criteria& criteria,
+                                                       std::span<const std::uint32_t> ops) {
+  auto objects = split_by_key(trace);
+  const auto has_failed = criteria.spec->has_failed;
+  if (has_failed == nullptr || !may_fail_spuriously(criteria.settings)) return objects;
+  for (auto& members : objects) {
+    std::erase_if(members, [&](std::uint32_t i) {
+      const Operation& operation = trace.operations[i];
+      return !operation.pending() && has_failed(operation, ops[operation.name]);
+    });
+  }
+  std::erase_if(objects, [](const auto& members) { return members.empty(); });
   return objects;
 }
 

@@ -96,5 +96,8 @@ std::vector<std::uint32_t> match_signatures(const Trace& trace, const Criteria& 
 
 // The indices of the operations on each key, in order of first use.
 std::vector<std::vector<std::uint32_t>> split_by_key(const Trace& trace);
+// The same, without the calls that the criteria let fail at any time. `ops` are the signatures.
+std::vector<std::vector<std::uint32_t>> checked_by_key(const Trace& trace, const Criteria& criteria,
+                                                       std::span<const std::uint32_t> ops);
 
 }  // namespace heddle

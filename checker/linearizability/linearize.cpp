@@ -43,7 +43,7 @@ class Turns {
         criteria_{criteria},
         explained_{explained},
         ops_{match_signatures(trace, criteria)},
-        undecided_{split_by_key(trace)} {}
+        undecided_{checked_by_key(trace, criteria, ops_)} {}
 
   Finding run() && {
     while (!undecided_.empty() && !finding_.violated()) {

@@ -18,6 +18,11 @@ enum class CounterOp : std::uint32_t { add, read };
 enum class SetOp : std::uint32_t { add, remove, contains, read };
 enum class ContainerOp : std::uint32_t { put, take };  // Of a queue and a stack.
 
+inline bool is_empty_or_full(const Operation& operation, std::uint32_t op) {
+  return ContainerOp{op} == ContainerOp::put ? operation.result == Value::of(false)
+                                             : operation.result.is_null();
+}
+
 constexpr const char* no_capacity = "none";
 
 std::optional<Finding> check_register(const History& history);

@@ -2,6 +2,7 @@
 
 #include "checker/specs/direct.hpp"
 #include "checker/specs/specs.hpp"
+#include "checker/specs/spurious_failure.hpp"
 
 namespace heddle {
 namespace {
@@ -25,16 +26,23 @@ struct Mutex {
   }
 };
 
+bool is_busy(const Operation& operation, std::uint32_t op) {
+  return MutexOp{op} == MutexOp::try_lock && !operation.result.is_true();
+}
+
 }  // namespace
 
 KnownSpec mutex_spec() {
-  return {.spec = spec<Mutex>("mutex", {{"lock"},
-                                        {"try_lock", Shape::none, Shape::boolean},
-                                        {"unlock"},
-                                        {"acquire"},
-                                        {"release"}}),
+  return {.spec = spec<Mutex>("mutex",
+                              {{"lock"},
+                               {"try_lock", Shape::none, Shape::boolean},
+                               {"unlock"},
+                               {"acquire"},
+                               {"release"}},
+                              {spurious_failure_parameter()}),
           .direct = check_mutex,
-          .guided = order_mutex};
+          .guided = order_mutex,
+          .has_failed = is_busy};
 }
 
 }  // namespace heddle

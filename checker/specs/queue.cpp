@@ -1,5 +1,6 @@
 #include "checker/specs/direct.hpp"
 #include "checker/specs/specs.hpp"
+#include "checker/specs/spurious_failure.hpp"
 #include "core/settings.hpp"
 
 namespace heddle {
@@ -35,7 +36,9 @@ const char* queue_flaw(const Operation& operation, std::uint32_t op, const Setti
   if (operation.arg.is_null()) return "null cannot be enqueued, as it stands for an empty queue";
   if (operation.pending() || operation.result.is_true()) return nullptr;
   if (operation.result == Value::of(false)) {
-    return is_bounded(settings) ? nullptr : "enqueue returned false; give --set capacity=N";
+    return is_bounded(settings) || may_fail_spuriously(settings)
+               ? nullptr
+               : "enqueue returned false; give --set capacity=N";
   }
   return is_bounded(settings) ? "with a capacity, the \"result\" of enqueue must be true or false"
                               : nullptr;
@@ -44,13 +47,14 @@ const char* queue_flaw(const Operation& operation, std::uint32_t op, const Setti
 }  // namespace
 
 KnownSpec queue_spec() {
-  return {
-      .spec = spec<Queue>(
-          "queue", {{"enqueue", Shape::any, Shape::none}, {"dequeue", Shape::none, Shape::any}},
-          {{"capacity", no_capacity, "How many values fit. Enqueue then says if its own did."}}),
-      .direct = check_queue,
-      .flaw = queue_flaw,
-      .guided = order_queue};
+  return {.spec = spec<Queue>(
+              "queue", {{"enqueue", Shape::any, Shape::none}, {"dequeue", Shape::none, Shape::any}},
+              {{"capacity", no_capacity, "How many values fit. Enqueue then says if its own did."},
+               spurious_failure_parameter()}),
+          .direct = check_queue,
+          .flaw = queue_flaw,
+          .guided = order_queue,
+          .has_failed = is_empty_or_full};
 }
 
 }  // namespace heddle

@@ -35,6 +35,8 @@ struct KnownSpec {
   GuidedSearch guided = nullptr;
   // The operation whose result may be null, for one that was not recorded.
   std::uint32_t may_lack_result = none;
+  // Whether a call that returned said empty, full or busy. It is null if none can.
+  bool (*has_failed)(const Operation&, std::uint32_t op) = nullptr;
 };
 
 KnownSpec register_spec();

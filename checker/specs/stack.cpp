@@ -1,5 +1,6 @@
 #include "checker/specs/direct.hpp"
 #include "checker/specs/specs.hpp"
+#include "checker/specs/spurious_failure.hpp"
 
 namespace heddle {
 namespace {
@@ -21,21 +22,25 @@ struct Stack {
   }
 };
 
-const char* stack_flaw(const Operation& operation, std::uint32_t op, const Settings& /*settings*/) {
+const char* stack_flaw(const Operation& operation, std::uint32_t op, const Settings& settings) {
   if (ContainerOp{op} != ContainerOp::put) return nullptr;
   if (operation.arg.is_null()) return "null cannot be pushed, as it stands for an empty stack";
   const bool was_refused = !operation.pending() && operation.result == Value::of(false);
-  return was_refused ? "push returned false, but this stack has no capacity" : nullptr;
+  return was_refused && !may_fail_spuriously(settings)
+             ? "push returned false, but this stack has no capacity"
+             : nullptr;
 }
 
 }  // namespace
 
 KnownSpec stack_spec() {
-  return {.spec = spec<Stack>(
-              "stack", {{"push", Shape::any, Shape::none}, {"pop", Shape::none, Shape::any}}),
+  return {.spec = spec<Stack>("stack",
+                              {{"push", Shape::any, Shape::none}, {"pop", Shape::none, Shape::any}},
+                              {spurious_failure_parameter()}),
           .direct = check_stack,
           .flaw = stack_flaw,
-          .guided = order_stack};
+          .guided = order_stack,
+          .has_failed = is_empty_or_full};
 }
 
 }  // namespace heddle

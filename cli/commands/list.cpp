@@ -8,6 +8,7 @@
 #include "campaign/runners.hpp"
 #include "cli/command.hpp"
 #include "core/names.hpp"
+#include "core/operation_order.hpp"
 #include "model/engine/engine.hpp"
 #include "runtime/registry.hpp"
 
@@ -84,7 +85,8 @@ std::string all_but_protocols() {
     text += row(known.spec.name, listed(names_of(known.spec.signatures), "and"));
     text += rows_of(known.spec.parameters);
   }
-  return text + section("Machines", model::machines()) + row("every machine", "") +
+  return text + row("every spec", "") + rows_of(with_order_parameter({})) +
+         section("Machines", model::machines()) + row("every machine", "") +
          rows_of(model::engine_parameters()) + section("Strategies", model::strategies()) +
          section("Backends", backends()) + "\n`list PROTOCOL` shows all parameters of one.\n";
 }

@@ -59,6 +59,10 @@ enum class Action : std::uint8_t {
   flush_all,
   barrier,
   choose,
+  // These begin or end an actor or a block of memory.
+  spawn,
+  join,
+  free,
 };
 
 // Who makes an access: the actor's own processor, or the network on its behalf. A native protocol

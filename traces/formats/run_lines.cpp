@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/action.hpp"
 #include "traces/scenario_file.hpp"
 #include "traces/writer.hpp"
 
@@ -73,6 +74,7 @@ void read_header(const Record& header, Trace& trace) {
   trace.origin = std::make_shared<const Origin>(read_origin(header));
   trace.round_seed = header.integer<std::uint64_t>("round_seed");
   trace.has_steps = header.flag("steps");
+  trace.has_happens_before = header.flag("has_happens_before");
   trace.scenario = parse_scenario(header["scenario"], trace.names);
   auto layout = std::make_shared<Layout>();
   for (const Value region : header.array("layout")) {
@@ -98,6 +100,10 @@ void RunLines::add(const Record& line) {
   if (line.has("fault")) return add_fault(line);
   if (line.has("memory")) return add_memory(line);
   if (line.has("schedule")) return add_schedule(line);
+  if (line.has("happens_before")) {
+    return trace_.happens_before.push_back(
+        {operation(line["of"]), operation(line["happens_before"])});
+  }
   if (!line.has("mark")) throw Error{"it is no operation, step, mark, fault, memory or schedule"};
   trace_.marks.push_back({time_in(line, "time"), operation(line["of"]), line.text("mark"),
                           line.integer<std::int64_t>("value")});
@@ -105,6 +111,10 @@ void RunLines::add(const Record& line) {
 
 void RunLines::finish() {
   std::ranges::stable_sort(trace_.marks, {}, &Mark::time);
+  for (const Reordering& one : trace_.reorderings) {
+    if (one.write < trace_.steps.size() && touches_memory(trace_.steps[one.write].action)) continue;
+    throw Error{fmt::format("the \"{}\" of step {} names no access", name_of(one.type), one.step)};
+  }
   if (!trace_.memory.empty() && trace_.memory.size() != trace_.layout->size()) {
     throw Error{"its memory lines do not add up to the layout on line 1"};
   }
@@ -117,6 +127,12 @@ std::uint32_t RunLines::operation(Value id) const {
 }
 
 void RunLines::add_step(const Record& line) {
+  for (const auto type : {Reordering::Type::stale, Reordering::Type::early}) {
+    if (!line.has(name_of(type))) continue;
+    trace_.reorderings.push_back({type, static_cast<std::uint32_t>(trace_.steps.size()),
+                                  line.integer<std::uint32_t>(name_of(type))});
+    break;
+  }
   trace_.steps.push_back({
       .started = time_in(line, "started"),
       .ended = line.has("ended") ? time_in(line, "ended") : Time::never,

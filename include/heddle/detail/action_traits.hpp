@@ -28,7 +28,10 @@ constexpr unsigned traits_of(Action action) {
     case Action::bit_xor:
     case Action::min:
     case Action::max: return reads | returns | writes | atomic;
-    case Action::choose: return returns;
+    case Action::choose:
+    case Action::spawn: return returns;
+    case Action::join:
+    case Action::free:
     case Action::fence:
     case Action::wait:
     case Action::flush:
