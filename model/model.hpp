@@ -7,8 +7,8 @@
 
 #include "model/machines/machine.hpp"
 #include "model/search/strategy.hpp"
+#include "runtime/program.hpp"
 #include "runtime/runner.hpp"
-#include "runtime/subject.hpp"
 
 namespace heddle::model {
 
@@ -21,11 +21,11 @@ std::vector<Parameter> parameters_of(const MachineKind& machine);
 // Whether executions that differ only in the order of calls, returns and marks are all tried.
 enum class Moments : std::uint8_t { if_judged, always };
 
-std::unique_ptr<Runner> open(const Subject& subject, const MachineKind& machine,
+std::unique_ptr<Runner> open(const Program& program, const MachineKind& machine,
                              const StrategyKind& strategy, Moments moments = Moments::if_judged);
 
-// Makes one execution of each scenario, by these moves. A debugger may stop it for any time.
-std::unique_ptr<Runner> open_replay(const Subject& subject, const MachineKind& machine,
-                                    std::vector<Move> schedule);
+// Makes the recorded execution of a batch's one scenario. A debugger may stop it for any time.
+std::unique_ptr<Runner> open_replay(const Program& program, const MachineKind& machine,
+                                    Trace recorded);
 
 }  // namespace heddle::model

@@ -94,6 +94,26 @@ bool has_faulted(const Trace& trace, std::uint32_t operation) {
   });
 }
 
+// A step that is the same as one that is shown has been folded into that.
+void show_reorderings(const Trace& trace, Excerpt& excerpt) {
+  const auto show = [&](std::uint32_t index) {
+    const Step& step = trace.steps[index];
+    const auto stands_for_it = [&](Folded one) {
+      const Step& shown = trace.steps[one.step];
+      return one.step == index || (shown.operation == step.operation && repeats(shown, step));
+    };
+    if (std::ranges::binary_search(excerpt.operations, step.operation) &&
+        std::ranges::none_of(excerpt.steps, stands_for_it)) {
+      excerpt.steps.push_back({index});
+    }
+  };
+  const auto count = std::min(trace.reorderings.size(), most_steps_of_one);
+  for (const Reordering& one : std::span{trace.reorderings}.first(count)) {
+    show(one.step);
+    show(one.write);
+  }
+}
+
 // Nothing of it is folded or left out, since its order is what keeps it going.
 void show_cycle(const Trace& trace, Time since, Excerpt& excerpt) {
   std::erase_if(excerpt.steps, [&](Folded one) { return trace.steps[one.step].started >= since; });
@@ -128,8 +148,9 @@ Excerpt excerpt_of(const Trace& trace, const Finding& finding) {
                // An access that was not flushed can outlast its operation.
                const Step& theirs = trace.steps[one.step];
                const bool is_late = step.ended > own.returned || theirs.ended > other.returned;
-               return conflict(step, theirs) &&
-                      (is_late || (other.actor != own.actor && overlap(own, other)));
+               // Where a value was stale or early, time does not keep two operations apart.
+               const bool may_meet = !trace.reorderings.empty() || overlap(own, other);
+               return conflict(step, theirs) && (is_late || (other.actor != own.actor && may_meet));
              };
              return entry.first != step.operation && std::ranges::any_of(entry.second, conflicts);
            });
@@ -145,6 +166,7 @@ Excerpt excerpt_of(const Trace& trace, const Finding& finding) {
       ++shown;
     }
   }
+  show_reorderings(trace, excerpt);
   std::ranges::sort(excerpt.steps, {}, &Folded::step);
   if (const auto since = start_of_cycle(trace)) show_cycle(trace, *since, excerpt);
   return excerpt;

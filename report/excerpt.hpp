@@ -21,7 +21,8 @@ struct Excerpt {
 };
 
 // Of a long trace, the witness and its neighbours. Of their steps, those that conflict with an
-// overlapping operation's, the last before a fault, and all of a livelock's cycle.
+// overlapping operation's, those that were stale or early, the last before a fault, and all of a
+// livelock's cycle.
 Excerpt excerpt_of(const Trace& trace, const Finding& finding);
 
 // These operations, which are sorted, with all their accesses. Spins are folded.

@@ -8,6 +8,7 @@
 #include "core/action.hpp"
 #include "core/names.hpp"
 #include "report/pieces.hpp"
+#include "report/reorderings.hpp"
 
 namespace heddle {
 namespace {
@@ -29,15 +30,39 @@ std::string describe_value(const Layout& layout, const Step& step, Word word) {
   return fmt::format("{{{}{}}}", text, pieces.size() > words_shown ? ", ..." : "");
 }
 
-std::string describe_wait(const Step& step) {
+std::string describe_wait(const Trace& trace, const Step& step) {
   const auto name = verb(step.action, step.route);
   switch (step.action) {
     case Action::choose: return fmt::format("choose({}) -> {}", step.operand, step.result);
     case Action::fence: return fmt::format("fence {}", name_of(step.order));
     case Action::flush:
     case Action::flush_local: return fmt::format("{} rank {}", name, number(step.address.rank));
+    case Action::spawn:
+      return "spawn " + describe(trace, Actor{static_cast<std::uint32_t>(step.result)});
+    case Action::join:
+      return "join " + describe(trace, Actor{static_cast<std::uint32_t>(step.operand)});
+    case Action::free: return "free " + trace.layout->locate(step.address.offset, 0).name;
     default: return std::string{name};
   }
+}
+
+std::string describe_access(const Trace& trace, const Step& step) {
+  const Layout& layout = *trace.layout;
+  const auto value = [&](Word word) { return describe_value(layout, step, word); };
+  auto text = fmt::format("{} {}", verb(step.action, step.route),
+                          layout.locate(step.address.offset, step.size).name);
+  if (step.route == Route::remote &&
+      step.address.rank != rank_of(trace.operations[step.operation].actor)) {
+    text += fmt::format(" on rank {}", number(step.address.rank));
+  }
+  if (only_writes(step.action)) text += " = " + value(step.operand);
+  if (step.ended == Time::never) return text + ", still in flight";
+  if (only_writes(step.action)) return text;
+  if (only_reads(step.action)) return text + " -> " + value(step.result);
+  if (step.is_lost_swap()) {
+    return fmt::format("{} fails: {} is not {}", text, value(step.result), value(step.expected));
+  }
+  return fmt::format("{}: {} -> {}", text, value(step.result), value(left_by(step)));
 }
 
 }  // namespace
@@ -65,23 +90,10 @@ Word left_by(const Step& step) {
 }
 
 std::string describe(const Trace& trace, const Step& step) {
-  if (!touches_memory(step.action)) return describe_wait(step);
-  const Layout& layout = *trace.layout;
-  const auto value = [&](Word word) { return describe_value(layout, step, word); };
-  auto text = fmt::format("{} {}", verb(step.action, step.route),
-                          layout.locate(step.address.offset, step.size).name);
-  if (step.route == Route::remote &&
-      step.address.rank != rank_of(trace.operations[step.operation].actor)) {
-    text += fmt::format(" on rank {}", number(step.address.rank));
-  }
-  if (only_writes(step.action)) text += " = " + value(step.operand);
-  if (step.ended == Time::never) return text + ", still in flight";
-  if (only_writes(step.action)) return text;
-  if (only_reads(step.action)) return text + " -> " + value(step.result);
-  if (step.is_lost_swap()) {
-    return fmt::format("{} fails: {} is not {}", text, value(step.result), value(step.expected));
-  }
-  return fmt::format("{}: {} -> {}", text, value(step.result), value(left_by(step)));
+  if (!touches_memory(step.action)) return describe_wait(trace, step);
+  const Reordering* reordering = reordering_of(trace, step);
+  return describe_access(trace, step) +
+         (reordering == nullptr ? "" : fmt::format(" ({})", name_of(reordering->type)));
 }
 
 bool may_change(const Step& step) {

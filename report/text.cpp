@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "core/clocks.hpp"
 #include "core/names.hpp"
+#include "report/reorderings.hpp"
 #include "report/selection.hpp"
 #include "report/timeline.hpp"
 #include "report/torn_read.hpp"
@@ -81,6 +82,15 @@ Lines trace_lines(const Result& result, const TextStyle& style) {
   const auto remark =
       fmt::format("({}{} not shown: show --all)", counted(hidden, "operation"), folded);
   std::ranges::copy(wrapped(remark, "  ", style.width), std::back_inserter(lines));
+  return lines;
+}
+
+Lines reordering_lines(const Result& result, const TextStyle& style) {
+  if (!result.trace || !(style.shows_passes || result.finding.violated())) return {};
+  Lines lines;
+  for (const auto& paragraph : explain_reorderings(*result.trace)) {
+    std::ranges::copy(wrapped(paragraph, "  ", style.width), std::back_inserter(lines));
+  }
   return lines;
 }
 
@@ -189,7 +199,7 @@ std::string result_text(const Result& result, const TextStyle& style) {
   for (const Lines& block :
        {wrapped(result.finding.message, "  ", style.width), trace_lines(result, style),
         result.trace ? torn_read_lines(*result.trace, result.finding) : Lines{},
-        output_lines(result), closing_lines(result, style)}) {
+        reordering_lines(result, style), output_lines(result), closing_lines(result, style)}) {
     if (!block.empty()) out += fmt::format("\n{}\n", fmt::join(block, "\n"));
   }
   return out;

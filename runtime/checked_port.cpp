@@ -14,6 +14,7 @@ void CheckedPort::bind(const Instance& instance, Route route, Actor self, std::u
   instance_ = &instance;
   route_ = route;
   actor = self;
+  rank_ = rank_of(self);
   actors = count;
   state_ = instance.state;
   transfers_.clear();

@@ -33,6 +33,9 @@ class CheckedPort : public detail::Port {
 
   // Readies the actor for a round.
   void bind(const Instance& instance, Route route, Actor self, std::uint32_t count);
+  // It is on the rank of its own number until it is moved.
+  void move_to(Rank rank) { rank_ = rank; }
+  [[nodiscard]] Rank rank() const { return rank_; }
 
   // Makes an operation. An exception that escapes from it stops the actor.
   Reply invoke(const detail::Method& method, const Invocation& call);
@@ -58,7 +61,7 @@ class CheckedPort : public detail::Port {
              static_cast<std::uint32_t>(number(access.address.rank)) < instance_->ranks;
     }
     return layout().contains(access.address, access.size) && is_aligned(access) &&
-           (access.route == route_ || access.address.rank == rank_of(actor));
+           (access.route == route_ || access.address.rank == rank_);
   }
   static bool is_aligned(const detail::Access& access) {
     return is_plain(access.action) || (access.address.offset & (access.size - 1)) == 0;
@@ -68,6 +71,7 @@ class CheckedPort : public detail::Port {
 
   const Instance* instance_ = nullptr;
   Route route_{};
+  Rank rank_{};
   std::vector<std::byte> state_;
   Transfers transfers_;
   std::vector<std::uint64_t> spins_;

@@ -27,12 +27,16 @@ PlacementPolicy placement_policy(const Settings& settings) {
   return static_cast<PlacementPolicy>(found - policies.begin());
 }
 
+std::vector<Origin> each_placement(const Origin& origin) {
+  if (origin.settings.text(placement) != all) return {origin};
+  std::vector<Origin> origins;
+  for (const char* policy : policies) origins.emplace_back(origin).settings.set(placement, policy);
+  return origins;
+}
+
 std::vector<Subject> each_placement(const Subject& subject) {
-  if (subject.settings().text(placement) != all) return {subject};
   std::vector<Subject> subjects;
-  for (const char* policy : policies) {
-    Origin origin = *subject.origin();
-    origin.settings.set(placement, policy);
+  for (Origin& origin : each_placement(*subject.origin())) {
     subjects.emplace_back(subject.protocol(), std::move(origin));
   }
   return subjects;

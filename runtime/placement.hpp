@@ -34,7 +34,8 @@ Parameter placement_parameter();
 // Of one of `each_placement`.
 PlacementPolicy placement_policy(const Settings& settings);
 
-// The subject once for each placement that it asks for, so that a trace says which one it had.
+// The origin once for each placement that it asks for, so that a trace says which one it had.
+std::vector<Origin> each_placement(const Origin& origin);
 std::vector<Subject> each_placement(const Subject& subject);
 
 }  // namespace heddle

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "runtime/actor_port.hpp"
 #include "runtime/nic.hpp"
 
 namespace heddle {
@@ -17,6 +18,10 @@ Subject::Subject(const detail::Definition& protocol, Origin origin) : protocol_{
     if (property.mode == Property::Mode::always) origin.properties.push_back(property.name);
   }
   origin_ = std::make_shared<const Origin>(std::move(origin));
+}
+
+std::unique_ptr<Program> Subject::with_origin(Origin origin) const {
+  return std::make_unique<Subject>(*protocol_, std::move(origin));
 }
 
 void Subject::add_facts(const Facts& facts) {
@@ -46,6 +51,14 @@ const Instance& Subject::prepare(Trace& trace, const Scenario& scenario) {
   trace.layout = built.layout;
   trace.scenario = scenario;
   return built;
+}
+
+void Subject::run(ActorPort& port, std::span<const Invocation> script) const {
+  for (const Invocation& call : script) {
+    const detail::Method& method = protocol_->methods[call.method];
+    port.begin_operation(method, call);
+    port.end_operation(port.invoke(method, call));
+  }
 }
 
 }  // namespace heddle

@@ -10,30 +10,27 @@
 #include "core/scenario.hpp"
 #include "core/trace.hpp"
 #include "heddle/protocol.hpp"
+#include "runtime/program.hpp"
 
 namespace heddle {
 
-// The protocol as constructed for one size of scenario.
-struct Instance {
-  std::shared_ptr<const Layout> layout;
-  std::vector<std::byte> state;  // Each actor starts with a copy.
-  std::uint32_t ranks = 0;       // Those that act, and those that only hold memory.
-};
-
-// Each thread needs a copy of its own.
-class Subject {
+class Subject final : public Program {
  public:
   // Fills in what `origin` says of the protocol.
   Subject(const detail::Definition& protocol, Origin origin);
 
   [[nodiscard]] const detail::Definition& protocol() const { return *protocol_; }
-  [[nodiscard]] const std::shared_ptr<const Origin>& origin() const { return origin_; }
-  [[nodiscard]] const Settings& settings() const { return origin_->settings; }
+  [[nodiscard]] const std::shared_ptr<const Origin>& origin() const override { return origin_; }
+  [[nodiscard]] std::unique_ptr<Program> with_origin(Origin origin) const override;
+  [[nodiscard]] std::span<const Property> properties() const override {
+    return protocol_->properties;
+  }
   void add_facts(const Facts& facts);
 
   const Instance& instance(const Scenario& scenario);
-  // Makes `trace` an empty trace of `scenario`.
-  const Instance& prepare(Trace& trace, const Scenario& scenario);
+  const Instance& prepare(Trace& trace, const Scenario& scenario) override;
+
+  void run(ActorPort& port, std::span<const Invocation> script) const override;
 
  private:
   const detail::Definition* protocol_;

@@ -39,8 +39,10 @@ Result explore_on(const model::MachineKind& machine, const detail::Definition& p
   campaign.jobs = request.jobs_or_cores();
   campaign.out = writable_out(request);
 
+  // A trace that is kept may be held against any spec later, so its times must be real ones.
+  const auto moments = request.passes_kept > 0 ? model::Moments::always : model::Moments::if_judged;
   const auto with = [&](const model::StrategyKind& kind) -> Model::Open {
-    return [&, kind] { return model::open(subject, machine, kind); };
+    return [&, kind] { return model::open(subject, machine, kind, moments); };
   };
   const Model model = strategy.is_systematic ? Model{with(strategy), with(model::pct_strategy())}
                                              : Model{nullptr, with(strategy)};

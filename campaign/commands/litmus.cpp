@@ -9,7 +9,6 @@
 #include "campaign/prepare.hpp"
 #include "campaign/tally.hpp"
 #include "checker/faults.hpp"
-#include "core/action.hpp"
 #include "core/settings.hpp"
 #include "frontends/litmus/interpreter.hpp"
 #include "frontends/litmus/reader.hpp"
@@ -19,7 +18,6 @@
 namespace heddle {
 namespace {
 
-using litmus::Instruction;
 using litmus::Test;
 using litmus::Thread;
 using Claim = Test::Claim;
@@ -40,19 +38,6 @@ bool is_race(const Fault& fault) { return fault.type == Fault::Type::data_race; 
 Finding judge(Trace trace, bool its_race) {
   std::erase_if(trace.faults, [&](const Fault& fault) { return is_race(fault) != its_race; });
   return judge_faults(trace);
-}
-
-bool writes_after_reading(const Thread& thread) {
-  // After a jump back, any read may come before any write.
-  bool has_read = false;
-  for (std::uint32_t n = 0; n < thread.code.size(); ++n) {
-    has_read = has_read || (thread.code[n].type >= Instruction::Type::jump_if_equal &&
-                            thread.code[n].target <= n);
-  }
-  return std::ranges::any_of(thread.code, [&](const Instruction& one) {
-    if (one.type != Instruction::Type::access || !touches_memory(one.action)) return false;
-    return std::exchange(has_read, has_read || has_result(one.action)) && !only_reads(one.action);
-  });
 }
 
 // "P1:r0=1 P1:r1=0"
@@ -150,11 +135,6 @@ class LitmusSearch {
           "PTX lets accesses that race disagree on the order of writes, and this machine does "
           "not.");
     }
-    if (std::ranges::count_if(test_.threads, writes_after_reading) > 1) {
-      result_.notes.emplace_back(
-          "PTX may let a write overtake an earlier read (load buffering), and this machine does "
-          "not.");
-    }
   }
 
   const Test& test_;
@@ -176,6 +156,10 @@ Result answer(const Test& test, Origin origin, const Deadline& deadline) {
                                 ->run({{&scenario, 1}, Batch::exhaust, 0, deadline},
                                       [&](const Trace& trace) { return search.add(trace); });
   Result result = std::move(search).conclude(is_exhausted, deadline.stop());
+  if (test.is_ptx && result.coverage == Coverage::exhaustive &&
+      subject.settings().text(model::load_buffering_parameter().name) == "off") {
+    result.notes.emplace_back("PTX allows load buffering, and this run left it out.");
+  }
   result.origin = subject.origin();
   result.file = test.file;
   result.actors = test.threads.size();
@@ -186,8 +170,10 @@ Result answer(const Test& test, Origin origin, const Deadline& deadline) {
 }  // namespace
 
 void answer_litmus(const std::string& file, const RunRequest& request, const ResultSink& sink) {
+  auto parameters = model::engine_parameters();
+  parameters.push_back(model::load_buffering_parameter());
   const Origin origin{.kind = TraceKind::litmus,
-                      .settings = resolve(model::engine_parameters(), {}, request.settings),
+                      .settings = resolve(parameters, {}, request.settings),
                       .facts = build_facts()};
   const auto out = request.out ? writable_out(request) : "";
   for (Test& test : litmus::read_tests(file)) {

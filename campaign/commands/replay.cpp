@@ -75,8 +75,7 @@ void on_machine(const std::string& file, const Trace& trace, const RunRequest& r
       subject_of(trace, {.machine = machine.name}, model::parameters_of(machine), request);
   Campaign campaign = campaign_of(trace, subject, request);
   if (trace.origin->backend.empty() && machine.name == own) {
-    Result result =
-        replay_exactly(campaign, *model::open_replay(subject, machine, trace.schedule), trace);
+    Result result = replay_exactly(campaign, *model::open_replay(subject, machine, trace), trace);
     result.file = file;
     return sink(with_expectation(std::move(result), subject));
   }

@@ -17,9 +17,11 @@ using detail::Bits;
 // Any number is right, since a cycle has tries without end. Few spins that do end take this many.
 constexpr std::uint32_t tries_that_suggest_a_cycle = 4;
 
-void ModelActor::begin_execution(const Instance& instance, Actor self, std::uint32_t count) {
-  bind(instance, context_.protocol.route, self, count);
-  calls_ = 0;
+void ModelActor::begin_execution(Actor self, std::uint32_t count) {
+  bind(context_.address_space.instance(), context_.program.origin()->route, self, count);
+  calls_ = children_ = 0;
+  state_ = State::finished;
+  last_event_ = spawned_in_ = no_event;
   local_history_.clear(context_.keeps_local_histories);
 }
 
@@ -29,24 +31,33 @@ void ModelActor::begin_phase(std::span<const Invocation> script) {
   if (!transfers().in_flight().empty()) {
     transfers().complete({.action = Action::flush_all}, [](Transfer&) {});
   }
-  state_ = script.empty() ? State::finished : State::ready;
-  if (script.empty()) return execution_.barrier.retire(actor, no_event);
-  fiber_.restart([](void* self) { static_cast<ModelActor*>(self)->make_operations(); }, this);
+  script.empty() ? execution_.barrier.retire(actor, no_event) : begin(std::nullopt);
 }
 
-void ModelActor::make_operations() {
-  for (const Invocation& call : script_) {
-    if (&call != script_.data()) pause(State::ready);
-    const auto& method = context_.protocol.methods[call.method];
-    operation_ = record_call(execution_.trace, method, call, actor, calls_++, execution_.tick());
-    note_moment(calls);
-    count_step({});
-    const Reply reply = invoke(method, call);
-    record_return(execution_.trace, operation_, reply, items_of(reply), execution_.tick());
-    execution_.fold(execution_.trace.operations[operation_].result.hash());
-    note_moment(returns);
-  }
+void ModelActor::begin(std::optional<Actor> parent) {
+  state_ = State::ready;
+  has_called_ = false;
+  context_.machine.begin_actor(actor, parent);
+  fiber_.restart([](void* self) { static_cast<ModelActor*>(self)->run(); }, this);
+}
+
+void ModelActor::run() {
+  const Program& program = context_.program;
+  was_spawned() ? program.run_spawned(*this, argument_) : program.run(*this, script_);
   retire(State::finished);
+}
+
+void ModelActor::begin_operation(const detail::Method& method, const Invocation& call) {
+  if (std::exchange(has_called_, true)) pause(State::ready);
+  operation_ = record_call(execution_.trace, method, call, actor, calls_++, execution_.tick());
+  note_moment(calls);
+  count_step({});
+}
+
+void ModelActor::end_operation(Reply reply) {
+  record_return(execution_.trace, operation_, reply, items_of(reply), execution_.tick());
+  execution_.fold(execution_.trace.operations[operation_].result.hash());
+  note_moment(returns);
 }
 
 void ModelActor::note_moment(Traits moment) {
@@ -83,6 +94,11 @@ StepId ModelActor::begin_step(const Access& access) {
   count_step(access.site);
   execution_.fold(std::bit_cast<Word>(access.address) ^ (static_cast<Word>(access.action) << 56U));
   execution_.fold(access.operand.low + 3 * access.operand.high + 5 * access.expected);
+  if (access.action != Action::fence) {
+    const Word asked = detail::mix(std::bit_cast<Word>(access.address), access.expected);
+    execution_.event().digest = static_cast<std::uint32_t>(
+        detail::mix(asked + static_cast<Word>(access.action), access.operand.low));
+  }
   local_history_.note_step(execution_.next_step());
   static constexpr Step blank{};  // Copying it is faster than the `rep stos` that would clear one.
   describe_in(execution_.trace.steps.emplace_back(blank), access, operation_, execution_.tick());
@@ -97,6 +113,7 @@ Bits ModelActor::perform(const Access& access) {
     return {};
   }
   take_turn(context_.machine.pace(access), &access);
+  if (!context_.address_space.is_live(access.address.offset)) refuse_dead(access);
   const Bits found = context_.machine.perform(actor, access, begin_step(access));
   if (access.route == Route::remote) transfers().complete(access, [](Transfer&) {});
   return found;
@@ -105,6 +122,7 @@ Bits ModelActor::perform(const Access& access) {
 detail::Ticket ModelActor::start(const Access& access, const void* source) {
   Transfer& transfer = open(access, source);
   take_turn(context_.machine.pace(access), &access);
+  if (!context_.address_space.is_live(access.address.offset)) refuse_dead(access);
   transfer.tag = begin_step(transfer.access);
   context_.machine.start(actor, transfer);
   return transfer.ticket;
@@ -120,6 +138,8 @@ Bits ModelActor::choose(const Access& access) {
 }
 
 void ModelActor::meet(const Access& access) {
+  if (was_spawned())
+    stop(Fault::Type::invalid_access, "was spawned, and so has no barrier", access.site);
   take_turn(Pace::step);
   const StepId step = begin_step(access);
   execution_.spins(actor).note_effect(step);
@@ -176,12 +196,18 @@ void ModelActor::retry(Site site) {
     return transfer->tag >= spins.first_step();
   };
   if (spins.is_pure() && std::ranges::none_of(transfers().in_flight(), is_unfinished)) {
-    if (context_.audit.keeps_awake(actor, site, spin_depth())) {
+    if (spins.has_stored() && execution_.strategy().is_by_graph()) {
+      // A write that is made later may yet come before that store, which then changes something.
+      if (spins.count_busy_try() >= tries_that_suggest_a_cycle) context_.may_cycle = true;
+      pause(State::ready);
+    } else if (context_.audit.keeps_awake(actor, site, spin_depth())) {
       count_step(site);
     } else {
       site_ = site;
+      spins.fall_asleep();
       pause(State::asleep);
-      spins.wake(execution_.event());
+      execution_.event().wakes = true;
+      if (!execution_.strategy().is_by_graph()) spins.wake(execution_.event());
     }
   } else if (spins.count_busy_try() >= tries_that_suggest_a_cycle) {
     context_.may_cycle = true;
@@ -204,6 +230,10 @@ void ModelActor::leave_spin(Site site) {
 void ModelActor::reconverge(Site site) {
   take_turn(Pace::step);
   execution_.warps.leave(actor, site, execution_.event(), execution_.event_id());
+  if (!execution_.strategy().waits_for_warp()) {
+    execution_.trace.schedule.back().variant = 1;
+    execution_.warps.await_nobody(actor);
+  }
   if (execution_.warps.awaited_by(actor).empty()) return;
   site_ = site;
   pause(State::at_loop_end);
@@ -236,6 +266,9 @@ std::vector<std::string> ModelActor::watched_by(std::span<const Actor> spinners)
 
 std::string ModelActor::why_blocked() const {
   if (state_ == State::waiting) return "waits for ever";
+  if (state_ == State::joining) {
+    return fmt::format("waits for ever for {} to end", describe(execution_.trace, joined_->actor));
+  }
   if (state_ == State::at_barrier) return "waits for ever at a barrier";
   if (state_ == State::asleep) {
     const auto names = watched_by({&actor, 1});
@@ -277,7 +310,8 @@ void ModelActor::die(Fault::Type type, const char* what) {
 }
 
 void ModelActor::retire(State state) {
-  execution_.barrier.retire(actor, last_event_);
+  if (!was_spawned()) execution_.barrier.retire(actor, last_event_);
+  if (!context_.is_halted) context_.machine.end_actor(actor);
   pause(state);
   std::abort();  // Nothing switches to its fiber before a restart.
 }

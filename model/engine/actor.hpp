@@ -11,9 +11,12 @@
 #include "model/engine/local_history.hpp"
 #include "model/engine/spin_audit.hpp"
 #include "model/machines/machine.hpp"
-#include "runtime/checked_port.hpp"
+#include "runtime/actor_port.hpp"
+#include "runtime/address_space.hpp"
 
 namespace heddle::model {
+
+class ModelActor;
 
 // Whoever says what happens next. Actors ask it on their own fibers and hand over to each other
 // directly: that takes fewer switches, and keeps the processor's prediction of returns right.
@@ -21,6 +24,10 @@ class Scheduler {
  public:
   // Ends the event that is being made, and begins the next one of an actor. Gives what is to run.
   virtual Context& next() = 0;
+  // The actor that `parent` spawns as its `nth`, or null if there would be too many.
+  virtual ModelActor* child_of(Actor parent, std::uint32_t nth) = 0;
+  // Null unless that actor has been spawned in this execution.
+  virtual const ModelActor* spawned(Actor actor) = 0;
 
  protected:
   ~Scheduler() = default;
@@ -28,7 +35,7 @@ class Scheduler {
 
 // What the actors of an engine share.
 struct ActorContext {
-  const detail::Definition& protocol;
+  const Program& program;
   Execution& execution;
   Machine& machine;
   Scheduler& scheduler;
@@ -39,13 +46,14 @@ struct ActorContext {
   bool may_cycle = false;
   bool keeps_local_histories = false;
   SpinAudit audit{execution};
+  AddressSpace address_space{};
 };
 
-class ModelActor final : public CheckedPort, public Guarded {
+class ModelActor final : public ActorPort, public Guarded {
  public:
   explicit ModelActor(ActorContext& context) : context_{context}, execution_{context.execution} {}
 
-  void begin_execution(const Instance& instance, Actor self, std::uint32_t count);
+  void begin_execution(Actor self, std::uint32_t count);
   void begin_phase(std::span<const Invocation> script);
 
   [[nodiscard]] bool is_enabled() const {
@@ -53,11 +61,14 @@ class ModelActor final : public CheckedPort, public Guarded {
     switch (state_) {
       case State::waiting: return context_.machine.allows(actor, *wait_);
       case State::asleep: return execution_.spins(actor).is_outdated();
+      case State::joining: return joined_->has_finished();
       case State::at_loop_end: return execution_.warps.awaited_by(actor).empty();
       default: return execution_.barrier.is_open_to(actor);
     }
   }
   [[nodiscard]] bool has_started() const { return last_event_ != no_event; }
+  [[nodiscard]] bool is_asleep() const { return state_ == State::asleep; }
+  [[nodiscard]] bool was_spawned() const { return spawned_in_ != no_event; }
   [[nodiscard]] bool is_live() const { return state_ <= State::ready; }
   [[nodiscard]] bool has_finished() const { return state_ == State::finished; }
   [[nodiscard]] bool has_stopped() const { return state_ == State::stopped; }
@@ -65,7 +76,8 @@ class ModelActor final : public CheckedPort, public Guarded {
 
   // Makes the event that has just begun this actor's. It goes on when its fiber runs.
   Context& take_event() {
-    if (last_event_ != no_event) execution_.event().causes.push_back(last_event_);
+    const EventId cause = has_started() ? last_event_ : spawned_in_;
+    if (cause != no_event) execution_.event().causes.push_back(cause);
     last_event_ = execution_.event_id();
     has_stepped_ = false;
     return fiber_;
@@ -80,6 +92,13 @@ class ModelActor final : public CheckedPort, public Guarded {
   }
   void add_state_to(std::vector<Word>& key) const;
 
+  void begin_operation(const detail::Method& method, const Invocation& call) override;
+  void end_operation(Reply reply) override;
+  Actor spawn(Word argument, Site site) override;
+  void join(Actor spawned, Site site) override;
+  Address allocate(std::uint32_t size, Site site) override;
+  void free(Address block, Site site) override;
+
   detail::Bits perform(const detail::Access& access) override;
   detail::Ticket start(const detail::Access& access, const void* source) override;
   void spin(detail::SpinEvent event, Site site) override;
@@ -92,6 +111,7 @@ class ModelActor final : public CheckedPort, public Guarded {
     asleep,
     at_barrier,
     at_loop_end,
+    joining,
     ready,
     finished,
     stopped
@@ -101,7 +121,9 @@ class ModelActor final : public CheckedPort, public Guarded {
   [[noreturn]] void die(Fault::Type type, const char* what) override;
   [[noreturn]] void retire(State state);
 
-  [[noreturn]] void make_operations();
+  void begin(std::optional<Actor> parent);
+  [[noreturn]] void run();
+  [[noreturn]] void refuse_dead(const detail::Access& access);
   void note_moment(Traits moment);
   void pause(State state);
   void take_turn(Pace pace, const detail::Access* access = nullptr);
@@ -120,6 +142,11 @@ class ModelActor final : public CheckedPort, public Guarded {
   Execution& execution_;
   Fiber fiber_;
   std::span<const Invocation> script_;
+  Word argument_ = 0;              // If it was spawned,
+  EventId spawned_in_ = no_event;  // in this event.
+  std::uint32_t children_ = 0;
+  const ModelActor* joined_ = nullptr;
+  bool has_called_ = false;  // In this phase.
   State state_ = State::finished;
   const detail::Access* wait_ = nullptr;
   Site site_;

@@ -18,6 +18,8 @@ class Barrier {
     }
   }
 
+  [[nodiscard]] bool has_member(Actor actor) const { return number(actor) < members_.size(); }
+
   void arrive(Actor actor, EventId event) { members_[number(actor)].arrivals.push_back(event); }
 
   void retire(Actor actor, EventId last_event) {

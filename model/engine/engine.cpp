@@ -17,42 +17,72 @@ std::vector<Parameter> engine_parameters() {
           {"hang-ms", "2000", "How long an operation may run without a step before it has hung."}};
 }
 
-Engine::Engine(Subject subject, const MachineKind& machine, bool orders_operations)
-    : subject_{std::move(subject)},
+Engine::Engine(std::unique_ptr<Program> program, const MachineKind& machine, bool orders_operations)
+    : program_{std::move(program)},
       fairness_{settings()},
       machine_{machine.make(execution_, settings())},
       // The reduction's memory is quadratic in the length of an execution.
-      context_{subject_.protocol(), execution_,
-               *machine_,           *this,
-               orders_operations,   setting_in_range(settings(), "max-steps", 1, 100'000)} {}
+      context_{*program_, execution_,        *machine_,
+               *this,     orders_operations, setting_in_range(settings(), "max-steps", 1, 100'000)},
+      buffers_loads_{consistency() != nullptr &&
+                     settings().text(load_buffering_parameter().name) == "on"},
+      // A property may ask for steps, which are no part of a state.
+      states_tell_all_{machine.is_always_prompt && program_->origin()->properties.empty()} {
+  execution_.keeps_plan = consistency() != nullptr;
+  execution_.keeps_happens_before = !program_->origin()->spec.empty();
+}
 
 void Engine::load(const Scenario& scenario) {
   if (scenario.actors.size() > most_actors) {
     throw Error{fmt::format("a machine runs at most {} actors", grouped(most_actors))};
   }
-  instance_ = &subject_.prepare(execution_.trace, scenario);
-  while (pool_.size() < scenario.actors.size()) pool_.emplace_back(context_);
+  context_.address_space.load(program_->prepare(execution_.trace, scenario));
   actors_.clear();
-  for (std::size_t n = 0; n < scenario.actors.size(); ++n) actors_.push_back(&pool_[n]);
+  children_.clear();
+  while (actors_.size() < scenario.actors.size()) add_actor();
   checkpoints_.clear();
+}
+
+ModelActor& Engine::add_actor() {
+  if (pool_.size() == actors_.size()) pool_.emplace_back(context_);
+  return *actors_.emplace_back(&pool_[actors_.size()]);
+}
+
+ModelActor* Engine::child_of(Actor parent, std::uint32_t nth) {
+  ModelActor*& child = children_[{parent, nth}];
+  if (child == nullptr && actors_.size() < most_actors) {
+    const Actor actor{static_cast<std::uint32_t>(actors_.size())};
+    child = &add_actor();
+    child->begin_execution(actor, actors_.front()->actors);
+    execution_.add_actor(actor);
+  }
+  return child;
+}
+
+const ModelActor* Engine::spawned(Actor actor) {
+  const auto n = number(actor);
+  return n < actors_.size() && actors_[n]->was_spawned() ? actors_[n] : nullptr;
 }
 
 bool Engine::execute(Strategy& strategy, Guard& guard) {
   guard_ = &guard;
+  // An early read gives the same moves other values.
+  if (!strategy.promises().empty() || !execution_.plan.promises.empty()) checkpoints_.clear();
   execution_.begin_execution(strategy);
+  execution_.add_actor(Actor{static_cast<std::uint32_t>(actors_.size() - 1)});
   machine_->begin_execution();
+  context_.address_space.begin_execution();
   context_.audit.begin_execution();
   context_.steps = 0;
-  context_.is_halted = context_.may_cycle = is_given_up_ = false;
+  context_.is_halted = context_.may_cycle = false;
   checkpoint_ = 0;
-  const auto count = static_cast<std::uint32_t>(actors_.size());
-  for (std::uint32_t n = 0; n < count; ++n)
-    actors_[n]->begin_execution(*instance_, Actor{n}, count);
+  const auto count = static_cast<std::uint32_t>(trace().scenario.actors.size());
+  for (std::uint32_t n = 0; n < actors_.size(); ++n) actors_[n]->begin_execution(Actor{n}, count);
 
   for (const Phase phase : {Phase::before, Phase::during, Phase::after}) {
     if (phase != Phase::during && trace().scenario.script(Actor{0}, phase).empty()) continue;
     run_phase(phase);
-    if (is_given_up_) return false;
+    if (execution_.is_given_up()) return false;
     if (context_.is_halted || !std::ranges::all_of(actors_, &ModelActor::has_finished)) {
       // Whoever waits for an actor that a fault has stopped is not to blame.
       if (!context_.is_halted && std::ranges::none_of(actors_, &ModelActor::has_stopped)) {
@@ -62,12 +92,13 @@ bool Engine::execute(Strategy& strategy, Guard& guard) {
       break;
     }
   }
-  return true;
+  ended_by_graph_ = strategy.is_by_graph();
+  return machine_->end_execution();
 }
 
 void Engine::audit_spins(Guard& guard) {
   while (const auto audit = context_.audit.take_audit()) {
-    const auto again = follow(trace().schedule);
+    const auto again = retrace(trace());
     checkpoints_.clear();
     execute(*audit, guard);
     if (has_fault(trace(), Fault::Type::nondeterminism)) return;
@@ -79,8 +110,9 @@ void Engine::audit_spins(Guard& guard) {
 void Engine::run_phase(Phase phase) {
   execution_.begin_phase();
   machine_->begin_phase();
-  for (ModelActor* actor : actors_)
+  for (ModelActor* actor : std::span{actors_}.first(trace().scenario.actors.size())) {
     actor->begin_phase(trace().scenario.script(actor->actor, phase));
+  }
   if (Context& first = advance(); &first != &caller_) caller_.switch_to(first);
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
@@ -97,13 +129,16 @@ Context& Engine::next() {
 }
 
 Context& Engine::advance() {
-  while (!context_.is_halted) {
+  Strategy& strategy = execution_.strategy();
+  while (!context_.is_halted && !execution_.is_given_up()) {
     list_enabled();
     if (!repeats_itself() || enabled_.empty()) break;
-    if (!fairness_.guarantees_all() && may_starve()) break;
-    const Agent agent = execution_.strategy().choose(enabled_);
-    is_given_up_ = agent == no_agent;
-    if (is_given_up_) break;
+    if (!fairness_.guarantees_all() && !strategy.is_by_graph() && may_starve()) break;
+    const Agent agent = strategy.choose(enabled_);
+    if (!can_move(agent)) {
+      agent == no_agent ? execution_.give_up() : report_nondeterminism();
+      break;
+    }
     execution_.begin_event(agent);
     if (!is_helper(agent)) {
       ModelActor& actor = *actors_[number(owner_of(agent))];
@@ -116,8 +151,14 @@ Context& Engine::advance() {
   return caller_;
 }
 
+bool Engine::can_move(Agent agent) const {
+  if (is_helper(agent)) return std::ranges::find(enabled_, agent) != enabled_.end();
+  const auto n = number(owner_of(agent));
+  return n < actors_.size() && (actors_[n]->is_enabled() || actors_[n]->is_asleep());
+}
+
 void Engine::end_event() {
-  execution_.strategy().observe(execution_.event());
+  execution_.end_event();
   Checkpoint& last = checkpoints_[checkpoint_ - 1];
   if (last.move == trace().schedule.back()) return;
   last.move = trace().schedule.back();
@@ -134,10 +175,14 @@ void Engine::list_enabled() {
 
 // Every strategy counts on the same moves leading to the same place.
 bool Engine::repeats_itself() {
-  auto fingerprint = execution_.fingerprint();
-  for (const Agent agent : enabled_) fingerprint = 31 * fingerprint + static_cast<Word>(agent) + 1;
+  const auto fingerprint = execution_.fingerprint();
   if (checkpoint_ == checkpoints_.size()) checkpoints_.emplace_back().fingerprint = fingerprint;
   if (checkpoints_[checkpoint_++].fingerprint == fingerprint) return true;
+  report_nondeterminism();
+  return false;
+}
+
+void Engine::report_nondeterminism() {
   const Actor last = trace().schedule.empty() ? Actor{} : owner_of(execution_.event().agent);
   execution_.trace.faults.push_back(actors_[number(last)]->fault(
       Fault::Type::nondeterminism,
@@ -145,7 +190,6 @@ bool Engine::repeats_itself() {
       "use no global state, clock or random numbers, but only its members, its memory and choose",
       {}));
   context_.is_halted = true;
-  return false;
 }
 
 }  // namespace heddle::model

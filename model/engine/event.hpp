@@ -16,6 +16,8 @@ constexpr std::uint32_t most_actors = 4096;
 // helper's number must depend only on what its actor has done, never on the schedule.
 enum class Agent : std::uint32_t {};
 constexpr Agent no_agent{std::numeric_limits<std::uint32_t>::max()};
+// What a strategy chooses once an actor has not done what it did before.
+constexpr Agent strayed{std::numeric_limits<std::uint32_t>::max() - 1};
 
 constexpr Agent agent_of(Actor actor, std::uint32_t helper = 0) {
   return Agent{helper * most_actors + number(actor)};
@@ -111,6 +113,19 @@ struct Footprint {
   }
 };
 
+// Numbers the locations of one execution graph.
+using LocationId = std::uint32_t;
+constexpr LocationId no_location = std::numeric_limits<LocationId>::max();
+
+// Where an access of a weak machine went.
+struct Place {
+  LocationId location = no_location;
+  EventId follows =
+      no_event;  // The write that it read or went right after, if not the first value.
+  bool reads = false;
+  bool writes = false;
+};
+
 // No transition disables another agent's. One that enables another is among its causes, or
 // conflicts with it.
 struct Event {
@@ -119,6 +134,10 @@ struct Event {
   std::vector<EventId> causes;  // It cannot come before these. The agent's own last event is one.
   EventId phase_start = 0;      // Nor before anything earlier than this.
   bool retries = false;         // A try of a spin failed, so others should get a turn.
+  bool wakes = false;           // Its actor had slept in a spin.
+  std::uint32_t choice = 0;     // What a `choose` gave.
+  std::uint32_t digest = 0;     // Of the step that its actor asked for.
+  Place place{};
 };
 
 }  // namespace heddle::model

@@ -32,11 +32,19 @@ void Execution::begin_execution(Strategy& strategy) {
   for (Spins& spins : spins_) spins.clear();
   clock_ = 0;
   changes_ = fingerprint_ = 0;
+  is_given_up_ = false;
+  plan.truncate(0);
+  const auto promises = strategy.promises();
+  plan.promises.assign(promises.begin(), promises.end());
+}
+
+void Execution::add_actor(Actor actor) {
+  if (spins_.size() <= number(actor)) spins_.resize(number(actor) + 1);
 }
 
 void Execution::begin_phase() {
   event_.phase_start = static_cast<EventId>(trace.schedule.size());
-  barrier.reset(spins_.size());
+  barrier.reset(trace.scenario.actors.size());
 }
 
 void Execution::begin_event(Agent agent) {
@@ -45,11 +53,18 @@ void Execution::begin_event(Agent agent) {
   event_.footprint.touches.clear();
   event_.footprint.moments = {};
   event_.causes.clear();
-  event_.retries = false;
+  event_.retries = event_.wakes = false;
+  event_.choice = event_.digest = 0;
+  event_.place = {};
+}
+
+void Execution::end_event() {
+  strategy_->observe(event_);
+  if (keeps_plan) plan.add(event_);
 }
 
 std::uint32_t Execution::pick(std::uint32_t count) {
-  return trace.schedule.back().variant = count == 1 ? 0 : strategy_->pick(count);
+  return trace.schedule.back().variant = event_.choice = count == 1 ? 0 : strategy_->pick(count);
 }
 
 void Execution::read(StepId step, std::uint32_t offset, std::span<std::byte> into) {
@@ -93,8 +108,8 @@ detail::Bits Execution::apply(StepId step, const detail::Access& access) {
   return bits;
 }
 
-detail::Bits Execution::apply_to_the_past(StepId step, const detail::Access& access,
-                                          detail::Bits found, detail::Bits left) {
+detail::Bits Execution::apply_out_of_order(StepId step, const detail::Access& access,
+                                           detail::Bits found, detail::Bits left) {
   touch(span_of(access), reads);
   Spins& own = spins(actor_of(step));
   own.note_stale(step, span_of(access), event_id());

@@ -24,15 +24,24 @@ class Execution {
   Trace trace;  // Its memory is the machine's.
   Barrier barrier;
   Warps warps;
+  Plan plan;  // The events that have ended, if it `keeps_plan`.
+  bool keeps_plan = false;
+  bool keeps_happens_before = false;
 
   // The trace has its scenario and layout.
   void begin_execution(Strategy& strategy);
   void begin_phase();
   void begin_event(Agent agent);
-  void hand_over_to(Strategy& strategy) { strategy_ = &strategy; }
+  void end_event();
+  void add_actor(Actor actor);
   [[nodiscard]] Strategy& strategy() { return *strategy_; }
 
+  // Nothing more is run, and the trace means nothing.
+  void give_up() { is_given_up_ = true; }
+  [[nodiscard]] bool is_given_up() const { return is_given_up_; }
+
   [[nodiscard]] Event& event() { return event_; }
+  [[nodiscard]] const Event& event() const { return event_; }
   [[nodiscard]] EventId event_id() const { return static_cast<EventId>(trace.schedule.size() - 1); }
   Time tick() { return Time{++clock_}; }
   [[nodiscard]] Time next_time() const { return Time{clock_ + 1}; }
@@ -50,9 +59,9 @@ class Execution {
   void apply(StepId step, const detail::Access& access, std::span<std::byte> data);
   // The same for an access by the actor's own processor.
   detail::Bits apply(StepId step, const detail::Access& access);
-  // The same for one that meets a value which has been overwritten, and so leaves the memory alone.
-  detail::Bits apply_to_the_past(StepId step, const detail::Access& access, detail::Bits found,
-                                 detail::Bits left);
+  // The same for one that does not meet the latest write, and so leaves the memory alone.
+  detail::Bits apply_out_of_order(StepId step, const detail::Access& access, detail::Bits found,
+                                  detail::Bits left);
 
   [[nodiscard]] StepId next_step() const { return static_cast<StepId>(trace.steps.size()); }
   void end_step(StepId step, std::span<const std::byte> data = {});
@@ -61,6 +70,7 @@ class Execution {
   }
 
   [[nodiscard]] Spins& spins(Actor actor) { return spins_[number(actor)]; }
+  [[nodiscard]] const Spins& spins(Actor actor) const { return spins_[number(actor)]; }
   // How many writes have changed the memory.
   [[nodiscard]] std::uint64_t changes() const { return changes_; }
 
@@ -78,6 +88,7 @@ class Execution {
   std::int64_t clock_ = 0;
   std::uint64_t changes_ = 0;
   std::uint64_t fingerprint_ = 0;
+  bool is_given_up_ = false;
 };
 
 }  // namespace heddle::model

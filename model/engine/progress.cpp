@@ -58,7 +58,7 @@ void add_memory(std::vector<Word>& key, const Trace& trace) {
 std::string Engine::state_key() const {
   std::vector<Word> key{trace().faults.size()};
   for (const ModelActor* actor : actors_) actor->add_state_to(key);
-  add_moments(key, trace(), !subject_.protocol().properties.empty());
+  add_moments(key, trace(), !program_->properties().empty());
   add_memory(key, trace());
   // Most words are small, so each takes only as many groups of seven bits as it needs.
   std::string packed;
@@ -67,6 +67,11 @@ std::string Engine::state_key() const {
     packed += static_cast<char>(word);
   }
   return packed;
+}
+
+bool Engine::restricts_progress() const {
+  return !fairness_.guarantees_all() ||
+         machine_->has_lanes_in_lockstep(trace().scenario.actors.size());
 }
 
 std::vector<bool> Engine::guaranteed() const {

@@ -8,8 +8,8 @@ namespace {
 // Makes the given moves, and from then on only those of one actor and its helpers.
 class Solo final : public Strategy {
  public:
-  Solo(std::vector<Move> lead_in, Actor soloist)
-      : moves_left_{lead_in.size()}, lead_in_{follow(std::move(lead_in))}, soloist_{soloist} {}
+  Solo(const Trace& trace, std::size_t moves, Actor soloist)
+      : moves_left_{moves}, lead_in_{retrace(trace, moves)}, soloist_{soloist} {}
 
   bool begin_execution() override { return lead_in_->begin_execution(); }
 
@@ -21,6 +21,8 @@ class Solo final : public Strategy {
   }
 
   std::uint32_t pick(std::uint32_t count) override { return lead_in_->pick(count); }
+  std::uint32_t place(Candidates& candidates) override { return lead_in_->place(candidates); }
+  bool waits_for_warp() override { return lead_in_->waits_for_warp(); }
 
  private:
   std::size_t moves_left_;
@@ -60,9 +62,7 @@ std::unique_ptr<Strategy> SpinAudit::take_audit() {
   if (!first_) return nullptr;
   next_subject_ = std::exchange(first_, std::nullopt);
   audited_.push_back(next_subject_->site);
-  const auto& moves = execution_.trace.schedule;
-  return std::make_unique<Solo>(
-      std::vector(moves.begin(), moves.begin() + next_subject_->event + 1), next_subject_->actor);
+  return std::make_unique<Solo>(execution_.trace, next_subject_->event + 1, next_subject_->actor);
 }
 
 }  // namespace heddle::model

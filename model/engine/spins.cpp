@@ -8,10 +8,12 @@ void Spins::clear() {
   tries_.clear();
   watches_.clear();
   carried_.clear();
-  first_pure_step_ = 0;
+  first_pure_step_ = first_storeless_step_ = 0;
+  is_asleep_ = false;
 }
 
 void Spins::retry(StepId next) {
+  is_asleep_ = false;
   std::erase_if(watches_, [&](const Watch& watch) { return is_current(watch); });
   tries_.back() = {next, tries_.back().carried_at, tries_.back().busy, is_pure()};
 }

@@ -50,9 +50,13 @@ class Spins {
   }
   // The step changed something, or another try might take it differently.
   void note_effect(StepId step) { first_pure_step_ = std::max(first_pure_step_, step + 1); }
+  // The step wrote without reading.
+  void note_store(StepId step) { first_storeless_step_ = step + 1; }
   // By any agent.
   void note_change(Span bytes, EventId event);
 
+  void fall_asleep() { is_asleep_ = true; }
+  [[nodiscard]] bool is_asleep() const { return is_asleep_; }
   [[nodiscard]] bool is_watching() const { return !watches_.empty(); }
   // Whether it is within a try that follows one which changed nothing.
   [[nodiscard]] bool is_repeating() const { return std::ranges::any_of(tries_, &Try::repeats); }
@@ -60,6 +64,7 @@ class Spins {
   // These are about the innermost spin's current try.
   [[nodiscard]] StepId first_step() const { return tries_.back().first_step; }
   [[nodiscard]] bool is_pure() const { return is_pure(tries_.back()); }
+  [[nodiscard]] bool has_stored() const { return first_storeless_step_ > first_step(); }
   [[nodiscard]] std::span<const std::byte> carried() const {
     return std::span{carried_}.subspan(tries_.back().carried_at);
   }
@@ -89,6 +94,8 @@ class Spins {
   std::vector<Watch> watches_;
   std::vector<std::byte> carried_;  // Of each, outermost first.
   StepId first_pure_step_ = 0;
+  StepId first_storeless_step_ = 0;
+  bool is_asleep_ = false;
 };
 
 }  // namespace heddle::model

@@ -53,6 +53,8 @@ class Warps {
     return lanes_[number(actor)].awaited;
   }
 
+  void await_nobody(Actor actor) { lanes_[number(actor)].awaited.clear(); }
+
   // Makes `event`, which ends the wait, come after those that it waited for.
   void go_on(Actor actor, Event& event) {
     auto& freed_by = lanes_[number(actor)].freed_by;

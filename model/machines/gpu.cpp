@@ -1,35 +1,40 @@
 // Machines `gpu`, `gpu-lockstep` and `cpu`: one memory model, on three kinds of hardware.
-#include "model/machines/gpu_memory.hpp"
+#include "model/machines/weak/memory.hpp"
 
 namespace heddle::model {
 namespace {
-
-using Rules = ScopedMemory::Rules;
 
 template <bool in_lockstep>
 std::unique_ptr<Machine> make_gpu(Execution& execution, const Settings& settings) {
   const auto placement = [policy = placement_policy(settings)](Actor one) {
     return placement_of(one, policy);
   };
-  return std::make_unique<ScopedMemory>(execution,
-                                        ScopedMemory::Hardware{Rules::ptx, in_lockstep, placement});
+  return std::make_unique<WeakMemory>(execution,
+                                      WeakMemory::Hardware{Rules::ptx, in_lockstep, placement});
 }
 
 std::unique_ptr<Machine> make_cpu(Execution& execution, const Settings& /*settings*/) {
   const auto together = [](Actor /*actor*/) { return Placement{}; };
-  return std::make_unique<ScopedMemory>(execution,
-                                        ScopedMemory::Hardware{Rules::cpp, false, together});
+  return std::make_unique<WeakMemory>(execution, WeakMemory::Hardware{Rules::cpp, false, together});
 }
 
 }  // namespace
+
+Parameter load_buffering_parameter() {
+  return {"load-buffering",
+          "on",
+          "Whether a load may read a write that it leads to. Off is RC11.",
+          {"on", "off"}};
+}
 
 MachineKind placed_gpu_machine(std::vector<Placement> placements) {
   const auto placement = [all = std::move(placements)](Actor one) { return all.at(number(one)); };
   return {.name = "gpu",
           .routes = {Route::direct},
+          .parameters = {load_buffering_parameter()},
           .make = [placement](Execution& execution, const Settings&) {
-            return std::make_unique<ScopedMemory>(
-                execution, ScopedMemory::Hardware{Rules::ptx, false, placement});
+            return std::make_unique<WeakMemory>(execution,
+                                                WeakMemory::Hardware{Rules::ptx, false, placement});
           }};
 }
 
@@ -38,16 +43,17 @@ std::vector<MachineKind> gpu_machines() {
       {.name = "cpu",
        .summary = "C++ atomics: release and acquire, stale loads, and data races.",
        .routes = {Route::direct},
+       .parameters = {load_buffering_parameter()},
        .make = make_cpu},
       {.name = "gpu",
        .summary = "Volta and later: PTX's scoped atomics, and each lane makes its own progress.",
        .routes = {Route::direct},
-       .parameters = {placement_parameter()},
+       .parameters = {placement_parameter(), load_buffering_parameter()},
        .make = make_gpu<false>},
       {.name = "gpu-lockstep",
        .summary = "Before Volta: a lane that leaves a spin waits for the rest of its warp in it.",
        .routes = {Route::direct},
-       .parameters = {placement_parameter()},
+       .parameters = {placement_parameter(), load_buffering_parameter()},
        .caveat = "Lanes reconverge only at the end of a spin here. A hang where a compiler makes "
                  "them reconverge elsewhere, as after an `if`, is not ruled out.",
        .make = make_gpu<true>},

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@
 #include "runtime/transfers.hpp"
 
 namespace heddle::model {
+
+class Consistency;
 
 // How a step is scheduled. It must not depend on the state.
 enum class Pace : std::uint8_t {
@@ -25,7 +28,12 @@ class Machine {
  public:
   virtual ~Machine() = default;
 
+  // Only a weak machine has one.
+  [[nodiscard]] virtual Consistency* consistency() { return nullptr; }
+
   virtual void begin_execution() {}
+  // Returns false if the execution broke a promise, so that it means nothing.
+  virtual bool end_execution() { return true; }
   // No agent is enabled, and all that was done so far is complete and visible to all.
   virtual void begin_phase() {}
 
@@ -38,12 +46,20 @@ class Machine {
   // Starts a remote access, whose `tag` is its step.
   virtual void start(Actor actor, Transfer& transfer) = 0;
 
+  // Each actor that has something to do in a phase, and each that a `parent` spawns.
+  virtual void begin_actor(Actor /*actor*/, std::optional<Actor> /*parent*/) {}
+  virtual void end_actor(Actor /*actor*/) {}
+  virtual void join(Actor /*actor*/, Actor /*ended*/) {}
+  virtual void free(Actor /*actor*/, Span /*block*/, StepId /*step*/) {}
+
   virtual void arrive_at_barrier(Actor /*actor*/) {}
   // All others have arrived, or have no operations left.
   virtual void leave_barrier(Actor /*actor*/) {}
 
   // Actors with one number are scheduled as one.
   [[nodiscard]] virtual std::uint32_t group_of(Actor actor) const { return number(actor); }
+
+  [[nodiscard]] virtual bool has_lanes_in_lockstep(std::size_t /*actors*/) const { return false; }
 
   // Appends the helpers that can move.
   virtual void list_helpers(std::vector<Agent>& /*enabled*/) const {}
@@ -59,6 +75,8 @@ struct MachineKind {
   bool is_always_prompt = false;  // It has no helpers and no stale values.
   std::function<std::unique_ptr<Machine>(Execution& execution, const Settings& settings)> make{};
 };
+
+Parameter load_buffering_parameter();
 
 MachineKind sc_machine();
 MachineKind rma_machine();

@@ -27,7 +27,11 @@ class Rdma final : public Machine {
 
   void begin_execution() override {
     padding_.begin_execution();
-    helpers_.assign(execution_.trace.scenario.actors.size(), store_buffer);
+    helpers_.clear();
+  }
+
+  void begin_actor(Actor actor, std::optional<Actor> /*parent*/) override {
+    if (helpers_.size() <= number(actor)) helpers_.resize(number(actor) + 1, store_buffer);
     while (processors_.size() < helpers_.size()) processors_.emplace_back(execution_, padding_);
   }
 

@@ -37,7 +37,10 @@ class Rma final : public Machine {
  public:
   explicit Rma(Execution& execution) : execution_{execution} {}
 
-  void begin_execution() override { started_.assign(execution_.trace.scenario.actors.size(), 0); }
+  void begin_execution() override { started_.clear(); }
+  void begin_actor(Actor actor, std::optional<Actor> /*parent*/) override {
+    if (started_.size() <= number(actor)) started_.resize(number(actor) + 1);
+  }
   void begin_phase() override {
     flights_.clear();
     incomplete_.clear();

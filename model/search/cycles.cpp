@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/settings.hpp"
+#include "model/machines/weak/consistency.hpp"
 #include "model/search/state_graph.hpp"
 
 namespace heddle::model {
@@ -16,7 +17,7 @@ constexpr std::size_t most_key_bytes = std::size_t{256} << 20U;
 // Makes these moves of actors promptly, and gives up before the next.
 class Walk final : public Strategy {
  public:
-  Walk(const Trace& trace, std::span<const Move> moves) : trace_{trace}, moves_{moves} {}
+  explicit Walk(std::span<const Move> moves) : moves_{moves} {}
 
   bool begin_execution() override { return true; }
 
@@ -30,9 +31,9 @@ class Walk final : public Strategy {
     return agent;
   }
 
-  // A machine's first variant is its latest value.
+  std::uint32_t place(Candidates& candidates) override { return candidates.latest(); }
+
   std::uint32_t pick(std::uint32_t count) override {
-    if (trace_.steps.back().action != Action::choose) return 0;
     variants_ = count;
     return std::min(moves_[made_ - 1].variant, count - 1);
   }
@@ -42,7 +43,6 @@ class Walk final : public Strategy {
   [[nodiscard]] std::uint32_t variants() const { return variants_; }
 
  private:
-  const Trace& trace_;
   std::span<const Move> moves_;
   std::size_t made_ = 0;
   std::uint32_t variants_ = 1;
@@ -102,7 +102,7 @@ class Search {
  private:
   // Returns whether the engine now stands after these moves, with more to make.
   bool reach(std::span<const Move> moves) {
-    Walk walk{engine_.trace(), moves};
+    Walk walk{moves};
     const bool has_ended = engine_.execute(walk, guard_);
     variants_ = walk.variants();
     return !has_ended && walk.has_arrived();

@@ -40,8 +40,9 @@ StrategyKind dfs_strategy() {
   return {.name = "dfs",
           .summary = "Exhausts: every interleaving, even those that differ in nothing.",
           .is_systematic = true,
-          .make = [](std::uint64_t /*seed*/, const Settings& /*settings*/)
-              -> std::unique_ptr<Strategy> { return std::make_unique<Dfs>(); }};
+          .make = [](const StrategyContext& /*context*/) -> std::unique_ptr<Strategy> {
+            return std::make_unique<Dfs>();
+          }};
 }
 
 }  // namespace heddle::model

@@ -181,13 +181,13 @@ class Dpor final : public Strategy {
 }  // namespace
 
 StrategyKind dpor_strategy() {
-  return {
-      .name = "dpor",
-      .summary = "Exhausts: one of each set of executions that differ in nothing that matters.",
-      .is_systematic = true,
-      .make = [](std::uint64_t /*seed*/, const Settings& settings) -> std::unique_ptr<Strategy> {
-        return std::make_unique<Dpor>(!Fairness{settings}.guarantees_all());
-      }};
+  return {.name = "dpor",
+          .summary = "Exhausts: one of each set of executions that differ in nothing that matters.",
+          .is_systematic = true,
+          .make = [](const StrategyContext& context) -> std::unique_ptr<Strategy> {
+            if (context.has_graph) return search_graphs(context.execution);
+            return std::make_unique<Dpor>(!Fairness{context.settings}.guarantees_all());
+          }};
 }
 
 }  // namespace heddle::model

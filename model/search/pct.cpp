@@ -58,8 +58,9 @@ StrategyKind pct_strategy() {
   return {.name = "pct",
           .summary = "Samples: long turns by random priority, with a few changes of it.",
           .parameters = {{"pct-depth", "3", "How many orderings a bug may need, for pct."}},
-          .make = [](std::uint64_t seed, const Settings& settings) -> std::unique_ptr<Strategy> {
-            return std::make_unique<Pct>(seed, setting_in_range(settings, "pct-depth", 1, 100));
+          .make = [](const StrategyContext& context) -> std::unique_ptr<Strategy> {
+            return std::make_unique<Pct>(context.seed,
+                                         setting_in_range(context.settings, "pct-depth", 1, 100));
           }};
 }
 

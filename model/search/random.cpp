@@ -23,12 +23,11 @@ class RandomWalk final : public Strategy {
 }  // namespace
 
 StrategyKind random_strategy() {
-  return {
-      .name = "random",
-      .summary = "Samples: any enabled transition is as likely as any other.",
-      .make = [](std::uint64_t seed, const Settings& /*settings*/) -> std::unique_ptr<Strategy> {
-        return std::make_unique<RandomWalk>(seed);
-      }};
+  return {.name = "random",
+          .summary = "Samples: any enabled transition is as likely as any other.",
+          .make = [](const StrategyContext& context) -> std::unique_ptr<Strategy> {
+            return std::make_unique<RandomWalk>(context.seed);
+          }};
 }
 
 }  // namespace heddle::model

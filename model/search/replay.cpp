@@ -1,6 +1,8 @@
 // Follows a recorded schedule, or one that was made from it.
 #include <algorithm>
+#include <charconv>
 
+#include "model/machines/weak/consistency.hpp"
 #include "model/search/strategy.hpp"
 
 namespace heddle::model {
@@ -8,7 +10,10 @@ namespace {
 
 class Replay final : public Strategy {
  public:
-  explicit Replay(std::vector<Move> schedule) : schedule_{std::move(schedule)} {}
+  Replay(std::vector<Move> schedule, std::vector<Promise> promises, bool is_exact)
+      : schedule_{std::move(schedule)}, promises_{std::move(promises)}, is_exact_{is_exact} {}
+
+  [[nodiscard]] std::span<const Promise> promises() const override { return promises_; }
 
   bool begin_execution() override { return !std::exchange(has_run_, true); }
 
@@ -16,7 +21,7 @@ class Replay final : public Strategy {
     while (next_ < schedule_.size()) {
       const Move move = schedule_[next_++];
       variant_ = move.variant;
-      if (std::ranges::find(enabled, Agent{move.agent}) != enabled.end()) {
+      if (is_exact_ || std::ranges::find(enabled, Agent{move.agent}) != enabled.end()) {
         return last_ = Agent{move.agent};
       }
     }
@@ -27,18 +32,57 @@ class Replay final : public Strategy {
 
   std::uint32_t pick(std::uint32_t count) override { return std::min(variant_, count - 1); }
 
+  std::uint32_t place(Candidates& candidates) override {
+    if (variant_ == 0) return candidates.latest();
+    const auto positions =
+        candidates.positions(is_exact_ ? RunningOrder::any : RunningOrder::real_time);
+    return positions[std::min<std::size_t>(variant_, positions.size() - 1)];
+  }
+
+  bool waits_for_warp() override { return variant_ == 0; }
+
  private:
   std::vector<Move> schedule_;
+  std::vector<Promise> promises_;
+  bool is_exact_;
   std::size_t next_ = 0;
   Agent last_{};
   std::uint32_t variant_ = 0;
   bool has_run_ = false;
 };
 
+AccessKey key_of(const Trace& trace, std::uint32_t index) {
+  const auto key_without_ordinal = [&](const Step& step) {
+    return AccessKey{trace.operations[step.operation].actor, step.address.offset, step.action};
+  };
+  AccessKey key = key_without_ordinal(trace.steps[index]);
+  key.ordinal = static_cast<std::uint32_t>(
+      std::ranges::count(std::span{trace.steps}.first(index), key, key_without_ordinal));
+  return key;
+}
+
 }  // namespace
 
 std::unique_ptr<Strategy> follow(std::vector<Move> schedule) {
-  return std::make_unique<Replay>(std::move(schedule));
+  return std::make_unique<Replay>(std::move(schedule), std::vector<Promise>{}, false);
+}
+
+std::unique_ptr<Strategy> retrace(const Trace& trace, std::size_t moves) {
+  std::vector<Promise> promises;
+  for (const Reordering& one : trace.reorderings) {
+    if (one.type != Reordering::Type::early) continue;
+    const Step& read = trace.steps[one.step];
+    const auto words = read.words.items();
+    Word high = 0;
+    if (words.size() > 1) {
+      const auto digits = words[1].json();
+      std::from_chars(digits.data(), digits.data() + digits.size(), high);
+    }
+    promises.push_back({key_of(trace, one.step), key_of(trace, one.write), {read.result, high}});
+  }
+  const auto schedule = std::span{trace.schedule}.first(std::min(moves, trace.schedule.size()));
+  return std::make_unique<Replay>(std::vector(schedule.begin(), schedule.end()),
+                                  std::move(promises), true);
 }
 
 }  // namespace heddle::model

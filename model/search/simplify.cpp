@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "model/engine/event.hpp"
+#include "model/search/follower.hpp"
+#include "model/search/real_time.hpp"
 
 namespace heddle::model {
 namespace {
@@ -33,6 +34,85 @@ std::vector<Move> swapped(std::vector<Move> schedule, std::ptrdiff_t first, std:
   return schedule;
 }
 
+class Simplifier {
+ public:
+  Simplifier(Trace trace, Engine& engine, Guard& guard,
+             const std::function<bool(const Trace&)>& fails, StopToken stop)
+      : trace_{std::move(trace)},
+        engine_{engine},
+        guard_{guard},
+        fails_{fails},
+        stop_{stop},
+        tries_left_{std::min(most_tries, most_moves / (trace_.schedule.size() + 1))} {
+    engine_.load(trace_.scenario);
+  }
+
+  // A schedule that was changed could keep a promise by another way, out of thin air.
+  Trace run() && {
+    if (!trace_.reorderings.empty()) reorder_the_graph();
+    if (std::ranges::count(trace_.reorderings, Reordering::Type::early, &Reordering::type) == 0) {
+      drop_stale_accesses();
+      drop_switches();
+    }
+    return std::move(trace_);
+  }
+
+ private:
+  static auto cost_of(const Trace& trace) {
+    return std::pair{trace.reorderings.size(), count_switches(trace.schedule)};
+  }
+
+  bool improves(Strategy& strategy) {
+    if (tries_left_ == 0 || stop_.requested()) return false;
+    --tries_left_;
+    if (!engine_.execute(strategy, guard_) || cost_of(engine_.trace()) >= cost_of(trace_) ||
+        !fails_(engine_.trace())) {
+      return false;
+    }
+    trace_ = engine_.trace();
+    return true;
+  }
+  bool improves(std::vector<Move> schedule) { return improves(*follow(std::move(schedule))); }
+
+  // An access is often stale only because it was run later than it need have been.
+  void reorder_the_graph() {
+    if (!engine_.execute(*retrace(trace_), guard_)) return;
+    RealTime real_time;
+    real_time.load(engine_.execution().plan, *engine_.consistency());
+    real_time.avoid_stale_accesses(engine_.consistency()->graph);
+    Plan plan;
+    engine_.execution().plan.rearrange(real_time.one_order(), plan);
+    Follower follower{engine_.execution(), plan};
+    improves(follower);
+  }
+
+  void drop_stale_accesses() {
+    for (std::size_t at = 0; at < trace_.schedule.size() && !trace_.reorderings.empty(); ++at) {
+      auto moves = trace_.schedule;
+      if (std::exchange(moves[at].variant, 0) != 0) improves(std::move(moves));
+    }
+  }
+
+  void drop_switches() {
+    for (std::ptrdiff_t at = 0; at < std::ssize(trace_.schedule) && tries_left_ > 0;) {
+      const auto moves = trace_.schedule;
+      const Turns turns = turns_from(moves, at);
+      const bool has_improved = improves({moves.begin(), moves.begin() + turns.gap}) ||
+                                (turns.second != turns.end &&
+                                 (improves(swapped(moves, turns.gap, turns.second, turns.end)) ||
+                                  improves(swapped(moves, turns.first, turns.gap, turns.second))));
+      at = has_improved ? 0 : turns.gap;
+    }
+  }
+
+  Trace trace_;
+  Engine& engine_;
+  Guard& guard_;
+  const std::function<bool(const Trace&)>& fails_;
+  StopToken stop_;
+  std::size_t tries_left_;
+};
+
 }  // namespace
 
 std::size_t count_switches(std::span<const Move> schedule) {
@@ -43,28 +123,11 @@ std::size_t count_switches(std::span<const Move> schedule) {
   return switches;
 }
 
-Trace with_fewer_switches(Trace trace, StopToken stop, const Retry& retry) {
-  auto tries_left = std::min(most_tries, most_moves / (trace.schedule.size() + 1));
-  const auto improves = [&](std::vector<Move> schedule) {
-    if (tries_left == 0 || stop.requested()) return false;
-    --tries_left;
-    const Trace* other = retry(std::move(schedule));
-    if (other == nullptr || count_switches(other->schedule) >= count_switches(trace.schedule)) {
-      return false;
-    }
-    trace = *other;
-    return true;
-  };
-  for (std::ptrdiff_t at = 0; at < std::ssize(trace.schedule) && tries_left > 0;) {
-    const auto moves = trace.schedule;
-    const Turns turns = turns_from(moves, at);
-    const bool has_improved = improves({moves.begin(), moves.begin() + turns.gap}) ||
-                              (turns.second != turns.end &&
-                               (improves(swapped(moves, turns.gap, turns.second, turns.end)) ||
-                                improves(swapped(moves, turns.first, turns.gap, turns.second))));
-    at = has_improved ? 0 : turns.gap;
-  }
-  return trace;
+Trace simplified(Trace trace, Engine& engine, Guard& guard,
+                 const std::function<bool(const Trace&)>& fails, StopToken stop) {
+  if (has_fault(trace, Fault::Type::hang)) return trace;      // Each try would take as long.
+  if (has_fault(trace, Fault::Type::livelock)) return trace;  // Its lead-in is a shortest one.
+  return Simplifier{std::move(trace), engine, guard, fails, stop}.run();
 }
 
 }  // namespace heddle::model

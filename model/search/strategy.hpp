@@ -2,27 +2,54 @@
 // and one line in `strategies()`.
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "core/trace.hpp"
-#include "model/engine/event.hpp"
+#include "model/engine/plan.hpp"
 
 namespace heddle::model {
 
+class Candidates;
+class Execution;
+
+// Most strategies choose an interleaving, whose order is then the order in real time.
 class Strategy {
  public:
   virtual ~Strategy() = default;
 
+  // Whether it chooses an execution graph instead, and runs that in whichever order suits it. No
+  // actor is then starved, and only a spin that stores nothing sleeps.
+  [[nodiscard]] virtual bool is_by_graph() const { return false; }
+  // Those of the execution that has begun.
+  [[nodiscard]] virtual std::span<const Promise> promises() const { return {}; }
+
   // Returns false if no execution is left. The same choices lead to the same execution again.
   virtual bool begin_execution() = 0;
-  // `enabled` is not empty. Gives no_agent if every way on is equivalent to one that was tried.
+  // Before the engine runs anything else.
+  virtual void end_execution() {}
+
+  // `enabled` is not empty. Gives one of those or an actor that sleeps, or no_agent if every way on
+  // is equivalent to one that was tried.
   virtual Agent choose(std::span<const Agent> enabled) = 0;
   // A number below `count`, where the chosen agent's transition has several outcomes.
   virtual std::uint32_t pick(std::uint32_t count) = 0;
+  // On a weak machine, the position of the write that an access is to follow. Unless it is
+  // overridden, it picks among those that keep the running order one of real time.
+  virtual std::uint32_t place(Candidates& candidates);
+  // Whether a lane that leaves a spin in lock step waits for those that are still in it.
+  virtual bool waits_for_warp() { return true; }
   virtual void observe(const Event& /*event*/) {}
+};
+
+struct StrategyContext {
+  std::uint64_t seed;
+  const Settings& settings;
+  const Execution& execution;
+  bool has_graph;  // The machine is a weak one.
 };
 
 struct StrategyKind {
@@ -30,7 +57,7 @@ struct StrategyKind {
   std::string summary;
   bool is_systematic = false;  // It ends, and has then tried every distinct execution.
   std::vector<Parameter> parameters{};
-  std::unique_ptr<Strategy> (*make)(std::uint64_t seed, const Settings& settings) = nullptr;
+  std::unique_ptr<Strategy> (*make)(const StrategyContext& context) = nullptr;
 };
 
 StrategyKind dpor_strategy();
@@ -38,9 +65,15 @@ StrategyKind dfs_strategy();
 StrategyKind pct_strategy();
 StrategyKind random_strategy();
 
+// What `dpor` is on a weak machine.
+std::unique_ptr<Strategy> search_graphs(const Execution& execution);
+
 // One execution. It skips moves that are not enabled, and after the last switches as little as it
 // can.
 std::unique_ptr<Strategy> follow(std::vector<Move> schedule);
+// The same for the first moves of a trace, of which it skips none. No reduction applies to them.
+std::unique_ptr<Strategy> retrace(const Trace& trace,
+                                  std::size_t moves = std::numeric_limits<std::size_t>::max());
 
 // Lower for an agent that continues the work of `last`. A helper goes before its actor, so that an
 // access takes effect where it was started unless something is gained by delaying it.

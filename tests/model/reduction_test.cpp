@@ -17,41 +17,87 @@ namespace {
 
 constexpr std::uint64_t most_interleavings = 3000;
 
-using Outcome = std::vector<std::int64_t>;
-
 // All that a verdict can depend on, with operations in an order that no schedule changes.
+struct Outcome {
+  Verdict verdict{};
+  std::vector<std::int64_t> facts{};
+  std::vector<bool> precedences{};
+
+  friend auto operator<=>(const Outcome&, const Outcome&) = default;
+
+  // Whether the other is the same, but that some of its operations were called earlier.
+  [[nodiscard]] bool is_as_tight_as(const Outcome& other) const {
+    return verdict == other.verdict && facts == other.facts &&
+           std::ranges::equal(precedences, other.precedences, std::greater_equal{});
+  }
+};
+
 Outcome outcome_of(const Trace& trace, bool with_moments) {
   std::vector<Operation> operations = trace.operations;
   std::ranges::sort(operations, {}, [](const Operation& one) { return one.arg.integer(); });
-  Outcome outcome{static_cast<std::int64_t>(judge_faults(trace).verdict), 0};
-  for (const Fault& fault : trace.faults) outcome[1] |= 1 << static_cast<int>(fault.type);
+  Outcome outcome{judge_faults(trace).verdict, {0}};
+  auto& [verdict, facts, precedences] = outcome;
+  for (const Fault& fault : trace.faults) facts[0] |= 1 << static_cast<int>(fault.type);
   for (const Operation& one : operations) {
-    outcome.push_back(one.pending() ? -1 : one.result.integer());
+    facts.push_back(one.pending() ? -1 : one.result.integer());
     if (!with_moments) continue;
-    for (const Operation& other : operations) outcome.push_back(one.precedes(other) ? 1 : 0);
+    for (const Operation& other : operations) precedences.push_back(one.precedes(other));
     for (const Mark& mark : trace.marks) {
-      outcome.push_back(4 * trace.operations[mark.operation].arg.integer() +
-                        (mark.time < one.called ? 1 : 0) + (mark.time < one.returned ? 1 : 0));
+      facts.push_back(trace.operations[mark.operation].arg.integer());
+      precedences.insert(precedences.end(), {mark.time < one.called, one.returned < mark.time});
     }
   }
   for (std::size_t at = detail::line_size; at < trace.memory.size(); at += sizeof(Word)) {
-    outcome.push_back(detail::from_bytes<std::int64_t>(&trace.memory[at]));
+    facts.push_back(detail::from_bytes<std::int64_t>(&trace.memory[at]));
   }
   return outcome;
 }
 
+bool is_weak(const std::string& machine) { return machine.starts_with("gpu") || machine == "cpu"; }
+
 struct Reach {
   std::set<Outcome> outcomes;
   std::uint64_t executions = 0;
+  bool is_undefined = false;  // It races on a weak machine, so that no outcome means anything.
+  bool has_early_read = false;
 };
 
-Reach reach_of(const Program& program, const On& on) {
+Reach reach_of(const RandomProgram& program, const On& on) {
   Reach reach;
   reach.executions =
       for_each_execution(program.definition, program.scenario, on, [&](const Trace& trace) {
         reach.outcomes.insert(outcome_of(trace, !program.definition.properties.empty()));
+        reach.is_undefined |= is_weak(on.machine) && has_fault(trace, Fault::Type::data_race);
+        reach.has_early_read |=
+            std::ranges::count(trace.reorderings, Reordering::Type::early, &Reordering::type) > 0;
       });
   return reach;
+}
+
+// A reduction may leave out the failed tries of a spin, which only make an operation longer.
+bool covers(const Reach& reduced, const Reach& other, const RandomProgram& program) {
+  if (reduced.is_undefined || other.is_undefined) return reduced.is_undefined;
+  return std::ranges::all_of(other.outcomes, [&](const Outcome& wanted) {
+    return reduced.outcomes.contains(wanted) ||
+           (program.has_spins() && std::ranges::any_of(reduced.outcomes, [&](const Outcome& one) {
+              return one.is_as_tight_as(wanted);
+            }));
+  });
+}
+
+void expect_the_same(const Reach& reduced, const Reach& all, const RandomProgram& program) {
+  EXPECT_TRUE(covers(reduced, all, program));
+  EXPECT_EQ(reduced.is_undefined, all.is_undefined);
+  if (all.is_undefined) return;
+  // After an early read, `dfs` keeps to one order of all that led to it.
+  const auto has_twin = [&](const Outcome& one) {
+    return std::ranges::any_of(all.outcomes, [&](const Outcome& other) {
+      return one.verdict == other.verdict && one.facts.size() == other.facts.size() &&
+             std::ranges::is_permutation(one.facts, other.facts);
+    });
+  };
+  EXPECT_TRUE(all.has_early_read ? std::ranges::all_of(reduced.outcomes, has_twin)
+                                 : std::ranges::includes(all.outcomes, reduced.outcomes));
 }
 
 // Lanes are in lock step only within a warp, and scopes differ only between blocks.
@@ -67,7 +113,7 @@ Settings settings_for(const std::string& machine, std::uint64_t seed) {
 // The machines that share one engine of memory share the programs too.
 std::uint64_t programs_for(const std::string& machine) {
   if (machine.starts_with("rdma")) return effort(400);
-  return effort(machine.starts_with("gpu") || machine == "cpu" ? 1000 : 2000);
+  return effort(is_weak(machine) ? 1000 : 2000);
 }
 
 struct Case {
@@ -91,15 +137,16 @@ TEST_P(Reduction, ReachesExactlyWhatDfsDoes) {
   std::uint64_t with_faults = 0;
   const auto wanted = programs_for(machine);
   for (std::uint64_t seed = 0, compared = 0; compared < wanted; ++seed) {
-    const Program program{seed, route};
+    const RandomProgram program{seed, route};
     const auto settings = settings_for(machine, seed);
     const auto all = reach_of(program, {machine, "dfs", most_interleavings, settings});
     if (all.executions == most_interleavings) continue;
     const auto some = reach_of(program, {machine, "dpor", Batch::exhaust, settings});
-    ASSERT_EQ(some.outcomes, all.outcomes) << "seed " << seed << program.listing();
+    expect_the_same(some, all, program);
+    ASSERT_FALSE(HasFailure()) << "seed " << seed << program.listing();
     ++compared;
     if (some.executions < all.executions) ++reduced;
-    if (all.outcomes.rbegin()->front() != 0) ++with_faults;
+    if (all.outcomes.rbegin()->verdict != Verdict::holds) ++with_faults;
   }
   EXPECT_GT(reduced, wanted / 3);
   EXPECT_GT(with_faults, wanted / 20);
@@ -109,15 +156,26 @@ TEST_P(Reduction, SamplingReachesNothingElse) {
   const auto& [machine, route] = GetParam();
   // Here programs may be too large for dfs.
   for (std::uint64_t seed = 0; seed < programs_for(machine) * 3 / 20; ++seed) {
-    const Program program{~seed, route};
+    const RandomProgram program{~seed, route};
     const auto settings = settings_for(machine, seed);
     const auto exhausted = reach_of(program, {machine, "dpor", 10 * most_interleavings, settings});
     if (exhausted.executions == 10 * most_interleavings) continue;
     for (const char* strategy : {"random", "pct"}) {
-      ASSERT_TRUE(std::ranges::includes(
-          exhausted.outcomes, reach_of(program, {machine, strategy, 200, settings}).outcomes))
+      ASSERT_TRUE(covers(exhausted, reach_of(program, {machine, strategy, 200, settings}), program))
           << strategy << ", seed " << seed << program.listing();
     }
+  }
+}
+
+TEST(SeqCst, CodeHasOnCpuTheHistoriesOfEveryInterleaving) {
+  for (std::uint64_t seed = 0, compared = 0; compared < effort(1000); ++seed) {
+    RandomProgram program{seed, Route::direct};
+    program.make_seq_cst();
+    const auto all = reach_of(program, {"sc", "dfs", most_interleavings});
+    if (all.executions == most_interleavings) continue;
+    expect_the_same(reach_of(program, {"cpu"}), all, program);
+    ASSERT_FALSE(HasFailure()) << "seed " << seed << program.listing();
+    ++compared;
   }
 }
 

@@ -20,6 +20,8 @@ def steady(text, heddle):
         ("bad-address", ["rma-list/two-word"]),
         ("endless-wait", ["rma-list/two-word", "--scenario", "endless-wait.json"]),
         ("lost-update", ["counter/torn"]),
+        ("weak-relaxed-flag", ["weak/relaxed-flag"]),
+        ("weak-mailbox", ["weak/mailbox"]),
         ("holds", ["rma-list/packed", "--actors", 2]),
     ],
 )

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "campaign/criteria.hpp"
+#include "campaign/prepare.hpp"
 #include "checker/checker.hpp"
 #include "core/settings.hpp"
 #include "model/model.hpp"
@@ -12,15 +13,14 @@ namespace heddle::test {
 std::unique_ptr<Runner> open_model(const detail::Definition& protocol, const On& on) {
   const auto machines = model::machines();
   const auto strategies = model::strategies();
-  const auto& machine = *std::ranges::find(machines, on.machine, &model::MachineKind::name);
+  const auto machine = on.placements.empty()
+                           ? *std::ranges::find(machines, on.machine, &model::MachineKind::name)
+                           : model::placed_gpu_machine(on.placements);
   auto parameters = model::parameters_of(machine);
-  std::ranges::copy(protocol.parameters, std::back_inserter(parameters));
-  if (const auto known = spec_of(protocol)) {
-    std::ranges::copy(known->spec.parameters, std::back_inserter(parameters));
-  }
+  std::ranges::copy(parameters_of(protocol), std::back_inserter(parameters));
   Origin origin{.settings = resolve(parameters, protocol.presets, on.settings),
                 .machine = on.machine};
-  return model::open({protocol, std::move(origin)}, machine,
+  return model::open(Subject{protocol, std::move(origin)}, machine,
                      *std::ranges::find(strategies, on.strategy, &model::StrategyKind::name));
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/finding.hpp"
 #include "heddle/heddle.hpp"
+#include "runtime/placement.hpp"
 #include "runtime/runner.hpp"
 
 namespace heddle::test {
@@ -16,6 +17,7 @@ struct On {
   std::string strategy = "dpor";
   std::uint64_t most = Batch::exhaust;  // Executions.
   Settings settings{};
+  std::vector<Placement> placements{};  // If there are any, the machine is a `gpu` with those.
 };
 
 std::unique_ptr<Runner> open_model(const detail::Definition& protocol, const On& on);

@@ -2,13 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/random.hpp"
 
 namespace heddle::test {
 namespace {
 
-using Code = Program::Code;
-using Instruction = Program::Instruction;
+using Code = RandomProgram::Code;
+using Instruction = RandomProgram::Instruction;
 
 struct Pair {
   Word low = 0;
@@ -17,7 +19,7 @@ struct Pair {
 
 // An operation returns all that it saw, as the digits of one number.
 struct Interpreter {
-  const Program* program;
+  const RandomProgram* program;
   Ptr<Word> words;
 
   template <class Memory>
@@ -122,7 +124,8 @@ Instruction draw_instruction(Random& random) {
 
 }  // namespace
 
-Program::Program(std::uint64_t seed, Route route) : definition{.name = "program", .route = route} {
+RandomProgram::RandomProgram(std::uint64_t seed, Route route)
+    : definition{.name = "program", .route = route} {
   Random random{seed};
   const auto draw_operation = [&](Script& script) {
     script.push_back({0, 1, {std::ssize(bodies)}});
@@ -153,7 +156,27 @@ Program::Program(std::uint64_t seed, Route route) : definition{.name = "program"
     definition.properties.push_back(sometimes("overlap", operations_overlap));
 }
 
-std::string Program::listing() const {
+void RandomProgram::make_seq_cst() {
+  for (auto& body : bodies) {
+    for (Instruction& step : body) {
+      if (step.code == Code::read || step.code == Code::read_both) step.code = Code::load;
+      if (step.code == Code::write || step.code == Code::write_both) step.code = Code::store;
+      // A fence at either end of an operation makes it last longer on `cpu` alone.
+      if (step.code == Code::fence || step.code == Code::flush) step.code = Code::load;
+      step.order = Order::seq_cst;
+    }
+  }
+}
+
+bool RandomProgram::has_spins() const {
+  return std::ranges::any_of(bodies, [](const auto& body) {
+    return std::ranges::any_of(body, [](const Instruction& step) {
+      return step.code >= Code::await && step.code <= Code::lock;
+    });
+  });
+}
+
+std::string RandomProgram::listing() const {
   std::string text;
   for_each_script(scenario, [&](const Script& script, Actor actor, Phase phase) {
     for (const Invocation& call : script) {

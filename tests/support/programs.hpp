@@ -10,7 +10,7 @@
 
 namespace heddle::test {
 
-class Program {
+class RandomProgram {
  public:
   enum class Code : std::uint8_t {
     load,
@@ -44,11 +44,15 @@ class Program {
     Scope scope;
   };
 
-  Program(std::uint64_t seed, Route route);
-  Program(const Program&) = delete;
-  Program& operator=(const Program&) = delete;
-  ~Program() = default;
+  RandomProgram(std::uint64_t seed, Route route);
+  RandomProgram(const RandomProgram&) = delete;
+  RandomProgram& operator=(const RandomProgram&) = delete;
+  ~RandomProgram() = default;
 
+  // Turns each plain access and fence into an atomic one, and gives all the order seq_cst.
+  void make_seq_cst();
+
+  [[nodiscard]] bool has_spins() const;
   [[nodiscard]] std::string listing() const;
 
   detail::Definition definition;

@@ -29,11 +29,21 @@ def test_gpu_reaches_what_ptx_allows_and_nothing_else(heddle, corpus):
     assert len(rows) == len(results) == 96
     for row, result in zip(rows, results, strict=True):
         is_incoherent = row["needs_incoherence"] == "1"
-        is_beyond = is_incoherent or row["needs_load_buffering"] == "1"
-        assert result["outcome"] == ("forbidden" if is_beyond else row["outcome"]), row
-        assert "race" in result or not is_incoherent, row
-        # What the machine cannot reach, it does not pass off as PTX's word.
-        assert not is_beyond or any("PTX" in note for note in result["notes"]), row
+        assert result["outcome"] == ("forbidden" if is_incoherent else row["outcome"]), row
+        if is_incoherent:
+            # What the machine cannot reach, it does not pass off as PTX's word.
+            assert "race" in result, row
+            assert any("PTX" in note for note in result["notes"]), row
+
+
+def test_without_load_buffering_gpu_misses_just_the_tests_that_need_it(heddle, corpus):
+    rows = [row for row in rows_of(corpus / "ptx/verdicts.tsv") if row["needs_incoherence"] == "0"]
+    files = [corpus / "ptx" / row["file"] for row in rows]
+    results = heddle.results("litmus", *files, "--set", "load-buffering=off")
+    for row, result in zip(rows, results, strict=True):
+        is_missed = row["needs_load_buffering"] == "1"
+        assert result["outcome"] == ("forbidden" if is_missed else row["outcome"]), row
+        assert not is_missed or any("PTX" in note for note in result["notes"]), row
 
 
 def test_no_relaxed_progress_test_hangs_on_gpu(heddle, corpus):

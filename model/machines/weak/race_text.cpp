@@ -1,4 +1,4 @@
-#include "model/machines/gpu_race.hpp"
+#include "model/machines/weak/race_text.hpp"
 
 #include <fmt/format.h>
 
@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "core/action.hpp"
 #include "core/names.hpp"
+#include "model/machines/weak/causality.hpp"
 
 namespace heddle::model {
 namespace {
@@ -15,12 +16,12 @@ bool is_atomic(const Step& step) { return touches_memory(step.action) && !is_pla
 
 class Race {
  public:
-  Race(const Execution& execution, const Causality& causality, StepId earlier, StepId later)
+  Race(const Execution& execution, Scope needed, StepId earlier, StepId later)
       : execution_{execution},
         steps_{execution.trace.steps},
         earlier_{earlier},
         later_{later},
-        needed_{causality.scope_between(execution.actor_of(earlier), execution.actor_of(later))} {}
+        needed_{needed} {}
 
   [[nodiscard]] std::string sentence() const {
     return fmt::format("has a data race: {}. So nothing orders {} before its own {}", cause(),
@@ -46,7 +47,7 @@ class Race {
     if (const auto handover = last_handover()) {
       if (auto flaw = flaw_of(*handover); !flaw.empty()) return flaw;
     }
-    if (!is_atomic(first) && !is_atomic(second)) {
+    if (second.action == Action::free || (!is_atomic(first) && !is_atomic(second))) {
       return "no release and acquire come between the two accesses";
     }
     const Step& plain = is_atomic(first) ? second : first;
@@ -130,9 +131,8 @@ class Race {
 
 }  // namespace
 
-std::string explain_race(const Execution& execution, const Causality& causality, StepId earlier,
-                         StepId later) {
-  return Race{execution, causality, earlier, later}.sentence();
+std::string explain_race(const Execution& execution, Scope needed, StepId earlier, StepId later) {
+  return Race{execution, needed, earlier, later}.sentence();
 }
 
 }  // namespace heddle::model

@@ -1,0 +1,85 @@
+// The part of an actor that begins and ends other things: actors, and blocks of memory.
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "model/engine/actor.hpp"
+
+namespace heddle::model {
+
+Actor ModelActor::spawn(Word argument, Site site) {
+  take_turn(Pace::step);
+  const StepId step = begin_step({.action = Action::spawn, .operand = {argument}, .site = site});
+  ModelActor* child = context_.scheduler.child_of(actor, children_++);
+  if (child == nullptr) {
+    stop(Fault::Type::limit, fmt::format("spawned more than {} actors", grouped(most_actors)),
+         site);
+  }
+  child->move_to(rank());
+  child->argument_ = argument;
+  child->spawned_in_ = execution_.event_id();
+  child->begin(actor);
+  const Word result = number(child->actor);
+  execution_.end_step(step, std::as_bytes(std::span{&result, 1}));
+  execution_.spins(actor).note_effect(step);
+  return child->actor;
+}
+
+void ModelActor::join(Actor spawned, Site site) {
+  joined_ = context_.scheduler.spawned(spawned);
+  if (joined_ == nullptr) {
+    stop(Fault::Type::invalid_access, "tried to join an actor that nobody has spawned", site);
+  }
+  site_ = site;
+  local_history_.note_turn();
+  pause(State::joining);
+  has_stepped_ = true;
+  const StepId step =
+      begin_step({.action = Action::join, .operand = {number(spawned)}, .site = site});
+  execution_.event().causes.push_back(joined_->last_event_);
+  context_.machine.join(actor, spawned);
+  execution_.end_step(step);
+}
+
+// No other actor can know the address yet, so it is no step.
+Address ModelActor::allocate(std::uint32_t size, Site site) {
+  const auto block = context_.address_space.allocate(actor, rank(), size);
+  if (!block) {
+    stop(Fault::Type::limit,
+         fmt::format("allocated past the limit of {} MiB", Layout::max_size >> 20U), site);
+  }
+  Trace& trace = execution_.trace;
+  trace.layout = context_.address_space.instance().layout;
+  trace.memory.resize(trace.layout->size());
+  execution_.spins(actor).note_effect(execution_.next_step());
+  return *block;
+}
+
+void ModelActor::free(Address block, Site site) {
+  AddressSpace& space = context_.address_space;
+  const detail::Access access{
+      .action = Action::free, .size = space.size_of(block), .address = block, .site = site};
+  if (access.size == 0) {
+    stop(Fault::Type::invalid_access, "tried to free what is not the start of a block", site);
+  }
+  take_turn(Pace::step);
+  if (!space.is_live(block.offset)) refuse_dead(access);
+  const StepId step = begin_step(access);
+  execution_.touch(span_of(access), writes);
+  context_.machine.free(actor, span_of(access), step);
+  space.free(block, step);
+  execution_.end_step(step);
+  execution_.spins(actor).note_effect(step);
+}
+
+// It conflicts with the free, so the order in which it comes first is tried too.
+void ModelActor::refuse_dead(const detail::Access& access) {
+  execution_.touch(span_of(access), reads);
+  const auto offset = access.address.offset;
+  stop(Fault::Type::invalid_access,
+       fmt::format("tried to {} {}, {}", verb(access.action, access.route),
+                   layout().locate(offset, access.size).name,
+                   context_.address_space.why_dead(execution_.trace, offset)),
+       access.site);
+}
+
+}  // namespace heddle::model

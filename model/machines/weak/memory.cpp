@@ -1,0 +1,250 @@
+#include "model/machines/weak/memory.hpp"
+
+#include <algorithm>
+
+#include "model/machines/weak/race_text.hpp"
+#include "model/machines/weak/races.hpp"
+
+namespace heddle::model {
+
+using detail::Access;
+using detail::Bits;
+
+namespace {
+
+Bits left_by(const Access& access, Bits found) {
+  if (only_reads(access.action) || access.action == Action::fence) return found;
+  return only_writes(access.action) ? access.operand : Bits{modified(access, found.low)};
+}
+
+}  // namespace
+
+void WeakMemory::begin_execution() {
+  consistency_.clear();
+  execution_.warps.clear();
+  promises_ = execution_.strategy().promises();
+  open_.clear();
+  placed_actors_ = 0;
+  phase_start_ = no_label;
+  ended_.clear();
+  place_actors(execution_.trace.scenario.actors.size());
+}
+
+void WeakMemory::place_actors(std::size_t count) {
+  for (; placed_actors_ < count; ++placed_actors_) {
+    const Placement placement = hardware_.placement_of(Actor{placed_actors_});
+    consistency_.causality.add_actor(placement);
+    if (hardware_.in_lockstep) execution_.warps.add_lane(placement.warp);
+  }
+  if (arrivals_.size() < count) arrivals_.resize(count);
+}
+
+// Lanes of a warp have successive numbers.
+bool WeakMemory::has_lanes_in_lockstep(std::size_t actors) const {
+  return hardware_.in_lockstep && actors > 1 &&
+         hardware_.placement_of(Actor{0}).warp == hardware_.placement_of(Actor{1}).warp;
+}
+
+void WeakMemory::begin_phase() {
+  for (const LabelId end : ended_) phase_start_ = gather(phase_start_, end);
+  ended_.clear();
+  meetings_.clear();
+  arrivals_.assign(arrivals_.size(), 0);
+}
+
+bool WeakMemory::end_execution() {
+  if (execution_.keeps_happens_before) happens_before_.record(execution_.trace);
+  return open_.empty() && consistency_.early_reads().size() == promises_.size();
+}
+
+Pace WeakMemory::pace(const Access& access) const {
+  return touches_memory(access.action) || access.order == Order::seq_cst ? Pace::step
+                                                                         : Pace::instant;
+}
+
+// On PTX the order of seq_cst fences is part of the execution, since it adds to happens-before. So
+// each is a read-modify-write of bytes that stand for that order.
+Bits WeakMemory::perform(Actor actor, const Access& access, StepId step) {
+  const bool is_seq_cst = access.order == Order::seq_cst;
+  const bool is_fence = access.action == Action::fence;
+  if (is_seq_cst) execution_.touch(fence_order, is_fence ? writes : reads);
+  if (is_fence && !(is_seq_cst && is_ptx())) {
+    consistency_.causality.derive(add_label(actor, access, step, no_location));
+    execution_.end_step(step);
+    return {};
+  }
+  const Span bytes = is_fence ? fence_order : span_of(access);
+  const LocationId location = consistency_.graph.locate(bytes, execution_.trace.memory);
+  return place(add_label(actor, access, step, location), access);
+}
+
+LabelId WeakMemory::add_label(Actor actor, const Access& access, StepId step, LocationId location) {
+  return consistency_.graph.add({.actor = actor,
+                                 .event = execution_.event_id(),
+                                 .step = step,
+                                 .action = access.action,
+                                 .order = access.order,
+                                 .scope = access.scope,
+                                 .location = location,
+                                 .time = execution_.next_time()});
+}
+
+Bits WeakMemory::place(LabelId id, const Access& access) {
+  const Promise* promise = promises_.empty() ? nullptr : promise_to(id);
+  Candidates candidates{consistency_,
+                        id,
+                        access,
+                        promise != nullptr ? std::optional{promise->value} : std::nullopt,
+                        execution_.spins(graph()[id].actor).is_repeating(),
+                        positions_};
+  const Location& location = candidates.location();
+  const bool has_no_choice = promise != nullptr && !candidates.writes_at(0);
+  const auto position = has_no_choice ? location.last() : execution_.strategy().place(candidates);
+  const LabelId before = location.writes[position];
+  const LabelId missed = position < location.last() ? location.writes.back() : no_label;
+  const Bits found = candidates.found_at(position);
+  const bool does_write = candidates.writes_at(position);
+
+  execution_.trace.schedule.back().variant = candidates.variant_of(position);
+  if (!has_no_choice) {
+    execution_.event().place = {graph()[id].location,
+                                before == no_label ? no_event : graph()[before].event,
+                                candidates.reads() && promise == nullptr, does_write};
+  }
+  if (promise != nullptr) open_.push_back({promise, id, execution_.trace.reorderings.size()});
+  const LabelId source = promise != nullptr ? promised : candidates.reads() ? before : no_label;
+  consistency_.place(id, position,
+                     {source, candidates.reads(), does_write,
+                      does_write && !candidates.fails_at(position), left_by(access, found)});
+  if (access.action == Action::fence) {
+    execution_.end_step(graph()[id].step);
+    return {};
+  }
+  const Bits result = take_effect(id, access, found, missed);
+  consistency_.awaits_a_write() ? keep_promises(id) : check_for_race(id);
+  return result;
+}
+
+Bits WeakMemory::take_effect(LabelId id, const Access& access, Bits found, LabelId missed) {
+  const Label& label = graph()[id];
+  if (label.writes) execution_.touch(span_of(access), writes);
+  if (only_writes(access.action)) execution_.spins(label.actor).note_store(label.step);
+  auto& reorderings = execution_.trace.reorderings;
+  if (label.source == promised) {
+    reorderings.push_back({Reordering::Type::early, label.step});
+    if (label.writes && missed == no_label) {
+      execution_.write(label.step, access.address.offset,
+                       std::as_bytes(std::span{&label.value, 1}).first(access.size));
+    }
+  } else if (missed != no_label) {
+    reorderings.push_back({Reordering::Type::stale, label.step, graph()[missed].step});
+  } else {
+    return execution_.apply(label.step, access);
+  }
+  return execution_.apply_out_of_order(label.step, access, found, label.value);
+}
+
+bool WeakMemory::is_meant_by(const AccessKey& key, LabelId id) const {
+  return graph()[id].actor == key.actor && graph().location_of(id).bytes.offset == key.offset &&
+         graph().key_of(id) == key;
+}
+
+const Promise* WeakMemory::promise_to(LabelId read) const {
+  const auto found = std::ranges::find_if(
+      promises_, [&](const Promise& promise) { return is_meant_by(promise.read, read); });
+  return found == promises_.end() ? nullptr : &*found;
+}
+
+// Races are looked for only once happens-before is known in full.
+void WeakMemory::keep_promises(LabelId write) {
+  const Label& label = graph()[write];
+  for (auto open = open_.begin(); open != open_.end();) {
+    if (!is_meant_by(open->promise->write, write)) {
+      ++open;
+      continue;
+    }
+    const Bits value = open->promise->value;
+    const bool is_as_promised = label.writes && label.location == graph()[open->read].location &&
+                                label.value.low == value.low && label.value.high == value.high;
+    if (!is_as_promised || !consistency_.fulfil(open->read, write)) return execution_.give_up();
+    execution_.trace.reorderings[open->reordering].write = label.step;
+    open = open_.erase(open);
+  }
+  if (consistency_.awaits_a_write()) return;
+  for (LabelId id = consistency_.early_reads().front(); id < graph().size(); ++id) {
+    if (graph()[id].is_access()) check_for_race(id);
+  }
+}
+
+void WeakMemory::check_for_race(LabelId id) {
+  if (!execution_.trace.faults.empty() && has_fault(execution_.trace, Fault::Type::data_race))
+    return;
+  const LabelId rival = rival_of(consistency_, id);
+  if (rival == no_label) return;
+  const Label& earlier = graph()[rival];
+  const Label& later = graph()[id];
+  const Scope needed = consistency_.causality.scope_between(earlier.actor, later.actor);
+  execution_.report_race(later.step, earlier.step,
+                         explain_race(execution_, needed, earlier.step, later.step));
+}
+
+void WeakMemory::begin_actor(Actor actor, std::optional<Actor> parent) {
+  place_actors(number(actor) + 1);
+  const LabelId after = parent ? add_point(*parent, no_label) : phase_start_;
+  if (after != no_label) add_point(actor, after);
+}
+
+void WeakMemory::end_actor(Actor actor) { ended_.push_back(add_point(actor, no_label)); }
+
+void WeakMemory::join(Actor actor, Actor ended) { add_point(actor, graph().last_of(ended)); }
+
+// An access that is made later is invalid. So only one that was made before can race.
+void WeakMemory::free(Actor actor, Span block, StepId step) {
+  const LabelId point = add_point(actor, no_label);
+  for (const Location& location : graph().locations()) {
+    for (const LabelId id :
+         location.bytes.overlaps(block) ? location.accesses : std::span<const LabelId>{}) {
+      if (consistency_.causality.orders(id, point)) continue;
+      const Scope needed = consistency_.causality.scope_between(graph()[id].actor, actor);
+      return execution_.report_race(step, graph()[id].step,
+                                    explain_race(execution_, needed, graph()[id].step, step));
+    }
+  }
+}
+
+void WeakMemory::arrive_at_barrier(Actor actor) {
+  const auto meeting = arrivals_[number(actor)]++;
+  if (meeting == meetings_.size()) meetings_.emplace_back();
+  meetings_[meeting].gathered = gather(meetings_[meeting].gathered, add_point(actor, no_label));
+}
+
+// An actor that did not arrive has ended, and none that arrived has yet.
+void WeakMemory::leave_barrier(Actor actor) {
+  Meeting& meeting = meetings_[arrivals_[number(actor)] - 1];
+  if (!std::exchange(meeting.is_complete, true)) {
+    for (const LabelId end : ended_) {
+      if (execution_.barrier.has_member(graph()[end].actor)) {
+        meeting.gathered = gather(meeting.gathered, end);
+      }
+    }
+  }
+  add_point(actor, meeting.gathered);
+}
+
+LabelId WeakMemory::add_point(Actor actor, LabelId after) {
+  const LabelId id = consistency_.graph.add({.actor = actor,
+                                             .event = execution_.event_id(),
+                                             .source = after,
+                                             .time = execution_.next_time()});
+  consistency_.causality.derive(id);
+  return id;
+}
+
+LabelId WeakMemory::gather(LabelId so_far, LabelId other) {
+  const LabelId id =
+      consistency_.graph.gather(so_far, other, execution_.event_id(), execution_.next_time());
+  consistency_.causality.derive(id);
+  return id;
+}
+
+}  // namespace heddle::model

@@ -1,0 +1,85 @@
+#include "model/machines/weak/races.hpp"
+
+#include <algorithm>
+
+namespace heddle::model {
+namespace {
+
+class Rivals {
+ public:
+  Rivals(const Consistency& consistency, LabelId access)
+      : graph_{consistency.graph},
+        causality_{consistency.causality},
+        early_reads_{consistency.early_reads()},
+        access_{access} {}
+
+  void search(const Location& location) {
+    for (const Location::User& user : location.users) {
+      if (user.actor == graph_[access_].actor) continue;
+      search(user.last_write, &Label::earlier_write);
+      if (graph_[access_].changes) search(user.last_read, &Label::earlier_read);
+    }
+  }
+
+  [[nodiscard]] LabelId last() const { return last_; }
+
+ private:
+  void search(LabelId other, LabelId Label::*earlier) {
+    for (; other != no_label && !causality_.orders(other, access_);
+         other = graph_[other].*earlier) {
+      if (other > access_ || !races_with(other)) continue;
+      last_ = last_ == no_label ? other : std::max(last_, other);
+      return;
+    }
+  }
+
+  // Only an early read lets a label happen before one that was made earlier.
+  [[nodiscard]] bool races_with(LabelId other) const {
+    return (graph_[other].changes || graph_[access_].changes) && !are_atomic(other, access_) &&
+           !causality_.orders(access_, other) && !is_observed_before(other, access_) &&
+           (early_reads_.empty() || !is_observed_before(access_, other));
+  }
+
+  [[nodiscard]] bool are_atomic(LabelId a, LabelId b) const {
+    return !is_plain(graph_[a].action) && !is_plain(graph_[b].action) &&
+           graph_.location_of(a).bytes == graph_.location_of(b).bytes && causality_.in_scope(a, b);
+  }
+
+  // PTX's causality order: a read observes a write if atomics in scope lead from the write to it.
+  [[nodiscard]] bool is_observed_before(LabelId write, LabelId later) const {
+    if (!causality_.is_ptx() || !graph_[write].writes) return false;
+    const Location& location = graph_.location_of(write);
+    const auto first = graph_[write].position;
+    auto last = first;
+    for (LabelId update = graph_.update_of(location, last);
+         update != no_label && are_atomic(location.writes[last], update);) {
+      update = graph_.update_of(location, ++last);
+    }
+    return std::ranges::any_of(location.accesses, [&](LabelId read) {
+      const LabelId source = graph_[read].source;
+      return read != later && source < promised && graph_[source].position >= first &&
+             graph_[source].position <= last && are_atomic(source, read) &&
+             causality_.orders(read, later);
+    });
+  }
+
+  const Graph& graph_;
+  const Causality& causality_;
+  std::span<const LabelId> early_reads_;
+  LabelId access_;
+  LabelId last_ = no_label;
+};
+
+}  // namespace
+
+LabelId rival_of(const Consistency& consistency, LabelId access) {
+  const Location& own = consistency.graph.location_of(access);
+  Rivals rivals{consistency, access};
+  if (own.has_plain_access || own.narrowest < consistency.causality.scope_of_all()) {
+    rivals.search(own);
+  }
+  for (const LocationId other : own.overlaps) rivals.search(consistency.graph.locations()[other]);
+  return rivals.last();
+}
+
+}  // namespace heddle::model

@@ -1,0 +1,47 @@
+// What a machine explores. To the model, an actor is only a function from what it has read so far
+// to its next access, so it does not know whether a protocol or something else is behind it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/scenario.hpp"
+#include "core/trace.hpp"
+#include "heddle/property.hpp"
+
+namespace heddle {
+
+class ActorPort;
+
+// A program as constructed for one size of scenario.
+struct Instance {
+  std::shared_ptr<const Layout> layout;
+  std::vector<std::byte> state;  // Each actor starts with a copy.
+  std::uint32_t ranks = 0;       // Those that act, and those that only hold memory.
+};
+
+// Each thread needs a copy of its own.
+class Program {
+ public:
+  virtual ~Program() = default;
+
+  [[nodiscard]] virtual const std::shared_ptr<const Origin>& origin() const = 0;
+  [[nodiscard]] const Settings& settings() const { return origin()->settings; }
+  // A copy, whose traces name this origin.
+  [[nodiscard]] virtual std::unique_ptr<Program> with_origin(Origin origin) const = 0;
+  // Its claims beside the spec that its origin names.
+  [[nodiscard]] virtual std::span<const Property> properties() const = 0;
+
+  // Makes `trace` an empty trace of `scenario`. What it gives lasts as long as the program.
+  virtual const Instance& prepare(Trace& trace, const Scenario& scenario) = 0;
+
+  // These are an actor's whole life: in one phase of a scenario, or from the `spawn` that was given
+  // this argument. They may be abandoned at any step, without unwinding.
+  virtual void run(ActorPort& port, std::span<const Invocation> script) const = 0;
+  virtual void run_spawned(ActorPort& /*port*/, Word /*argument*/) const {}
+};
+
+}  // namespace heddle
