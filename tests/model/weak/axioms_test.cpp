@@ -1,0 +1,105 @@
+// `cpu` and `gpu` against the axioms of RC11 and PTX. HEDDLE_EFFORT multiplies the number of
+// programs: at 20 it tries every two-thread cycle, and 10,000 generated programs on each machine.
+#include "tests/model/weak/axioms.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "tests/support/effort.hpp"
+
+namespace heddle::test {
+namespace {
+
+class Axioms : public testing::TestWithParam<bool> {
+ protected:
+  static bool is_gpu() { return GetParam(); }
+
+  // Returns whether the shape races. On `gpu`, fences that are out of scope have an order too.
+  static bool expect_agreement(const WeakShape& shape, const char* strategy = "dpor") {
+    SCOPED_TRACE(shape.listing());
+    const Behaviour wanted = by_axioms(shape, Cycles::forbidden);
+    const Behaviour found = on_machine(shape, Cycles::forbidden, strategy);
+    EXPECT_EQ(found.races, wanted.races);
+    if (wanted.races) return true;
+    EXPECT_EQ(found.outcomes, wanted.outcomes);
+    if (!is_gpu() && std::string_view{strategy} == "dpor") {
+      EXPECT_EQ(found.executions, wanted.executions);
+    }
+    return false;
+  }
+
+  // Returns whether load buffering gave it another outcome.
+  static bool expect_outcomes_between(const WeakShape& shape) {
+    SCOPED_TRACE(shape.listing());
+    const Behaviour least = by_axioms(shape, Cycles::forbidden);
+    const Behaviour most = by_axioms(shape, Cycles::allowed);
+    const Behaviour found = on_machine(shape, Cycles::allowed);
+    EXPECT_LE(least.races, found.races);
+    EXPECT_LE(found.races, most.races);
+    if (most.races) return false;
+    EXPECT_TRUE(std::ranges::includes(found.outcomes, least.outcomes));
+    EXPECT_TRUE(std::ranges::includes(most.outcomes, found.outcomes));
+    if (!shape.has_dependencies()) {
+      EXPECT_EQ(found.outcomes, most.outcomes);
+    }
+    return found.outcomes != least.outcomes;
+  }
+
+  static std::vector<WeakShape> some_cycles() {
+    auto all = two_thread_cycles(is_gpu());
+    const auto stride = std::max<std::size_t>(all.size() / effort(1000), 1) | 1U;
+    std::vector<WeakShape> some;
+    for (std::size_t n = 0; n < all.size(); n += stride) some.push_back(std::move(all[n]));
+    return some;
+  }
+};
+
+TEST_P(Axioms, TwoThreadCyclesHaveTheSameOutcomes) {
+  for (const WeakShape& shape : some_cycles()) {
+    ASSERT_FALSE(expect_agreement(shape) || HasFailure());
+  }
+}
+
+TEST_P(Axioms, GeneratedProgramsHaveTheSameRacesAndOutcomes) {
+  const auto count = effort(500);
+  std::uint64_t racy = 0;
+  for (std::uint64_t seed = 0; seed < count && !HasFailure(); ++seed) {
+    racy += expect_agreement(random_shape(seed, is_gpu())) ? 1 : 0;
+  }
+  EXPECT_GT(racy, count / 20);
+  EXPECT_LT(racy, count / 2);
+}
+
+TEST_P(Axioms, EveryInterleavingTogetherHasTheSameOutcomes) {
+  for (std::uint64_t seed = 0; seed < effort(100) && !HasFailure(); ++seed) {
+    expect_agreement(random_shape(~seed, is_gpu()), "dfs");
+  }
+}
+
+TEST_P(Axioms, LoadBufferingAddsOnlyWhatTheRuleAgainstCyclesForbids) {
+  const auto count = effort(100);
+  std::uint64_t buffered = 0;
+  for (std::uint64_t seed = 0; seed < count && !HasFailure(); ++seed) {
+    buffered += expect_outcomes_between(random_ring(seed, is_gpu())) ? 1 : 0;
+    expect_outcomes_between(random_shape(seed, is_gpu()));
+  }
+  EXPECT_GT(buffered, count / 4);
+}
+
+TEST_P(Axioms, LoadBufferingGivesTwoThreadCyclesAllThatTheRuleForbids) {
+  const auto shapes = some_cycles();
+  EXPECT_GT(std::ranges::count_if(shapes,
+                                  [](const WeakShape& shape) {
+                                    return !HasFailure() && expect_outcomes_between(shape);
+                                  }),
+            0);
+}
+
+INSTANTIATE_TEST_SUITE_P(Weak, Axioms, testing::Bool(),
+                         [](const testing::TestParamInfo<bool>& one) {
+                           return one.param ? "gpu" : "cpu";
+                         });
+
+}  // namespace
+}  // namespace heddle::test
