@@ -13,11 +13,13 @@ dependencies:
   - fmt
   - libabseil
   - libboost-devel
+  - liblzma-devel  # The pkg-config file of elfutils asks for this and zlib.
   - pugixml
   - rapidcheck
   - simdjson
   - spdlog>=1.12  # Older builds bring an fmt of their own.
   - tomlplusplus
+  - zlib
   - zstd
   - openmpi  # Or mpich, or neither if you load your site's.
   # For the tests.
