@@ -28,8 +28,10 @@ using FileSink = std::function<void(const std::filesystem::path&, std::future<Re
 void check_files(const std::vector<std::string>& paths, const RunRequest& request,
                  const FileSink& sink);
 
-// A result for each test in the file. Its trace lasts only as long as the call of the sink.
-void answer_litmus(const std::string& file, const RunRequest& request, const ResultSink& sink);
+// Gives a result for each test in the file. Its trace lasts only as long as the call of the sink.
+using LitmusAnswerer = std::function<void(const std::string& file, const ResultSink&)>;
+// Bad settings and a bad folder are no file's fault, so they are refused here.
+LitmusAnswerer litmus_answerer(const RunRequest& request);
 
 Result watch_program(const std::vector<std::string>& command, const RunRequest& request);
 // For the journals of a watch that was itself killed.

@@ -169,20 +169,23 @@ Result answer(const Test& test, Origin origin, const Deadline& deadline) {
 
 }  // namespace
 
-void answer_litmus(const std::string& file, const RunRequest& request, const ResultSink& sink) {
+LitmusAnswerer litmus_answerer(const RunRequest& request) {
   auto parameters = model::engine_parameters();
   parameters.push_back(model::load_buffering_parameter());
   const Origin origin{.kind = TraceKind::litmus,
                       .settings = resolve(parameters, {}, request.settings),
                       .facts = build_facts()};
   const auto out = request.out ? writable_out(request) : "";
-  for (Test& test : litmus::read_tests(file)) {
-    if (request.stop.requested()) throw Interrupted{};
-    if (request.settings.entries().contains("fairness")) test.claim = Claim::terminates;
-    Result result = answer(test, origin, {request.time.value_or(usual_litmus_time), request.stop});
-    if (result.trace) save_evidence(result, *result.trace, out);
-    sink(std::move(result));
-  }
+  return [=](const std::string& file, const ResultSink& sink) {
+    for (Test& test : litmus::read_tests(file)) {
+      if (request.stop.requested()) throw Interrupted{};
+      if (request.settings.entries().contains("fairness")) test.claim = Claim::terminates;
+      Result result =
+          answer(test, origin, {request.time.value_or(usual_litmus_time), request.stop});
+      if (result.trace) save_evidence(result, *result.trace, out);
+      sink(std::move(result));
+    }
+  };
 }
 
 }  // namespace heddle

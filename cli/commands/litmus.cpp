@@ -19,10 +19,11 @@ void report(Result result, Output& output) {
 
 void run_litmus(const Arguments& arguments, Output& output) {
   const RunRequest request = arguments.request();
+  const LitmusAnswerer answer = litmus_answerer(request);
   const auto sink = [&](Result result) { report(std::move(result), output); };
   for (const auto& file : arguments.operands) {
     if (request.stop.requested()) throw Interrupted{};
-    output.attempt([&] { answer_litmus(file, request, sink); }, file);
+    output.attempt([&] { answer(file, sink); }, file);
   }
 }
 

@@ -81,6 +81,13 @@ def test_what_is_wrong_or_not_modelled_is_named(heddle, sample):
         assert result["verdict"] == "error" and cause in result["message"], result
 
 
+@pytest.mark.parametrize("flag", ["--set=speed=1", "--set=fairness=some", "--out=/dev/null/out"])
+def test_a_bad_flag_is_one_error_that_blames_no_file(heddle, sample, flag):
+    result = answer(heddle, sample, heddle.write("other.litmus", sample), flag)
+    assert result["verdict"] == "error"
+    assert ".litmus" not in result["message"]
+
+
 def test_a_search_that_does_not_end_has_no_outcome(heddle):
     result = answer(heddle, alone("L: add r1, r1, 1", "goto L", condition="exists x = 0"))
     assert result["verdict"] == "inconclusive" and "outcome" not in result
