@@ -15,17 +15,9 @@
 #include "campaign/nightly/summary.hpp"
 
 namespace heddle::nightly {
+namespace {
 
 namespace fs = std::filesystem;
-
-fs::path plan_file(const std::string& name) {
-  const auto prefix = own_prefix();
-  for (const auto& folder :
-       {fs::path{}, prefix / "share/heddle/plans", prefix.parent_path() / "plans"}) {
-    if (fs::exists(folder / name)) return folder / name;
-  }
-  return name;
-}
 
 NightlyRun run_for(const Plan& plan, const RunRequest& request,
                    const std::optional<NightlyRun>& baseline) {
@@ -57,7 +49,8 @@ NightlyRun run_for(const Plan& plan, const RunRequest& request,
   return run;
 }
 
-void begin(const NightlyRun& run, const Plan& plan, const std::optional<NightlyRun>& baseline) {
+void make_folder(const NightlyRun& run, const Plan& plan,
+                 const std::optional<NightlyRun>& baseline) {
   ensure_writable(run.folder);
   write_file(run.folder / "plan.toml", plan.text);
   std::map<std::string, fs::path> failing;
@@ -77,6 +70,27 @@ void begin(const NightlyRun& run, const Plan& plan, const std::optional<NightlyR
     fs::copy_file(trace->second, run.folder_of(cell) / files::precedent);
   }
   save(run);
+}
+
+}  // namespace
+
+fs::path plan_file(const std::string& name) {
+  const auto prefix = own_prefix();
+  for (const auto& folder :
+       {fs::path{}, prefix / "share/heddle/plans", prefix.parent_path() / "plans"}) {
+    if (fs::exists(folder / name)) return folder / name;
+  }
+  return name;
+}
+
+NightlyRun begin(const std::string& plan_path, const RunRequest& request,
+                 const std::optional<std::string>& baseline_folder, bool is_dry) {
+  Plan plan = read_plan(plan_path);
+  if (request.time) plan.time = request.time;
+  const auto baseline = baseline_folder ? std::optional{load_run(*baseline_folder)} : std::nullopt;
+  NightlyRun run = run_for(plan, request, baseline);
+  if (!is_dry) make_folder(run, plan, baseline);
+  return run;
 }
 
 NightlyRun resume(const fs::path& folder, const std::optional<std::string>& plan) {

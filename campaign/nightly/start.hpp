@@ -13,12 +13,11 @@ namespace heddle::nightly {
 // A name that is no file here may be that of a plan that comes with heddle.
 std::filesystem::path plan_file(const std::string& name);
 
-// Writes nothing. The request gives the seed, and the folder that its own is to be inside.
-NightlyRun run_for(const Plan& plan, const RunRequest& request,
-                   const std::optional<NightlyRun>& baseline);
-
-// Makes the folder, with the plan and the baseline's failing traces in it.
-void begin(const NightlyRun& run, const Plan& plan, const std::optional<NightlyRun>& baseline);
+// Makes its folder, with the plan and the baseline's failing traces in it, unless it is a dry run.
+// The request gives the seed, the folder that its own is inside, and any time in place of the
+// plan's.
+NightlyRun begin(const std::string& plan_path, const RunRequest& request,
+                 const std::optional<std::string>& baseline_folder, bool is_dry);
 
 // It is an Error if the plan or the binary has changed, or if Slurm still has cells of it.
 NightlyRun resume(const std::filesystem::path& folder, const std::optional<std::string>& plan);

@@ -117,14 +117,8 @@ void run_nightly(const Arguments& arguments, Output& output) {
     return go(run, arguments, output);
   }
   if (!file) throw Error{"nightly needs a plan, such as quick.toml, or --resume DIR"};
-
-  Plan plan = read_plan(*file);
-  const RunRequest request = arguments.request();
-  if (request.time) plan.time = request.time;
-  const auto earlier = arguments.text("--baseline");
-  const auto baseline = earlier ? std::optional{load_run(*earlier)} : std::nullopt;
-  NightlyRun run = run_for(plan, request, baseline);
-  if (!arguments.has("--dry-run")) begin(run, plan, baseline);
+  NightlyRun run =
+      begin(*file, arguments.request(), arguments.text("--baseline"), arguments.has("--dry-run"));
   go(run, arguments, output);
 }
 
