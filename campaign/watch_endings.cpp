@@ -32,12 +32,15 @@ std::optional<Fault> death_of(const mpi::Job& job, std::int32_t rank,
   const bool was_in_mpi = !calls.empty() && !calls.back().has_returned();
   const Blame blame = blame_for(death);
   Fault fault{blame.type, fmt::format("Rank {} {}", rank, blame.what.data())};
-  if (is_exit && blame.is_subjects()) {
+  if (is_exit) {
     const bool has_aborted = was_in_mpi && calls.back().name() == "MPI_Abort";
     fault.message =
         has_aborted         ? fmt::format("Rank {} called MPI_Abort with {}", rank, death.number)
         : death.number != 0 ? fmt::format("Rank {} exited with status {}", rank, death.number)
                             : fmt::format("Rank {} ended without MPI_Finalize", rank);
+    if (death.shortage != 0) {
+      fault.message += fmt::format(" when it had run out of {}", lack_of(death.shortage));
+    }
   }
   // A library may abort when it loses a peer.
   const int signal = launch ? signal_behind(*launch) : 0;

@@ -30,7 +30,13 @@ const char* own_doing(const Death& death) {
   }
 }
 
-// Unlike strerror and strsignal, these two take no lock.
+const char* sender_of(int signal) {
+  if (signal == SIGXCPU) return "for the limit on CPU time (ulimit -t)";
+  return signal == SIGXFSZ ? "for the limit on a file's size (ulimit -f)" : "from outside";
+}
+
+}  // namespace
+
 const char* lack_of(int shortage) {
   switch (shortage) {
     case ENOMEM: return "memory (ulimit -v)";
@@ -41,13 +47,6 @@ const char* lack_of(int shortage) {
     default: return "disk space";
   }
 }
-
-const char* sender_of(int signal) {
-  if (signal == SIGXCPU) return "for the limit on CPU time (ulimit -t)";
-  return signal == SIGXFSZ ? "for the limit on a file's size (ulimit -f)" : "from outside";
-}
-
-}  // namespace
 
 Blame blame_for(const Death& death) {
   using enum Death::Cause;

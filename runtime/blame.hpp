@@ -16,6 +16,9 @@ struct Blame {
   [[nodiscard]] bool is_subjects() const { return type == Fault::Type::crash; }
 };
 
+// "disk space" for ENOSPC. Unlike strerror, it takes no lock.
+const char* lack_of(int shortage);
+
 // For a death in the subject's own code. Safe in a signal handler.
 Blame blame_for(const Death& death);
 

@@ -24,7 +24,11 @@ MAY_USE: dict[str, list[str]] = {
     "model/": RUNTIME,
     "stress/": [*RUNTIME, "traces/journal/"],
     "stress/record/": ["traces/journal/", "heddle/record.h"],
-    "stress/watch/preload/": ["traces/journal/", "stress/backends/mpi/fabric/refusal.hpp"],
+    "stress/watch/preload/": [
+        "base/death.hpp",
+        "traces/journal/",
+        "stress/backends/mpi/fabric/refusal.hpp",
+    ],
     "traces/": CORE,
     "traces/journal/": ["base/death.hpp"],
     "checker/": CORE,

@@ -14,10 +14,23 @@ static long descend(long depth) {
   return here < 0 ? 0 : descend(here + 1) + here;
 }
 
+static int has_saved(void) {
+  FILE* file = fopen("/dev/full", "w");
+  fputs("checkpoint", file);
+  if (fclose(file) == 0) return 1;
+  perror("checkpoint");
+  return 0;
+}
+
 static void end(const char* how, MPI_Win window) {
   int word = 0;
   if (IS("exit")) exit(1);
   if (IS("abort")) MPI_Abort(MPI_COMM_WORLD, 5);
+  if (IS("full-abort") && !has_saved()) MPI_Abort(MPI_COMM_WORLD, 5);
+  if (IS("no-file") && fopen("no-file", "r") == NULL) {
+    perror("no-file");
+    exit(1);
+  }
   if (IS("overflow")) descend(0);
   if (IS("bad-rank")) MPI_Send(&word, 1, MPI_INT, 99, 0, MPI_COMM_WORLD);
   if (IS("bad-lock")) MPI_Win_lock(-7, 0, 0, window);
@@ -47,7 +60,12 @@ int main(int argc, char** argv) {
   }
   if (self == 1) end(how, window);
   if (IS("mismatch")) MPI_Bcast(&memory, 1, self == 1 ? MPI_FLOAT : MPI_INT, 0, MPI_COMM_WORLD);
+  int fails = IS("status") && self == 1;
+  if (IS("full-together")) {
+    fails = self == 1 && !has_saved();
+    MPI_Bcast(&fails, 1, MPI_INT, 1, MPI_COMM_WORLD);
+  }
   MPI_Win_free(&window);
   MPI_Finalize();
-  return IS("status") && self == 1;
+  return fails;
 }

@@ -3,7 +3,9 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
+import subprocess
 import time
 
 import pytest
@@ -46,6 +48,7 @@ def result_of(run):
     [
         ("exit", "Rank 1 exited with status 1"),
         ("status", "Rank 1 exited with status 1"),
+        ("no-file", "Rank 1 exited with status 1"),
         ("abort", "Rank 1 called MPI_Abort with 5"),
         ("overflow", "Rank 1 crashed with a segmentation fault"),
         ("own-handler", "A rank crashed with a segmentation fault"),
@@ -58,6 +61,27 @@ def test_a_ranks_own_ending_is_a_crash(heddle, how, words):
     assert result["kind"] == "crash"
     assert words in result["message"]
     assert ("in MPI_Send: MPI_ERR_RANK" in result["stderr"]) == (how == "bad-rank")
+
+
+@pytest.mark.parametrize(
+    ("how", "words"),
+    [("full-abort", "called MPI_Abort with 5"), ("full-together", "exited with status 1")],
+)
+def test_a_program_that_reports_a_full_disk_and_gives_up_has_not_crashed(heddle, how, words):
+    result = watch(heddle, "mpirun", "-n", 2, PROGRAM, how, 0)
+    assert result["verdict"] == "inconclusive"
+    assert f"Rank 1 {words} when it had run out of disk space" in result["message"]
+
+
+@pytest.mark.parametrize("what", ["memory", "disk"])
+def test_a_fortran_program_that_runs_out_has_not_crashed(heddle, what):
+    if not shutil.which("gfortran"):
+        pytest.skip("needs gfortran")
+    source = heddle.root / "tests/programs/shortages.F90"
+    subprocess.check_call(["mpif90", source, "-o", "program"], cwd=heddle.folder)
+    result = watch(heddle, "mpirun", "-n", 2, "./program", what)
+    assert result["verdict"] == "inconclusive"
+    assert f"run out of {what}" in result["message"]
 
 
 @pytest.mark.parametrize(

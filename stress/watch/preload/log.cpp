@@ -16,6 +16,7 @@
 
 #include "stress/watch/preload/endings.hpp"
 #include "stress/watch/preload/heap.hpp"
+#include "stress/watch/preload/shortages.hpp"
 
 namespace heddle::watch {
 namespace {
@@ -87,6 +88,7 @@ void Log::open() {
   process_ = joined.process;
   locate(reinterpret_cast<const char*>(getauxval(AT_ENTRY)) + 1);
   watch_for_death();
+  listen_for_shortages();
 }
 
 void Log::spoil() {
@@ -103,6 +105,7 @@ void Log::note_death(Death death) {
     return;
   }
   cause_ = death.cause;
+  if (death.shortage == 0) death.shortage = reported_shortage();
   writer_.patch(joined_at + offsetof(Joined, death), death);
   sync();
 }
