@@ -12,7 +12,7 @@ namespace heddle {
 namespace {
 
 Value parse_value(std::string_view text, ValuePool& pool) {
-  if (text == "null") return Value::null();
+  if (text == "null" || text == "nil") return Value::null();  // Jepsen's users write the second.
   if (text == "true" || text == "false") return Value::of(text == "true");
   if (const auto number = Decimal::parse(text)) return pool.number(*number);
   const bool in_quotes = text.size() >= 2 && text.front() == '"' && text.back() == '"';

@@ -8,6 +8,10 @@
 namespace heddle {
 
 Reading read_history(Input input, const ReadOptions& options) {
+  // The chatter that starts a log may look like any other format.
+  if (options.format.empty() && has_a_logged_call(input.preview())) {
+    return jepsen_log_format().read(input, options);
+  }
   // The notes above a table's header may start like EDN.
   const std::array formats{json_format(), csv_format(), edn_format(), jepsen_log_format()};
   for (const Format& known : formats) {

@@ -89,7 +89,7 @@ def test_a_folder_is_checked_in_order_past_a_bad_file(heddle, jobs):
 
 
 def test_the_format_can_be_overruled(heddle):
-    name = heddle.write("a", "chatter\n" + LOGGED.replace("INFO  jepsen.util - ", ""))
+    name = heddle.write("a", "chatter\n" * 20_000 + LOGGED)
     words = ["check", name, "--spec", "register"]
     assert "line 1: expected a JSON object" in heddle(*words)["message"]
     assert heddle(*words, "--format", "jepsen-log")["operations"] == 1

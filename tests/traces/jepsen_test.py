@@ -92,10 +92,11 @@ def test_a_right_ending_holds_and_its_wrong_twin_does_not(heddle, name, form):
     assert check(heddle, form(*start, wrong), spec)["verdict"] == "violated"
 
 
-def test_a_read_of_nil_is_unset_only_where_keys_start_so(heddle):
+@pytest.mark.parametrize("null", ["null", "nil"])
+def test_a_read_of_nil_is_unset_only_where_keys_start_so(heddle, null):
     skew = edn(echo("txn", "[[:r 1 nil] [:w 2 5]]"), echo("txn", "[[:r 2 nil] [:w 1 6]]"))
     lenient = check(heddle, skew, "multi-register")
-    strict = check(heddle, skew, "multi-register", "--set", "init=null")
+    strict = check(heddle, skew, "multi-register", "--set", f"init={null}")
     assert (lenient["verdict"], strict["verdict"]) == ("holds", "violated")
     assert "match any value" in lenient["notes"][0]
     assert "unset" in strict["notes"][0]
@@ -120,11 +121,21 @@ SAVED = {
     "a time in brackets": log(*STALE, prefix="[ 2024-05-06 10:00:01 ] INFO jepsen.util - "),
     "only a time": log(*STALE, prefix="[ 10:00:01 ] "),
     "bare words": log(*STALE).replace("\t1", "\tsay 1"),
+    "after a prompt": "(venv) $ lein run test\n" + log(*STALE),
+    "after a comment": "# run 3\n" + log(*STALE),
+    "after chatter in JSON": '{"level":"info"}\n' + log(*STALE),
+    "a history.txt with a title": "Run 3\n" + log(*STALE, prefix=""),
+    "a log line in a string": edn(*STALE).replace("}", ' :error "jepsen.util - 1 :invoke :read"}'),
+    "a log line in a comment": "; jepsen.util - 1 :invoke :read nil\n" + edn(*STALE),
     "a regex": edn(*STALE).replace("}", r', :error #"\d+\""}'),
     "a JSON array": json.dumps(AS_JSON, indent=1),
     "JSON lines": "".join(json.dumps(event) + "\n" for event in AS_JSON),
     "a table": TABLE,
     "a spreadsheet's table": "\ufeffMy run;;\r\n" + TABLE.replace(",", ";").replace("\n", "\r\n"),
+    "blanks in quotes": TABLE.replace(",12", '," a"').replace(",13", ',"a "'),
+    "padded cells in quotes": "".join(
+        '" ' + line.replace(",", ' "," ') + ' "\n' for line in TABLE.replace(",,", ",null,").split()
+    ),
     "quoted cells": TABLE.replace(",12", ',"[1,""a\\n""]"'),
 }
 
@@ -134,6 +145,14 @@ def test_a_stale_read_is_found_however_it_is_saved(heddle, name):
     result = check(heddle, SAVED[name])
     assert (result["verdict"], result["operations"]) == ("violated", 3)
     assert "had replaced it" in result["message"]
+
+
+@pytest.mark.parametrize("null", ["", "null", "NULL", "None", "nil"])
+def test_a_table_may_spell_null_as_its_exporter_does(heddle, null):
+    header = TABLE.split()[0]
+    empty = f"{header}\n0,dequeue,{null},{null},3,4\n"
+    assert check(heddle, empty, "queue")["verdict"] == "holds"
+    assert "returned null" in check(heddle, empty + "0,enqueue,7,,1,2\n", "queue")["message"]
 
 
 REFUSED = {

@@ -1,5 +1,7 @@
 // heddle's own fields as a table (RFC 4180), under a header that names them. A cell holds JSON, or
-// else is a text. An empty one is left out.
+// else is a text. An empty one is left out, but exporters write a result of null that way too.
+//
+// No library for CSV is in both Debian 12 and conda-forge, so the rows are split here.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -33,28 +35,41 @@ class CsvRow {
         cell += line[at++];
       } else if (line[at] == '"' && (is_quoted_ || cell.empty())) {
         is_quoted_ = !is_quoted_;
+        quoted_length_ = cell.size();
       } else if (!is_quoted_ && line[at] == separator_) {
+        end_cell();
         cells_.emplace_back();
-      } else if (!cell.empty() || line[at] != ' ') {
+      } else if (is_quoted_ || !cell.empty() || line[at] != ' ') {
         cell += line[at];
       }
     }
-    if (is_quoted_) return false;
-    for (auto& cell : cells_) cell.erase(cell.find_last_not_of(" \t") + 1);
-    return true;
+    if (!is_quoted_) end_cell();
+    return !is_quoted_;
   }
 
   [[nodiscard]] const Cells& cells() const { return cells_; }
 
  private:
+  // Blanks around a cell only line up the columns, unless they are within its quotes.
+  void end_cell() {
+    std::string& cell = cells_.back();
+    cell.erase(std::max(cell.find_last_not_of(" \t") + 1, std::exchange(quoted_length_, 0)));
+  }
+
   char separator_;
   Cells cells_;
+  std::size_t quoted_length_ = 0;
   bool is_quoted_ = false;
 };
 
+std::string_view unpadded(std::string_view cell) {
+  cell.remove_prefix(std::min(cell.find_first_not_of(" \t"), cell.size()));
+  return cell.substr(0, cell.find_last_not_of(" \t") + 1);
+}
+
 struct CsvHeader {
   char separator;
-  Cells names;
+  Cells cells;
 };
 
 // It names two of the fields that every operation has, so that a missing third can be pointed out.
@@ -63,8 +78,9 @@ std::optional<CsvHeader> header_in(std::string_view line) {
     CsvRow row{separator};
     if (!row.add_line(line)) continue;
     const auto has = [&](const char* field) {
-      return std::ranges::any_of(
-          row.cells(), [&](const std::string& name) { return equal_ignoring_case(name, field); });
+      return std::ranges::any_of(row.cells(), [&](const std::string& name) {
+        return equal_ignoring_case(unpadded(name), field);
+      });
     };
     if (std::ranges::count_if(std::array{"actor", "op", "call"}, has) >= 2) {
       return CsvHeader{separator, row.cells()};
@@ -86,10 +102,12 @@ bool is_csv(std::string_view preview) {
 
 class CsvReader {
  public:
-  explicit CsvReader(Cells names) : names_{std::move(names)} {}
+  explicit CsvReader(Cells header) : header_{std::move(header)} {
+    for (const auto& cell : header_) names_.emplace_back(unpadded(cell));
+  }
 
   void add(const Cells& cells, std::uint32_t line) {
-    if (cells == names_ || std::ranges::all_of(cells, &std::string::empty)) return;
+    if (cells == header_ || std::ranges::all_of(cells, &std::string::empty)) return;
     const auto spare = std::span{cells}.subspan(std::min(cells.size(), names_.size()));
     if (cells.size() < names_.size() || !std::ranges::all_of(spare, &std::string::empty)) {
       throw Error{fmt::format(
@@ -100,7 +118,8 @@ class CsvReader {
     for (std::size_t n = 0; n < names_.size(); ++n) {
       if (!cells[n].empty()) {
         fields_.push_back({names_[n], value_of(names_[n], cells[n])});
-      } else if (equal_ignoring_case(names_[n], "return")) {
+      } else if (equal_ignoring_case(names_[n], "return") ||
+                 equal_ignoring_case(names_[n], "result")) {
         fields_.push_back({names_[n], Value::null()});
       }
     }
@@ -114,18 +133,23 @@ class CsvReader {
   }
 
  private:
-  Value value_of(std::string_view name, const std::string& cell) {
+  // Only a text keeps the blanks within its quotes.
+  Value value_of(std::string_view name, const std::string& padded) {
     ValuePool& pool = *trace_.values;
+    const std::string cell{unpadded(padded)};
+    if (equal_ignoring_case(name, "op")) return pool.text(cell);
     if (const auto integer = parse_integer<std::int64_t>(cell)) return pool.integer(*integer);
     if (const auto number = Decimal::parse(cell)) return pool.number(*number);
+    if (cell == "None" || cell == "nil") return Value::null();  // As Python and Clojure print it.
     // Spreadsheets save these in capitals.
     if (equal_ignoring_case(cell, "null")) return Value::null();
     if (equal_ignoring_case(cell, "true")) return Value::of(true);
     if (equal_ignoring_case(cell, "false")) return Value::of(false);
     const bool is_json = cell.find_first_of("[{\"") == 0 && is_operation_field(name);
-    return is_json ? parser_.value(cell) : pool.text(cell);
+    return is_json ? parser_.value(cell) : pool.text(padded);
   }
 
+  Cells header_;
   Cells names_;
   Trace trace_;
   JsonParser parser_{*trace_.values};
@@ -141,7 +165,7 @@ Reading read_csv(Input& input, const ReadOptions& /*options*/) {
     header = header_in(*line);
   }
   CsvRow row{header->separator};
-  CsvReader reader{std::move(header->names)};
+  CsvReader reader{std::move(header->cells)};
   std::uint32_t first_line = 0;  // Of a row that is not yet whole.
   std::size_t bytes = 0;
   while (const auto line = input.line()) {

@@ -19,4 +19,7 @@ Format csv_format();
 Format edn_format();
 Format jepsen_log_format();
 
+// Whether some line is the :invoke of a Jepsen log.
+bool has_a_logged_call(std::string_view text);
+
 }  // namespace heddle

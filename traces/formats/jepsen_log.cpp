@@ -193,6 +193,20 @@ Reading read_jepsen_log(Input& input, const ReadOptions& options) {
 
 }  // namespace
 
+// In the other formats, such words can stand only in a string or a comment.
+bool has_a_logged_call(std::string_view text) {
+  for (auto at = text.find(":invoke"); at != std::string_view::npos; at = text.find(":invoke")) {
+    text.remove_prefix(text.rfind('\n', at) + 1);
+    const auto line = text.substr(0, text.find('\n'));
+    text.remove_prefix(line.size());
+    auto event = event_in(line);
+    if (event.empty() || line.find_first_of("\";") < line.size() - event.size()) continue;
+    take_word(event);
+    if (take_word(event) == ":invoke") return true;
+  }
+  return false;
+}
+
 Format jepsen_log_format() { return {"jepsen-log", is_jepsen_log, read_jepsen_log}; }
 
 }  // namespace heddle
