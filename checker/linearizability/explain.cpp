@@ -1,5 +1,6 @@
 #include "checker/linearizability/explain.hpp"
 
+#include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -13,10 +14,12 @@ namespace {
 
 using Index = History::Index;
 using Indices = std::vector<Index>;
+using End = SearchResult::End;
 
 constexpr std::size_t most_named = 7;
 constexpr std::size_t long_result = 20;
 constexpr std::size_t few_suspects = 24;
+constexpr std::size_t long_past = 100;
 
 // Searches with only some operations as recorded. Limits in steps, not time, give one trace the
 // same witness on every machine.
@@ -37,9 +40,16 @@ class Trials {
     }
     for (const Index i : kept) treatment_[i] = Treat::as_recorded;
     treatment_[culprit_] = Treat::as_recorded;
-    const auto trial = search(history_, limits_, treatment_, culprit_);
-    steps_left_ -= std::min(steps_left_, trial.steps + history_.size());
-    return trial.end == SearchResult::End::stuck;
+    if (others == Treat::as_optional && skips_the_past_) {
+      const auto steps_left = steps_left_;
+      // A queue has few states only before the values that matter have entered it.
+      auto is_stuck = try_without_the_past(kept);
+      if (!is_stuck) is_stuck = try_without_the_past(with_their_sources(kept));
+      if (is_stuck) return *is_stuck;
+      skips_the_past_ = false;
+      steps_left_ = steps_left;
+    }
+    return run(treatment_) == End::stuck;
   }
 
   // `kept` suffices. Drops ever shorter runs of it, from the front, for as long as it still does.
@@ -60,11 +70,48 @@ class Trials {
   }
 
  private:
+  End run(std::span<const Treat> treatment) {
+    const auto trial = search(history_, limits_, treatment, culprit_);
+    steps_left_ -= std::min(steps_left_, trial.steps + history_.size());
+    return trial.end;
+  }
+
+  // To refute a long past of optional operations, a search must try every choice among them. Where
+  // a spec has few states, it is far quicker to start after them, once in each state. The
+  // past ends before the culprit and `recent`.
+  std::optional<bool> try_without_the_past(std::span<const Index> recent) {
+    Time first_call = history_[culprit_].called;
+    for (const Index i : recent) first_call = std::min(first_call, history_[i].called);
+    auto treatment = treatment_;
+    std::size_t past = 0;
+    for (Index i = 0; i < history_.size(); ++i) {
+      if (history_[i].returned >= first_call) continue;
+      treatment[i] = Treat::as_past;
+      ++past;
+    }
+    if (past < long_past) return std::nullopt;
+    const End end = run(treatment);
+    if (end == End::stuck || end == End::linearized) return end == End::stuck;
+    return std::nullopt;
+  }
+
+  // With the operations whose arguments they or the culprit returned.
+  [[nodiscard]] Indices with_their_sources(std::span<const Index> kept) const {
+    absl::flat_hash_set<Value, ValueHash> results{history_[culprit_].result};
+    for (const Index i : kept) results.insert(history_[i].result);
+    Indices found{kept.begin(), kept.end()};
+    for (Index i = 0; i < history_.size(); ++i) {
+      if (!history_[i].arg.is_absent() && results.contains(history_[i].arg)) found.push_back(i);
+    }
+    return found;
+  }
+
   const History& history_;
   Index culprit_;
   SearchLimits limits_;
   std::uint64_t steps_left_;
   std::vector<Treat> treatment_;
+  bool skips_the_past_ = history_.size() > long_past;  // Until that has once been of no use.
 };
 
 // Those that can bear on the culprit, the likeliest last.
@@ -105,10 +152,10 @@ Reason find_reason(const History& history, Trials& trials, Index culprit) {
     trials.shrink(kept, Treat::as_pending);
     if (kept.size() <= most_named) return {kept};
   }
-  std::size_t count = 4;
+  std::size_t count = 1;
   while (count < suspects.size() &&
          !trials.suffice(std::span{suspects}.last(count), Treat::as_optional)) {
-    count *= 4;
+    count *= count < 4 ? 2 : 4;
   }
   const auto latest = std::span{suspects}.last(std::min(count, suspects.size()));
   Indices needed{latest.begin(), latest.end()};
@@ -196,7 +243,7 @@ Finding explain(const History& history, const SearchResult& stuck, const SearchL
 std::optional<Finding> refute(const History& part, SearchLimits limits) {
   limits.steps = 1'000'000 + 100 * std::uint64_t{part.size()};
   const auto result = search(part, limits);
-  if (result.end != SearchResult::End::stuck) return std::nullopt;
+  if (result.end != End::stuck) return std::nullopt;
   return explain(part, result, limits);
 }
 

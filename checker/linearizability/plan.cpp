@@ -38,10 +38,11 @@ Plan::Plan(const History& history, std::span<const Treat> treatment, Index goal)
     if (treat == Treat::as_pending) attempt.operation.returned = Time::never;
     if (attempt.any_result) attempt.operation.result = {};
     attempts.push_back(attempt);
-    entries.push_back({i});
+    entries.push_back({.source = i, .is_past = treat == Treat::as_past});
+    if (treat == Treat::as_past) past_ends_ = std::max(past_ends_, {history[i].returned});
   }
   const KnownSpec& known = history.spec();
-  if (known.narrow != nullptr) start = known.narrow(attempts, values);
+  if (known.narrow != nullptr) start = known.narrow(attempts, values, past_ends_.has_value());
   if (!start) start = known.spec.start(history.settings());
   if (history.seq_adds_order()) link(history, treatment);
   order_events(goal);
@@ -75,7 +76,9 @@ void Plan::order_events(Index goal) {
   std::vector<Index> free;
   Index next = 0;
   events.reserve(2 * attempts.size());
-  const auto returned = [&](Index n) { return attempts[n].operation.returned; };
+  const auto returned = [&](Index n) {
+    return entries[n].is_past ? Time::never : attempts[n].operation.returned;
+  };
   for (const Index due : order_of(attempts.size(), returned)) {
     if (returned(due) == Time::never) break;
     // Calls come first at one timestamp, since equal timestamps are concurrent.
@@ -90,6 +93,32 @@ void Plan::order_events(Index goal) {
     events.push_back({due, true});
     if (entries[due].source == goal) break;
   }
+}
+
+// States are numbered as they are met, so the numbers serve as the queue of a breadth-first search.
+StateSpace::Id Plan::reach_starts(StateSpace& states, std::uint64_t& steps) const {
+  constexpr StateSpace::Id most_starts = 256;
+  constexpr std::uint64_t steps_for_an_operation = 64;
+  StateSpace::Id count = 1;
+  if (!past_ends_ || events.empty()) return count;
+  std::vector<Index> one_of_each_kind;
+  std::vector<bool> is_listed(kinds + pending.size());
+  for (Index n = 0; n < attempts.size() && attempts[n].operation.called <= *past_ends_; ++n) {
+    const Index kind = entries[n].kind + (attempts[n].operation.pending() ? kinds : 0);
+    if (!is_listed[kind]) one_of_each_kind.push_back(n);
+    is_listed[kind] = true;
+  }
+  const auto last_step = steps + steps_for_an_operation * attempts.size();
+  std::vector<StateSpace::Id> outcomes;
+  for (StateSpace::Id state = 0; state < count; ++state) {
+    for (const Index n : one_of_each_kind) {
+      outcomes.clear();
+      states.successors(state, attempts[n], outcomes);
+      for (const auto outcome : outcomes) count = std::max(count, outcome + 1);
+      if (count > most_starts || ++steps > last_step) return 0;
+    }
+  }
+  return count;
 }
 
 void Plan::sort_into_kinds() {

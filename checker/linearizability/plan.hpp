@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -10,12 +11,15 @@
 
 namespace heddle {
 
-// How a search treats an operation. Each allows all that the one before it does, but for the last.
+// How a search treats an operation. Each of the first three allows all that the one before does.
 enum class Treat : std::uint8_t {
   as_recorded,
   as_optional,  // It took effect between its timestamps, with any result, or not at all.
   as_pending,
   as_absent,
+  // It returned before any that is taken as recorded was called. It allows more than an optional
+  // one: it may have taken effect any number of times, in any order with those called by then.
+  as_past,
 };
 
 struct Plan {
@@ -26,6 +30,7 @@ struct Plan {
     Index slot = none;      // Operations that are open at once have different slots.
     Index previous = none;  // By seq, unless the timestamps say so too.
     Index kind = 0;         // Operations of one kind differ in their timestamps alone.
+    bool is_past = false;   // It has no events.
   };
   struct Event {
     Index operation;
@@ -36,6 +41,9 @@ struct Plan {
   Plan(const History& history, std::span<const Treat> treatment, Index goal);
 
   void sort_into_kinds();
+  // Adds to a fresh `states` all that the past can lead to, and gives how many there are then, or 0
+  // if they are too many. The work is added to `steps`.
+  StateSpace::Id reach_starts(StateSpace& states, std::uint64_t& steps) const;
 
   bool by_actor = false;  // Whether different actors' operations are of different kinds.
   ValuePool values;
@@ -50,6 +58,8 @@ struct Plan {
  private:
   void link(const History& history, std::span<const Treat> treatment);
   void order_events(Index goal);
+
+  std::optional<Time> past_ends_;
 };
 
 }  // namespace heddle

@@ -39,7 +39,9 @@ class Search {
         status_(plan.entries.size()),
         open_(plan.slots, none),
         used_(plan.pending.size()),
-        listed_in_(plan.kinds) {}
+        listed_in_(plan.kinds) {
+    starts_ = plan.reach_starts(states_, steps_);
+  }
 
   // Whether the spec has told apart actors that the plan takes as alike. The search then stops, as
   // if out of steps, and only a linearization that it has found counts.
@@ -48,11 +50,13 @@ class Search {
 
   // After a limit, it can be run again to go on.
   End run(const SearchLimits& limits) {
-    if (frames_.empty()) {
-      if (!advance(StateSpace::initial)) return End::linearized;
-      push(StateSpace::initial);
-    }
-    while (!frames_.empty() && !is_misled()) {
+    if (starts_ == 0) return End::out_of_memory;
+    while ((!frames_.empty() || next_start_ < starts_) && !is_misled()) {
+      if (frames_.empty()) {
+        return_to({});
+        if (!advance(next_start_)) return End::linearized;
+        push(next_start_++);
+      }
       if (const auto limit = limit_reached(limits)) return *limit;
       Frame& frame = frames_.back();
       return_to(frame);
@@ -300,6 +304,8 @@ class Search {
   const Plan& plan_;
   const bool is_lax_;
   StateSpace states_;
+  State starts_ = 0;  // It may start in any state below this number.
+  State next_start_ = StateSpace::initial;
 
   // The current configuration.
   Index position_ = 0;

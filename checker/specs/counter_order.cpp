@@ -82,6 +82,24 @@ std::optional<Finding> check_bounds(const History& history, std::span<const Inde
   return std::nullopt;
 }
 
+// The search would find this too, but only after it has shared out the pending adds in every way.
+// `reads` are in order of result, and then of call.
+std::optional<Finding> check_rising(const History& history, std::span<const Index> reads) {
+  Index last_called = none;
+  for (const Index i : reads) {
+    if (last_called != none && history[i].precedes(history[last_called])) {
+      return history.violation(
+          "fell", {i, last_called},
+          fmt::format(
+              "{} returned {} after another had returned {}, but no add took the counter down.",
+              history.describe_call(last_called), describe(history[last_called].result),
+              describe(history[i].result)));
+    }
+    if (last_called == none || history[last_called].called < history[i].called) last_called = i;
+  }
+  return std::nullopt;
+}
+
 // `reads` are in order of result.
 std::optional<Finding> search_rising(const History& history, std::span<const Index> reads,
                                      const SearchLimits& limits) {
@@ -129,7 +147,10 @@ std::optional<Finding> order_counter(const History& history, const SearchLimits&
   if (has_results) return std::nullopt;
   if (auto finding = check_bounds(history, reads)) return finding;
   if (falls) return std::nullopt;
-  std::ranges::sort(reads, {}, [&](Index i) { return history[i].result.integer(); });
+  std::ranges::sort(reads, {}, [&](Index i) {
+    return std::pair{history[i].result.integer(), history[i].called};
+  });
+  if (auto finding = check_rising(history, reads)) return finding;
   return search_rising(history, reads, limits);
 }
 

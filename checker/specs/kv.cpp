@@ -47,7 +47,8 @@ struct NarrowKv {
   }
 };
 
-std::unique_ptr<detail::SpecState> narrow_kv(std::span<Attempt> attempts, ValuePool& pool) {
+std::unique_ptr<detail::SpecState> narrow_kv(std::span<Attempt> attempts, ValuePool& pool,
+                                             bool /*skips_past*/) {
   std::vector<Value> results;
   for (const Attempt& attempt : attempts) {
     if (attempt.op == Kv::get && !attempt.any_result) results.push_back(attempt.operation.result);

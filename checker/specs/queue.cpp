@@ -1,3 +1,6 @@
+#include <absl/container/flat_hash_set.h>
+
+#include "checker/linearizability/state_space.hpp"
 #include "checker/specs/direct.hpp"
 #include "checker/specs/specs.hpp"
 #include "checker/specs/spurious_failure.hpp"
@@ -31,6 +34,18 @@ struct Queue {
   }
 };
 
+// The values that no dequeue returned are as good as one, which leaves a bounded queue few states.
+std::unique_ptr<detail::SpecState> narrow_queue(std::span<Attempt> attempts, ValuePool& /*pool*/,
+                                                bool skips_past) {
+  if (!skips_past) return nullptr;
+  absl::flat_hash_set<Value, ValueHash> taken;
+  for (const Attempt& attempt : attempts) taken.insert(attempt.operation.result);
+  for (Attempt& attempt : attempts) {
+    if (!taken.contains(attempt.operation.arg)) attempt.operation.arg = {};
+  }
+  return nullptr;
+}
+
 const char* queue_flaw(const Operation& operation, std::uint32_t op, const Settings& settings) {
   if (ContainerOp{op} != ContainerOp::put) return nullptr;
   if (operation.arg.is_null()) return "null cannot be enqueued, as it stands for an empty queue";
@@ -52,6 +67,7 @@ KnownSpec queue_spec() {
               {{"capacity", no_capacity, "How many values fit. Enqueue then says if its own did."},
                spurious_failure_parameter()}),
           .direct = check_queue,
+          .narrow = narrow_queue,
           .flaw = queue_flaw,
           .guided = order_queue,
           .has_failed = is_empty_or_full};

@@ -47,7 +47,8 @@ absl::flat_hash_set<Value, ValueHash> telling_values(std::span<const Attempt> at
 }
 
 // All other values are as good as one, which makes the pending writes of them interchangeable.
-std::unique_ptr<detail::SpecState> narrow_register(std::span<Attempt> attempts, ValuePool& pool) {
+std::unique_ptr<detail::SpecState> narrow_register(std::span<Attempt> attempts, ValuePool& pool,
+                                                   bool /*skips_past*/) {
   if (std::ranges::none_of(attempts, &Attempt::any_result)) return nullptr;
   const auto telling = telling_values(attempts);
   const auto blurred = [&](Value value) { return telling.contains(value) ? value : Value{}; };

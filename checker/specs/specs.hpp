@@ -22,7 +22,9 @@ using GuidedSearch = std::optional<Finding> (*)(const History&, const SearchLimi
 
 // Lets the search forget what no result of this history can show. It may change the arguments of
 // attempts, with values from the pool, and may give a state to start from in place of the spec's.
-using Narrowing = std::unique_ptr<detail::SpecState> (*)(std::span<Attempt>, ValuePool&);
+// Only where the search `skips_past` may that state allow more than the spec's.
+using Narrowing = std::unique_ptr<detail::SpecState> (*)(std::span<Attempt>, ValuePool&,
+                                                         bool skips_past);
 
 struct KnownSpec {
   Spec spec;

@@ -44,8 +44,9 @@ class Recording {
       if (tick_ == 1) count_ += std::uint64_t{4} * actors;
       add(0, fields);
     }
-    count_ += std::uint64_t{4} * actors + tick_;
+    pause();
   }
+  void pause() { count_ += std::uint64_t{4} * actors + tick_; }
 
   void expect(bool has_fault, const std::string& spec, const Settings& settings = {}) const {
     Criteria criteria = criteria_named(spec, settings);
@@ -120,6 +121,82 @@ TEST_P(LongHistory, OfARegisterIsDecided) {
   recording.add_in_turn(
       {given("write", 1), given("write", 2), giving("read", has_fault() ? 1 : 2)});
   recording.expect(has_fault(), "register");
+}
+
+// No direct check explains these five, so their witnesses come from the general search.
+TEST_P(LongHistory, OfARegisterOfFewValuesHasAShortWitness) {
+  for (std::uint64_t n = 0, last = 0; n < 1000; ++n) {
+    const auto next = recording.random.below(5);
+    const auto swap = given("cas", fmt::format("[{},{}]", last, next)) + R"(,"result":true)";
+    recording.add(n % 2, n % 3 == 0 ? given("write", next) : swap);
+    last = next;
+  }
+  recording.pause();
+  recording.add_in_turn(
+      {given("write", 1), given("write", 2), giving("read", has_fault() ? 1 : 2)});
+  recording.expect(has_fault(), "register");
+}
+
+TEST_P(LongHistory, OfAMapHasAShortWitness) {
+  const std::string key = R"("key":0,)";
+  for (std::uint32_t n = 0; n < 3000; ++n) {
+    recording.add(n % 3, key + (n % 2 == 0 ? given("assign", n) : giving("find", n - 1)));
+  }
+  recording.pause();
+  recording.add_in_turn({key + given("assign", -1), key + giving("find", has_fault() ? 500 : -1)});
+  recording.expect(has_fault(), "map");
+}
+
+TEST_P(LongHistory, OfAMutexThatIsTriedHasAShortWitness) {
+  for (std::uint32_t n = 0; n < 1000; ++n) {
+    recording.add(n % 4, giving("lock", "null"));
+    recording.add((n + 1) % 4, giving("try_lock", false));
+    recording.add(n % 4, giving("unlock", "null"));
+  }
+  recording.pause();
+  recording.add_in_turn(
+      {giving("lock", "null"), giving("unlock", "null"), giving("try_lock", !has_fault())});
+  recording.expect(has_fault(), "mutex");
+}
+
+TEST_P(LongHistory, OfACounterThatFallsHasAShortWitness) {
+  int total = 0;
+  for (std::uint32_t n = 0; n < 3000; ++n) {
+    const int amount = n % 3 == 0 ? -1 : 2;
+    recording.add(n % 3, given("add", amount) + fmt::format(R"(,"result":{})", total));
+    total += amount;
+  }
+  recording.pause();
+  recording.add_in_turn({giving("read", total), giving("read", total + (has_fault() ? 50 : 0))});
+  recording.expect(has_fault(), "counter");
+}
+
+TEST_P(LongHistory, OfABoundedQueueHasAShortWitness) {
+  const auto put = [](std::uint32_t value, bool fits) {
+    return given("enqueue", value) + fmt::format(R"(,"result":{})", fits);
+  };
+  for (std::uint32_t n = 0; n < 1500; ++n) {
+    recording.add(0, put(n, true));
+    recording.add(1, giving("dequeue", n));
+  }
+  recording.pause();
+  recording.add_in_turn({put(5000, true), giving("dequeue", 5000), put(5001, !has_fault())});
+  Settings settings;
+  settings.set("capacity", "4");
+  recording.expect(has_fault(), "queue", settings);
+}
+
+TEST_P(LongHistory, OfACounterWhoseAddsTimeOutIsDecided) {
+  std::uint64_t total = 0;
+  for (int n = 0; n < 3000; ++n) {
+    const auto amount = 1 + recording.random.below(4);
+    recording.add(given("add", amount) + R"(,"result":null)", n % 10 == 0);
+    total += amount;
+    if (n % 7 == 0) recording.add(giving("read", total));
+  }
+  recording.pause();
+  recording.add_in_turn({giving("read", total), giving("read", total - (has_fault() ? 50 : 0))});
+  recording.expect(has_fault(), "counter");
 }
 
 TEST_P(LongHistory, OfASetIsDecided) {

@@ -100,6 +100,25 @@ void expect_linearization(const Trace& trace, const Criteria& criteria) {
   ASSERT_TRUE(is_linearizable_by_brute_force(in_order, criteria));
 }
 
+// A search that skips the past may refute only what brute force refutes with the past as recorded,
+// and what the search refutes with the past optional. Gives whether it refuted the history.
+bool expect_a_sound_skip(const Trace& trace, const Criteria& criteria, bool holds) {
+  const auto ops = match_signatures(trace, criteria);
+  const auto members = split_by_key(trace).front();
+  const History history{trace, members, *criteria.spec, ops, criteria.settings};
+  const Time cut = history[history.size() / 2].called;
+  std::vector<Treat> optional;
+  std::vector<Treat> past;
+  for (History::Index i = 0; i < history.size(); ++i) {
+    optional.push_back(history[i].called < cut ? Treat::as_optional : Treat::as_recorded);
+    past.push_back(history[i].returned < cut ? Treat::as_past : optional.back());
+  }
+  if (search(history, {}, past).end != SearchResult::End::stuck) return false;
+  EXPECT_FALSE(holds);
+  EXPECT_EQ(search(history, {}, optional).end, SearchResult::End::stuck);
+  return true;
+}
+
 Criteria without_direct(Criteria criteria) {
   criteria.spec->direct = nullptr;
   criteria.spec->guided = nullptr;
@@ -114,6 +133,7 @@ void expect_agreement(const Criteria& criteria, std::uint64_t direct_share,
   const auto count = effort(4000);
   std::uint64_t violations = 0;
   std::uint64_t direct = 0;
+  std::uint64_t skips = 0;
   for (std::uint64_t seed = 0; seed < count; ++seed) {
     const auto text = draw_history(seed, criteria, draw_call, small);
     const Trace trace = parse_trace(text);
@@ -124,6 +144,8 @@ void expect_agreement(const Criteria& criteria, std::uint64_t direct_share,
     if (holds && seed % 8 == 0) {
       ASSERT_NO_FATAL_FAILURE(expect_linearization(trace, criteria)) << text;
     }
+    if (seed % 2 == 0 && expect_a_sound_skip(trace, criteria, holds)) ++skips;
+    ASSERT_FALSE(testing::Test::HasFailure()) << text;
     violations += holds ? 0U : 1U;
     if (const auto finding = by_shortcuts(trace, criteria)) {
       ASSERT_NO_FATAL_FAILURE(expect_right(*finding, holds, trace, criteria)) << text;
@@ -132,6 +154,7 @@ void expect_agreement(const Criteria& criteria, std::uint64_t direct_share,
   }
   EXPECT_GT(violations, count / 25);
   EXPECT_LT(violations, count - count / 10);
+  EXPECT_GT(skips, 0U);
   EXPECT_GE(100 * direct, direct_share * count);
 
   // Beyond the reach of brute force, the two must agree wherever the search needs little memory.
