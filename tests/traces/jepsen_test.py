@@ -132,6 +132,8 @@ SAVED = {
     "JSON lines": "".join(json.dumps(event) + "\n" for event in AS_JSON),
     "a table": TABLE,
     "a spreadsheet's table": "\ufeffMy run;;\r\n" + TABLE.replace(",", ";").replace("\n", "\r\n"),
+    "decimals of three places": TABLE.replace("5,6", "5.125,6.125"),
+    "decimals beside semicolons": TABLE.replace("5,6", "5.125,6.5").replace(",", ";"),
     "blanks in quotes": TABLE.replace(",12", '," a"').replace(",13", ',"a "'),
     "padded cells in quotes": "".join(
         '" ' + line.replace(",", ' "," ') + ' "\n' for line in TABLE.replace(",,", ",null,").split()
@@ -159,6 +161,7 @@ REFUSED = {
     "may be cut short": log(echo("write", 12), read(12))[:-2],
     "list-append": edn(echo("txn", "[[:append 1 2]]")),
     "etcd": json.dumps([{"ClientId": 1, "Input": {}, "Call": 1, "Output": {}, "Return": 2}]),
+    "line 4: the point in 1.500": TABLE.replace("5,6", "1.500,1.600").replace(",", ";"),
     "line 4: it has 5 cells": TABLE[:-3],
     "line 5: a quoted cell does not end": TABLE + '3,write,"a',
 }

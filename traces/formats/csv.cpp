@@ -100,9 +100,42 @@ bool is_csv(std::string_view preview) {
   return false;
 }
 
+// Where the comma is the decimal sign, a spreadsheet may save 1500 as 1.500. Read as 1.5, that
+// would come before a timestamp of 900.
+class ThousandsPoints {
+ public:
+  void see(std::string_view timestamp, std::uint32_t line) {
+    const auto point = timestamp.find('.');
+    const bool is_whole = point == std::string_view::npos;
+    if (is_whole && timestamp.size() <= 3) {
+      has_small_ = true;
+    } else if (is_whole || point > 3 || timestamp.size() != point + 4 || timestamp[0] == '0') {
+      is_ruled_out_ = true;
+    } else if (line_ == 0) {
+      example_ = timestamp;
+      line_ = line;
+    }
+  }
+
+  void refuse_if_doubtful() const {
+    if (line_ == 0 || !has_small_ || is_ruled_out_) return;
+    reject_line(line_,
+                fmt::format("the point in {} could mark thousands or decimals. Leave it out, "
+                            "or if it marks decimals, separate the cells by commas",
+                            example_));
+  }
+
+ private:
+  std::string example_;
+  std::uint32_t line_ = 0;
+  bool has_small_ = false;
+  bool is_ruled_out_ = false;
+};
+
 class CsvReader {
  public:
-  explicit CsvReader(Cells header) : header_{std::move(header)} {
+  explicit CsvReader(const CsvHeader& header)
+      : header_{header.cells}, has_commas_{header.separator == ','} {
     for (const auto& cell : header_) names_.emplace_back(unpadded(cell));
   }
 
@@ -118,6 +151,9 @@ class CsvReader {
     for (std::size_t n = 0; n < names_.size(); ++n) {
       if (!cells[n].empty()) {
         fields_.push_back({names_[n], value_of(names_[n], cells[n])});
+        const bool is_timestamp =
+            equal_ignoring_case(names_[n], "call") || equal_ignoring_case(names_[n], "return");
+        if (is_timestamp && !fields_.back().value.is_null()) points_.see(unpadded(cells[n]), line);
       } else if (equal_ignoring_case(names_[n], "return") ||
                  equal_ignoring_case(names_[n], "result")) {
         fields_.push_back({names_[n], Value::null()});
@@ -128,6 +164,7 @@ class CsvReader {
 
   Trace finish() && {
     if (trace_.operations.empty()) throw Error{"there are no operations in it"};
+    if (!has_commas_) points_.refuse_if_doubtful();
     history_.finish();
     return std::move(trace_);
   }
@@ -150,7 +187,9 @@ class CsvReader {
   }
 
   Cells header_;
+  bool has_commas_;
   Cells names_;
+  ThousandsPoints points_;
   Trace trace_;
   JsonParser parser_{*trace_.values};
   HistoryBuilder history_{trace_};
@@ -165,7 +204,7 @@ Reading read_csv(Input& input, const ReadOptions& /*options*/) {
     header = header_in(*line);
   }
   CsvRow row{header->separator};
-  CsvReader reader{std::move(header->cells)};
+  CsvReader reader{*header};
   std::uint32_t first_line = 0;  // Of a row that is not yet whole.
   std::size_t bytes = 0;
   while (const auto line = input.line()) {
