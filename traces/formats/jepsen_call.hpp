@@ -11,8 +11,11 @@
 
 namespace heddle {
 
+// It is asked dozens of times for each event, so the lengths and the usual spelling come first.
 inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words, [&](auto one) { return equal_ignoring_case(one, word); });
+  return std::ranges::any_of(words, [&](std::string_view one) {
+    return one.size() == word.size() && (one == word || equal_ignoring_case(one, word));
+  });
 }
 
 // To Clojure, a value that is left out is nil.
