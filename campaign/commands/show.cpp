@@ -1,6 +1,7 @@
 #include "campaign/commands/show.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <filesystem>
 
@@ -37,6 +38,18 @@ Folders source_folders(const Exports& exports) {
   return folders;
 }
 
+// A full disk must not cost a violation. A path that is wrong is an error all the same.
+void write_export(Result& result, const std::filesystem::path& out, const std::string& bytes) {
+  try {
+    write_file(out, bytes);
+  } catch (const Error& error) {
+    const bool is_wrong =
+        is_directory(out) || access((absolute(out).parent_path() / "").c_str(), W_OK) != 0;
+    if (is_wrong || !result.finding.violated()) throw;
+    result.notes.push_back(fmt::format("The export was not saved: {}.", error.what()));
+  }
+}
+
 }  // namespace
 
 Result show_file(const std::string& file, const RunRequest& request, const Exports& exports) {
@@ -48,9 +61,9 @@ Result show_file(const std::string& file, const RunRequest& request, const Expor
     if (result.finding.holds()) {
       options.linearization = linearization_of(*result.trace, criteria_for(*result.trace, request));
     }
-    write_file(*exports.html, result_html(result, options));
+    write_export(result, *exports.html, result_html(result, options));
   }
-  if (exports.perfetto) write_file(*exports.perfetto, result_perfetto(result));
+  if (exports.perfetto) write_export(result, *exports.perfetto, result_perfetto(result));
   return result;
 }
 

@@ -87,6 +87,20 @@ def test_a_limit_on_the_size_of_files_costs_no_verdict(heddle):
     assert "File too large" in result["message"]
 
 
+@pytest.mark.parametrize("flag", ["--html", "--perfetto"])
+def test_an_export_without_room_costs_no_violation(heddle, flag):
+    under = "prlimit", "--fsize=100"
+    trace = heddle("explore", "rma-list/link-late")["trace"]
+    result = heddle("show", trace, flag, "export", under=under)
+    assert result["verdict"] == "violated"
+    assert "cannot write export: File too large" in result["notes"][-1]
+    for wrong in "missing/export", "heddle-out":
+        assert heddle("show", trace, flag, wrong)["verdict"] == "error"
+    heddle.write("a.jsonl", '{"actor":0,"op":"read","call":1,"return":2,"result":null}\n')
+    passing = heddle("show", "a.jsonl", "--spec", "register", flag, "export", under=under)
+    assert passing["verdict"] == "error"
+
+
 def test_what_the_workers_really_use_is_recorded(heddle):
     heddle.need("mpi")
     assert (facts_of(heddle)["pml"], facts_of(heddle)["osc"]) == ("ob1", "pt2pt")
