@@ -10,7 +10,7 @@
 #include <array>
 #include <csignal>
 #include <cstring>
-#include <filesystem>
+#include <ctime>
 #include <fstream>
 #include <thread>
 
@@ -54,10 +54,8 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
 std::vector<pid_t> with_descendants(pid_t ancestor) {
   std::vector<pid_t> all{ancestor};
   for (std::size_t n = 0; n < all.size(); ++n) {
-    std::error_code has_ended;
-    for (std::filesystem::directory_iterator task{fmt::format("/proc/{}/task", all[n]), has_ended};
-         task != std::filesystem::directory_iterator{}; task.increment(has_ended)) {
-      std::ifstream children{task->path() / "children"};
+    for (const pid_t thread : threads_of(all[n])) {
+      std::ifstream children{fmt::format("/proc/{}/task/{}/children", all[n], thread)};
       for (pid_t child = 0; children >> child;) all.push_back(child);
     }
   }
@@ -109,6 +107,17 @@ Hold Process::hold() const {
   Hold gravest = Hold::none;
   for (const pid_t member : with_descendants(pid_)) gravest = std::max(gravest, hold_on(member));
   return gravest;
+}
+
+Seconds Process::cpu_time() const {
+  clockid_t clock{};
+  timespec used{};
+  if (clock_getcpuclockid(pid_, &clock) == 0) clock_gettime(clock, &used);
+  return std::chrono::seconds{used.tv_sec} + std::chrono::nanoseconds{used.tv_nsec};
+}
+
+bool Process::wants_a_core() const {
+  return std::ranges::any_of(threads_of(pid_), [&](pid_t one) { return is_runnable(pid_, one); });
 }
 
 bool Process::await(const Deadline& deadline, const Pause& pause) const {

@@ -67,6 +67,9 @@ class Process {
   [[nodiscard]] bool has_ended() const;
   // The gravest on it, or on anything that it has started.
   [[nodiscard]] Hold hold() const;
+  // These two are of its own threads alone.
+  [[nodiscard]] Seconds cpu_time() const;
+  [[nodiscard]] bool wants_a_core() const;
   // Returns whether it has ended.
   bool await(const Deadline& deadline, const Pause& pause = sleep_briefly) const;
   // Ends it by signals, unless it has ended already. Later calls give the same answer.

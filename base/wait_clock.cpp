@@ -31,6 +31,16 @@ char state_of(pid_t process, pid_t thread) {
 
 }  // namespace
 
+std::vector<pid_t> threads_of(pid_t process) {
+  std::vector<pid_t> threads;
+  std::error_code has_ended;
+  for (std::filesystem::directory_iterator task{fmt::format("/proc/{}/task", process), has_ended};
+       task != std::filesystem::directory_iterator{}; task.increment(has_ended)) {
+    threads.push_back(parse_integer<pid_t>(task->path().filename().string()).value_or(process));
+  }
+  return threads;
+}
+
 bool is_runnable(pid_t process, pid_t thread) { return state_of(process, thread) == 'R'; }
 
 Hold hold_on(pid_t process, pid_t thread) {
@@ -40,12 +50,7 @@ Hold hold_on(pid_t process, pid_t thread) {
 
 Hold hold_on(pid_t process) {
   Hold gravest = Hold::none;
-  std::error_code has_ended;
-  for (std::filesystem::directory_iterator task{fmt::format("/proc/{}/task", process), has_ended};
-       task != std::filesystem::directory_iterator{}; task.increment(has_ended)) {
-    const auto thread = parse_integer<pid_t>(task->path().filename().string());
-    gravest = std::max(gravest, hold_on(process, thread.value_or(process)));
-  }
+  for (const pid_t one : threads_of(process)) gravest = std::max(gravest, hold_on(process, one));
   return gravest;
 }
 

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <vector>
 
 #include "base/deadline.hpp"
 
@@ -15,6 +16,9 @@ enum class Hold : std::uint8_t {
   delayed,  // By a file system, a freezer or a debugger.
   stopped,  // By a signal.
 };
+
+// None, if it has ended.
+std::vector<pid_t> threads_of(pid_t process);
 
 // Of one thread of a process, or the gravest of all its threads.
 Hold hold_on(pid_t process, pid_t thread);

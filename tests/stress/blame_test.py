@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 
 import pytest
 from conftest import BIN
@@ -32,6 +33,24 @@ def test_a_suspended_kernel_has_not_hung(heddle, victims):
         # The worker first, so that heddle is waiting for it.
         suspend([*workers(heddle), *[run.pid] * (victims == "job")], 2)
         assert "interrupted" in interrupted(heddle, run)["message"]
+
+
+def test_the_time_to_make_room_for_a_launch_is_not_the_kernels(heddle):
+    environment = stalled(heddle, 1000, 2, "posix_fallocate", "worker")
+    flags = "--set", "hang-ms=500", "--set", "patience-ms=1", "--actors", 2, "--rounds", 5
+    result = heddle("stress", "counter/atomic", *ON_HOST, *flags, env=environment)
+    assert (heddle.folder / "stalled").exists()
+    assert result["verdict"] == "holds"
+
+
+def test_a_kernel_that_waits_for_a_core_has_not_hung(heddle):
+    one_core = "taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))
+    flags = "--set", "hang-ms=200", "--set", "patience-ms=1", "--actors", 3, "--ops", 2
+    with subprocess.Popen([*one_core, "timeout", "3", "sh", "-c", "while :; do :; done"]):
+        words = "gpu-mutex/ticket", *ON_HOST, *flags, "--time", "0.3s", "--shrink-time", 0
+        result = heddle("stress", *words, under=[*one_core, "nice", "-n", "19"])
+    assert "had not ended" not in result.get("message", "")
+    assert result["verdict"] in ("holds", "inconclusive")
 
 
 @pytest.mark.parametrize("name", ["TERM", "HUP", "INT", "USR1", "XCPU", "SEGV", "ABRT"])

@@ -50,6 +50,11 @@ void Channel::nudge() const { send(input_.number(), "\n", 1, MSG_NOSIGNAL); }
 Channel::Heard Channel::await(std::string_view marker, const Wait& wait) {
   // Most answers come before it is worth asking the kernel about each thread.
   const Seconds usual = std::min(Seconds{0.25}, wait.running / 2);
+  // On a busy host, time passes in which it gets no core.
+  const auto has_had_its_time = [&, before = process_->cpu_time()] {
+    return clock_.running() > wait.running &&
+           (process_->cpu_time() - before > wait.running || !process_->wants_a_core());
+  };
   for (clock_ = {};;) {
     const bool had_ended = process_->has_ended();
     const bool heard_more = listen(had_ended ? 0 : 20);
@@ -63,7 +68,7 @@ Channel::Heard Channel::await(std::string_view marker, const Wait& wait) {
       process_->await({time_for_last_words, {}}, [&] { listen(5); });
       return Heard::end;
     }
-    if (wait.stop.requested() || clock_.running() > wait.running) return Heard::nothing;
+    if (wait.stop.requested() || has_had_its_time()) return Heard::nothing;
     if (clock_.held() > wait.held) return Heard::hold;
   }
 }

@@ -31,6 +31,7 @@ struct SharedBuffer::Mailbox {
   int device = 0;  // Negative for the host.
   bool in_lockstep = false;
   Launch launch;
+  bool only_makes_room = false;
 
   Outcome outcome{};
   Capacity capacity;
@@ -80,6 +81,7 @@ void introduce(Device& device, SharedBuffer::Mailbox& mailbox) {
 void carry_out(Device& device, SharedBuffer& buffer) {
   Launch launch = buffer.mailbox().launch;
   launch.block = buffer.block(launch.size);
+  if (buffer.mailbox().only_makes_room) return;
   std::vector stages{Stage::before, Stage::during, Stage::after, Stage::copy_literals};
   if (launch.before.size == 0) std::erase(stages, Stage::before);
   if (launch.after.size == 0) std::erase(stages, Stage::after);
@@ -150,8 +152,23 @@ Worker::Worker(const std::string& protocol, const Settings& settings, StopToken 
 std::variant<Launch, Fault> Worker::run(const Plan& plan, Seconds limit) {
   const Launch launch = plan.write(buffer_.block(plan.size()));
   buffer_.mailbox().launch = launch;
+  if (auto fault = make_room(launch.size)) return *std::move(fault);
   if (auto fault = ask(limit, "hang-ms")) return *std::move(fault);
   return launch;
+}
+
+// It is a request of its own, since its time is not the kernel's.
+std::optional<Fault> Worker::make_room(std::uint64_t size) {
+  if (size <= room_) return std::nullopt;
+  room_ = size;
+  buffer_.mailbox().only_makes_room = true;
+  auto fault = ask(stall_, "hang-ms");
+  buffer_.mailbox().only_makes_room = false;
+  if (fault && fault->type == Fault::Type::hang) {
+    fault->type = Fault::Type::killed;
+    fault->message = "The worker did not make room for a launch in time (--set hang-ms)";
+  }
+  return fault;
 }
 
 std::optional<Fault> Worker::ask(Seconds limit, const char* flag) {

@@ -51,6 +51,7 @@ class Worker {
   [[nodiscard]] Seconds suspended() const { return channel_.clock().suspended(); }
 
  private:
+  std::optional<Fault> make_room(std::uint64_t size);
   std::optional<Fault> ask(Seconds limit, const char* flag);
 
   StopToken stop_;
@@ -60,6 +61,7 @@ class Worker {
   Capacity capacity_;
   Facts facts_;
   std::int64_t tick_ = 0;
+  std::uint64_t room_ = 0;
 };
 
 bool is_on_host(const Settings& settings);
