@@ -87,8 +87,9 @@ std::vector<Written> writes_of(const Side& side, const std::vector<Portion>& por
 
 std::optional<Breach> check_overlap(const Side& side) {
   const auto portions = side.portions();
-  Wide covered = side.type("covers").items().empty() ? side.type("hull")[1].integer() : 0;
-  for (const Value cover : side.type("covers").items()) covered += cover[1].integer();
+  const Value covers = side.type("covers");
+  Wide covered = covers.items().empty() ? side.type("hull")[1].integer() : 0;
+  for (const Value cover : covers.items()) covered += cover[1].integer();
   if (!portions.empty() && covered < side.type("size").integer()) {
     return Breach{
         Kind::invalid_access, side.type_name(),
