@@ -8,7 +8,9 @@
 
 #include "base/json_writer.hpp"
 #include "core/names.hpp"
+#include "report/excerpt.hpp"
 #include "report/page_steps.hpp"
+#include "report/replay_line.hpp"
 #include "report/text.hpp"
 #include "report/torn_read.hpp"
 #include "report/window.hpp"
@@ -44,8 +46,45 @@ Axis axis_of(const Trace& trace, const Window& window) {
   return Axis{std::move(moments)};
 }
 
+std::ptrdiff_t lane_of(const Window& window, Actor actor) {
+  return std::ranges::lower_bound(window.lanes, actor) - window.lanes.begin();
+}
+
+// In full, since two names may differ only at their ends.
+std::string lane_name(const Trace& trace, Actor actor) {
+  const auto name = trace.actors.empty() ? "" : trace.actors[number(actor)].text();
+  return name.empty() ? describe(trace, actor) : abridged(name, 300);
+}
+
+std::string omissions_json(const Window& window, const Axis& axis) {
+  return json_array(window.omissions, [&](const Omission& one) {
+    JsonObject json;
+    json.add("lane", lane_of(window, one.actor)).add("count", one.count);
+    return json.add("from", axis[one.from]).add("to", axis[one.to]).text();
+  });
+}
+
+// Even spacing hides a pause, so those of a thousand times the usual are named. Between
+// steps they are only the delays that heddle put there.
+std::string pauses_json(const Trace& trace, const Axis& axis) {
+  constexpr std::size_t most_pauses = 8;
+  constexpr std::uint64_t times_the_usual = 1000;
+  const auto moments = axis.moments();
+  std::vector<std::pair<std::uint64_t, std::size_t>> pauses;
+  for (std::size_t i = 1; i < moments.size() && trace.timestamps.empty() && trace.steps.empty();
+       ++i)
+    pauses.emplace_back(distance(moments[i - 1], moments[i]), i);
+  std::ranges::sort(pauses, std::greater{});
+  const auto usual = pauses.empty() ? 0 : pauses[pauses.size() / 2].first;
+  pauses.resize(std::min(pauses.size(), most_pauses));
+  std::erase_if(pauses, [&](const auto& pause) { return pause.first / times_the_usual < usual; });
+  return json_array(pauses, [](const auto& pause) {
+    return JsonObject{}.add("before", pause.second).add("length", grouped(pause.first)).text();
+  });
+}
+
 std::string operations_json(const Result& result, const Window& window, const Axis& axis,
-                            std::span<const std::uint32_t> linearization) {
+                            std::span<const std::uint32_t> linearization, PageSources& sources) {
   const Trace& trace = *result.trace;
   std::map<std::uint32_t, std::size_t> places;
   if (!linearization.empty()) {
@@ -62,7 +101,7 @@ std::string operations_json(const Result& result, const Window& window, const Ax
     json.add("id", describe(one.id))
         .add("text", describe(trace, one))
         .add("key", describe(one.key));
-    json.add("lane", std::ranges::lower_bound(window.lanes, one.actor) - window.lanes.begin());
+    json.add("lane", lane_of(window, one.actor));
     json.add("called", timestamp_text(trace, one.called)).add("from", axis[one.called]);
     if (!one.pending())
       json.add("returned", timestamp_text(trace, one.returned)).add("to", axis[one.returned]);
@@ -71,6 +110,11 @@ std::string operations_json(const Result& result, const Window& window, const Ax
                                    axis[Time{number(one.returned) - blur}]));
     }
     if (std::ranges::count(result.finding.witness, index) > 0) json.add("witness", true);
+    if (index == window.blamed) json.add("blamed", true);
+    if (trace.kind() == TraceKind::mpi_calls) {
+      const auto place = one.arg.field("at").text();
+      json.add("site", abridged(place)).add("source", sources.add(place));
+    }
     if (places[index] > 0) json.add("place", places[index]);
     return json.text();
   });
@@ -81,6 +125,7 @@ JsonObject summary_of(const Trace& trace, const Window& window) {
   JsonObject json;
   json.add("operations", trace.operations.size()).add("steps", trace.steps.size());
   json.add("actors", std::max(trace.actors.size(), trace.scenario.actors.size()));
+  json.add("onOtherKeys", window.on_other_keys);
   json.add("pending", std::ranges::count_if(trace.operations, &Operation::pending));
   if (trace.operations.empty()) return json.raw("calls", "[]").raw("shown", "[]");
   const auto [first, last] = std::ranges::minmax(trace.operations, {}, &Operation::called);
@@ -115,7 +160,7 @@ std::string facts_json(const Result& result) {
   });
 }
 
-JsonObject head_of(const Result& result, const std::string& program) {
+JsonObject head_of(const Result& result, const PageOptions& options) {
   const Finding& finding = result.finding;
   JsonObject json;
   json.add("verdict", name_of(finding.verdict))
@@ -131,9 +176,12 @@ JsonObject head_of(const Result& result, const std::string& program) {
            abridged(result.origin ? subject_of(result)
                                   : std::filesystem::path{result.file}.filename().string(),
                     200));
+  json.add_if_any("inNightlyRun", options.in_nightly_run);
   if (!result.origin || !can_replay(result.origin->kind)) return json;
-  return json.add("exact", result.origin->backend.empty())
-      .add("replay", shell_quote(program) + " replay " + shell_quote(result.file));
+  JsonObject replay;
+  replay.add("program", shell_quote(options.program)).add("file", result.file);
+  replay.add("flags", replay_flags(*result.origin));
+  return json.add("exact", result.origin->backend.empty()).add("replay", replay);
 }
 
 // Inside a script element only `<` can end the text or change how it is parsed.
@@ -151,12 +199,16 @@ std::string result_html(const Result& result, const PageOptions& options) {
   const Trace& trace = *result.trace;
   const Window window = window_on(trace, result.finding);
   const Axis axis = axis_of(trace, window);
-  JsonObject data = head_of(result, options.program);
+  JsonObject data = head_of(result, options);
   data.add("whole", summary_of(trace, window)).add("length", axis.size());
   data.raw("lanes", json_array(window.lanes,
-                               [&](Actor actor) { return json_quote(describe(trace, actor)); }));
-  data.raw("operations", operations_json(result, window, axis, options.linearization));
-  add_steps(data, trace, window, axis, options.sources);
+                               [&](Actor actor) { return json_quote(lane_name(trace, actor)); }));
+  data.raw("omissions", omissions_json(window, axis)).raw("pauses", pauses_json(trace, axis));
+  if (const auto since = start_of_cycle(trace)) data.add("cycle", axis[*since]);
+  PageSources sources{options.sources};
+  data.raw("operations", operations_json(result, window, axis, options.linearization, sources));
+  add_steps(data, result, window, axis, options.initial, sources);
+  data.raw("sources", sources.json());
   constexpr std::string_view slot = "{DATA}";
   return std::string{page}.replace(page.find(slot), slot.size(), inert(data.text()));
 }

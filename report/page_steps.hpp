@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json_writer.hpp"
-#include "report/source.hpp"
+#include "report/page_sources.hpp"
 #include "report/window.hpp"
 
 namespace heddle {
@@ -20,14 +20,15 @@ class Axis {
   [[nodiscard]] std::ptrdiff_t operator[](Time time) const {
     return std::ranges::lower_bound(moments_, time) - moments_.begin();
   }
+  [[nodiscard]] std::span<const Time> moments() const { return moments_; }
   [[nodiscard]] std::size_t size() const { return moments_.size(); }
 
  private:
   std::vector<Time> moments_;
 };
 
-// Adds the fields `steps`, `cells` and `sources`.
-void add_steps(JsonObject& data, const Trace& trace, const Window& window, const Axis& axis,
-               const Folders& folders);
+// Adds the fields `steps` and `cells`. `initial` has the memory's first values, or is empty.
+void add_steps(JsonObject& data, const Result& result, const Window& window, const Axis& axis,
+               std::span<const std::byte> initial, PageSources& sources);
 
 }  // namespace heddle

@@ -6,8 +6,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "core/action.hpp"
-#include "report/pieces.hpp"
+#include "report/provenance.hpp"
 #include "report/step_text.hpp"
 
 namespace heddle {
@@ -15,38 +14,6 @@ namespace {
 
 constexpr std::size_t most_gets_tried = 16;
 constexpr std::size_t most_rows = 16;
-
-// A piece that a get fetched. A trace does not say where a value came from, so its source is the
-// last write of that value there that began before the get ended.
-struct Sourced {
-  Piece piece;
-  const Step* source = nullptr;
-  std::vector<const Step*> writes{};  // All that wrote there.
-};
-
-std::vector<Sourced> trace_back(const Trace& trace, const Step& get) {
-  std::vector<Sourced> fetched;
-  for (const Piece& piece : pieces_of(*trace.layout, get, get.result)) fetched.push_back({piece});
-  for (const Step& step : trace.steps) {
-    if (!may_change(step) || step.address.offset >= get.address.offset + get.size ||
-        step.address.offset + step.size <= get.address.offset) {
-      continue;
-    }
-    const Word left = only_writes(step.action) ? step.operand : left_by(step);
-    for (const Piece& written : pieces_of(*trace.layout, step, left)) {
-      const auto same = std::ranges::find(fetched, written.extent.offset, [](const Sourced& one) {
-        return one.piece.extent.offset;
-      });
-      if (same == fetched.end()) continue;
-      same->writes.push_back(&step);
-      if (written.value == same->piece.value && step.started <= get.ended &&
-          (same->source == nullptr || same->source->started <= step.started)) {
-        same->source = &step;
-      }
-    }
-  }
-  return fetched;
-}
 
 bool is_torn(const std::vector<Sourced>& fetched) {
   std::set<std::uint32_t> seen;
@@ -107,8 +74,8 @@ std::vector<std::string> lines_of(const Trace& trace, const Step& get,
 
 }  // namespace
 
-std::vector<std::string> torn_read_lines(const Trace& trace, const Finding& finding) {
-  if (!trace.has_steps || finding.kind != Kind::not_linearizable) return {};
+const Step* torn_get(const Trace& trace, const Finding& finding) {
+  if (!trace.has_steps || finding.kind != Kind::not_linearizable) return nullptr;
   const std::set<std::uint32_t> witness{finding.witness.begin(), finding.witness.end()};
   std::size_t tried = 0;
   for (auto step = trace.steps.rbegin(); step != trace.steps.rend(); ++step) {
@@ -116,12 +83,16 @@ std::vector<std::string> torn_read_lines(const Trace& trace, const Finding& find
         step->ended == Time::never || !witness.contains(step->operation)) {
       continue;
     }
-    if (const auto fetched = trace_back(trace, *step); is_torn(fetched)) {
-      return lines_of(trace, *step, fetched);
-    }
+    if (is_torn(trace_back(trace, *step))) return &*step;
     if (++tried == most_gets_tried) break;
   }
-  return {};
+  return nullptr;
+}
+
+std::vector<std::string> torn_read_lines(const Trace& trace, const Finding& finding) {
+  const Step* get = torn_get(trace, finding);
+  if (get == nullptr) return {};
+  return lines_of(trace, *get, trace_back(trace, *get));
 }
 
 }  // namespace heddle

@@ -8,7 +8,10 @@
 
 namespace heddle {
 
-// For the last torn get of the witness: its words, line by line, and which write each came from.
+// The last of the witness, or null.
+const Step* torn_get(const Trace& trace, const Finding& finding);
+
+// For that get: its words, line by line, and which write each came from.
 // Empty if there is none.
 std::vector<std::string> torn_read_lines(const Trace& trace, const Finding& finding);
 

@@ -1,5 +1,6 @@
 #include "report/window.hpp"
 
+#include <map>
 #include <set>
 
 namespace heddle {
@@ -29,7 +30,8 @@ void keep_nearest(std::vector<Candidate>& candidates, std::size_t count) {
 // The moments that the reader cares about.
 class Focus {
  public:
-  Focus(const Trace& trace, std::span<const std::uint32_t> witness) {
+  Focus(const Trace& trace, std::span<const std::uint32_t> witness, const Causes& causes) {
+    for (const auto& cause : causes) moments_.push_back(moment_of(trace.steps[cause.first]));
     for (const auto index : witness) {
       const Operation& operation = trace.operations[index];
       moments_.push_back(operation.called);
@@ -48,23 +50,50 @@ class Focus {
                     distance(time, later == moments_.begin() ? *later : later[-1]));
   }
 
+  // Whether it was under way at one of the moments.
+  [[nodiscard]] bool is_spanned_by(const Operation& operation) const {
+    const auto later = std::ranges::lower_bound(moments_, operation.called);
+    return later != moments_.end() && *later <= operation.returned;
+  }
+
  private:
   std::vector<Time> moments_;
 };
 
 // Of many operations, only those on the witness's key have a bearing on it.
-std::vector<Candidate> nearest_operations(const Trace& trace,
-                                          std::span<const std::uint32_t> witness,
-                                          const Focus& focus) {
+std::vector<Candidate> candidates_in(const Trace& trace, std::span<const std::uint32_t> witness,
+                                     const Focus& focus) {
   const bool is_narrowed = !witness.empty() && trace.operations.size() > most_in_a_window;
   std::vector<Candidate> candidates;
   for (std::uint32_t i = 0; i < trace.operations.size(); ++i) {
-    const Operation& operation = trace.operations[i];
-    if (is_narrowed && operation.key != trace.operations[witness.front()].key) continue;
-    candidates.push_back({focus.distance_to(operation.called), i});
+    const Operation& one = trace.operations[i];
+    if (is_narrowed && one.key != trace.operations[witness.front()].key) continue;
+    const auto to_its_end = focus.distance_to(one.pending() ? one.called : one.returned);
+    candidates.push_back({std::min(focus.distance_to(one.called), to_its_end), i});
   }
-  keep_nearest(candidates, most_candidates);
   return candidates;
+}
+
+std::vector<Omission> omissions_of(const Trace& trace, const Window& window) {
+  if (window.operations.size() == trace.operations.size()) return {};
+  const std::set<std::uint32_t> shown{window.operations.begin(), window.operations.end()};
+  std::map<Actor, std::vector<Time>> calls;
+  for (const auto index : window.operations)
+    calls[trace.operations[index].actor].push_back(trace.operations[index].called);
+  std::map<std::pair<Actor, std::ptrdiff_t>, Omission> stretches;
+  for (std::uint32_t i = 0; i < trace.operations.size(); ++i) {
+    const Operation& one = trace.operations[i];
+    const auto own = calls.find(one.actor);
+    if (own == calls.end() || shown.contains(i)) continue;
+    const auto place = std::ranges::upper_bound(own->second, one.called) - own->second.begin();
+    Omission& stretch = stretches[{one.actor, place}];
+    stretch = {one.actor, std::min(stretch.from, one.called), std::max(stretch.to, one.returned),
+               stretch.count + 1};
+  }
+  std::vector<Omission> omissions;
+  omissions.reserve(stretches.size());
+  for (const auto& stretch : stretches) omissions.push_back(stretch.second);
+  return omissions;
 }
 
 std::vector<std::uint32_t> nearest_steps(const Trace& trace,
@@ -91,23 +120,43 @@ std::vector<std::uint32_t> nearest_steps(const Trace& trace,
 Window window_on(const Trace& trace, const Finding& finding) {
   const auto witness =
       std::span{finding.witness}.last(std::min(finding.witness.size(), most_of_a_windows_witness));
-  const Focus focus{trace, witness};
-  std::set<std::uint32_t> operations{witness.begin(), witness.end()};
+  Causes causes = causes_of(trace, finding);
+  const auto blamed = blamed_operation(trace, finding);
+  const Focus focus{trace, witness, causes};
+  std::set<std::uint32_t> operations;
+  std::set<Actor> lanes;
+  const auto take = [&](std::uint32_t index, std::size_t room) {
+    const Actor actor = trace.operations[index].actor;
+    if (lanes.size() < room) lanes.insert(actor);
+    if (lanes.contains(actor) && operations.size() < most_in_a_window) operations.insert(index);
+  };
+  for (const auto index : witness) take(index, most_in_a_window);
+  if (blamed) take(*blamed, most_in_a_window);
+  for (const auto& cause : causes) take(trace.steps[cause.first].operation, most_in_a_window);
+
+  auto candidates = candidates_in(trace, witness, focus);
+  const auto on_other_keys = trace.operations.size() - candidates.size();
+  // One that spans the witness may explain it, however long ago it was called.
+  std::vector<Candidate> spanning;
+  std::ranges::copy_if(candidates, std::back_inserter(spanning), [&](const Candidate& one) {
+    return focus.is_spanned_by(trace.operations[one.index]);
+  });
+  keep_nearest(spanning, most_in_a_window / 2);
+  for (const Candidate& one : spanning) take(one.index, most_lanes_of_a_short_trace);
+  keep_nearest(candidates, most_candidates);
   const auto room =
       trace.operations.size() > most_in_a_window ? most_lanes : most_lanes_of_a_short_trace;
-  std::set<Actor> lanes;
-  for (const auto index : witness) lanes.insert(trace.operations[index].actor);
-  for (const Candidate& candidate : nearest_operations(trace, witness, focus)) {
-    if (operations.size() >= most_in_a_window) break;
-    const Actor actor = trace.operations[candidate.index].actor;
-    if (lanes.size() < room) lanes.insert(actor);
-    if (lanes.contains(actor)) operations.insert(candidate.index);
-  }
+  for (const Candidate& one : candidates) take(one.index, room);
+
   Window window{{operations.begin(), operations.end()},
                 {lanes.begin(), lanes.end()},
-                nearest_steps(trace, operations, focus)};
+                nearest_steps(trace, operations, focus),
+                std::move(causes),
+                blamed};
   std::ranges::stable_sort(window.operations, {},
                            [&](std::uint32_t i) { return trace.operations[i].called; });
+  window.omissions = omissions_of(trace, window);
+  window.on_other_keys = on_other_keys;
   return window;
 }
 

@@ -3,19 +3,34 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
+#include <optional>
 #include <vector>
 
 #include "core/finding.hpp"
+#include "report/causes.hpp"
 
 namespace heddle {
+
+// Operations of one actor that a window lacks, with none between them that it has.
+struct Omission {
+  Actor actor{};
+  Time from = Time::never;
+  Time to{std::numeric_limits<std::int64_t>::min()};
+  std::uint64_t count = 0;
+};
 
 struct Window {
   std::vector<std::uint32_t> operations;  // In order of call.
   std::vector<Actor> lanes;               // Their actors, in order.
-  std::vector<std::uint32_t> steps;       // In order of effect.
+  std::vector<std::uint32_t> steps;       // In order of completion.
+  Causes causes;
+  std::optional<std::uint32_t> blamed;  // One of `operations`.
+  std::vector<Omission> omissions{};    // Of its lanes.
+  std::uint64_t on_other_keys = 0;      // How many operations it lacks for that reason.
 };
 
-// Its size is bounded, and finding it takes time linear in the trace.
+// Its size is bounded, and finding it takes time about linear in the trace.
 Window window_on(const Trace& trace, const Finding& finding);
 
 // When a step is known to have taken effect, or else when it started.

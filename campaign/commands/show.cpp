@@ -9,10 +9,13 @@
 #include "base/file.hpp"
 #include "base/host.hpp"
 #include "campaign/criteria.hpp"
+#include "campaign/nightly/folder.hpp"
 #include "campaign/stored.hpp"
 #include "checker/examine.hpp"
 #include "report/html.hpp"
 #include "report/perfetto.hpp"
+#include "runtime/registry.hpp"
+#include "runtime/subject.hpp"
 
 namespace heddle {
 namespace {
@@ -38,6 +41,23 @@ Folders source_folders(const Exports& exports) {
   return folders;
 }
 
+// A trace has no first values, but this binary's protocol has, if it still has the trace's layout.
+std::vector<std::byte> first_values(const Trace& trace) {
+  const auto* protocol = trace.origin ? find_protocol(trace.origin->protocol) : nullptr;
+  if (protocol == nullptr || trace.steps.empty()) return {};
+  try {
+    Subject subject{*protocol, *trace.origin};
+    const Layout& layout = *subject.instance(trace.scenario).layout;
+    const auto is_alike = [](const detail::Region& a, const detail::Region& b) {
+      return a.name == b.name && a.stride == b.stride && a.count == b.count && a.shares == b.shares;
+    };
+    if (!std::ranges::equal(layout.regions(), trace.layout->regions(), is_alike)) return {};
+    return {layout.image().begin(), layout.image().end()};
+  } catch (const std::exception&) {
+    return {};  // The protocol no longer takes the trace's settings.
+  }
+}
+
 // A full disk must not cost a violation. A path that is wrong is an error all the same.
 void write_export(Result& result, const std::filesystem::path& out, const std::string& bytes) {
   try {
@@ -57,7 +77,10 @@ Result show_file(const std::string& file, const RunRequest& request, const Expor
   Result result = examine_file(file, request);
   if (!result.trace) return result;
   if (exports.html) {
-    PageOptions options{.sources = source_folders(exports), .program = exports.program};
+    PageOptions options{.sources = source_folders(exports),
+                        .program = exports.program,
+                        .initial = first_values(*result.trace),
+                        .in_nightly_run = nightly::path_within_run(file, *exports.html)};
     if (result.finding.holds()) {
       options.linearization = linearization_of(*result.trace, criteria_for(*result.trace, request));
     }

@@ -1,5 +1,50 @@
 // Fills in the page, and connects the keys and buttons.
 
+/** @param {string} word */
+function forTheShell(word) {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** A nightly run's folder may have moved, so its pages find their traces from where they are. */
+function showReplay() {
+  byId("index").hidden = !data.inNightlyRun;
+  byId("replay").hidden = !data.replay;
+  if (!data.replay) return;
+  const isOnDisk = location.protocol === "file:";
+  const folder = isOnDisk ? decodeURIComponent(new URL("../..", location.href).pathname) : "";
+  const file = data.inNightlyRun ? folder + data.inNightlyRun : data.replay.file;
+  const remark = data.inNightlyRun && !isOnDisk ? "  # in the nightly run's folder" : "";
+  byId("replay").textContent =
+    `${data.replay.program} replay ${forTheShell(file)}${data.replay.flags}${remark}`;
+}
+
+/**
+ * The source of a watched program's calls: those of the witness, with the one at fault first.
+ * @param {Operation} selected
+ */
+function showCalls(selected) {
+  const calls = data.operations.filter(
+    (one) => one.site !== undefined && (one.witness || one === selected),
+  );
+  calls.sort((a, b) => Number(b.blamed ?? 0) - Number(a.blamed ?? 0) || a.lane - b.lane);
+  const cards = [...new Set(calls.map((one) => one.site))].map((site) => {
+    const here = calls.filter((one) => one.site === site);
+    const titles = [...new Set(here.map((one) => one.text))].map((text) => {
+      const ranks = here.filter((one) => one.text === text).map((one) => actorNames[one.lane]);
+      return make("div", "title", [ranks.join(", "), text, site].filter(Boolean).join("  ·  "));
+    });
+    const hint = make("div", "hint", "To see this line, build the program with -g.");
+    return make(
+      "div",
+      "quote",
+      ...titles,
+      ...(here[0].source === undefined ? [hint] : quoted(here[0].source)),
+    );
+  });
+  byId("calls").replaceChildren(...cards);
+  byId("calls").hidden = !cards.length;
+}
+
 function showVerdict() {
   const kind =
     data.property && data.kind === "property"
@@ -12,8 +57,6 @@ function showVerdict() {
   byId("message").textContent = [data.message, ...data.notes].filter(Boolean).join("\n");
   byId("torn").textContent = data.torn.join("\n");
   byId("torn").hidden = !data.torn.length;
-  byId("replay").textContent = data.replay ?? "";
-  byId("replay").hidden = !data.replay;
   byId("output").textContent = data.output;
   byId("printed").hidden = !data.output;
   byId("facts").append(
@@ -31,6 +74,10 @@ function showLegend(timeline) {
       "returned before the other was called: with these results, not all can be true",
       timeline.arrows.length,
     ],
+    ["★", "a cause", timeline.guilty.size],
+    ["┃", "a cycle begins", data.cycle !== undefined, "cycle"],
+    ["▬", "operations that are not drawn", data.omissions.length, "omitted"],
+    ["┊", "a long pause", data.pauses.length],
     ["✕", "a fault", data.steps.some((step) => step.fault)],
     ["╌╌", "never returned", data.operations.some((one) => one.to === undefined)],
     ["⬚", "the clock's uncertainty", data.operations.some((one) => one.sure)],
@@ -40,13 +87,15 @@ function showLegend(timeline) {
       timeline.points.length,
     ],
   ];
-  for (const [sign, meaning, isUsed] of entries) {
-    if (isUsed) byId("legend").append(make("li", "", make("b", "", `${sign} `), `${meaning}`));
+  for (const [sign, meaning, isUsed, kind = ""] of entries) {
+    if (isUsed)
+      byId("legend").append(make("li", "", make("b", `${kind}`, `${sign} `), `${meaning}`));
   }
 }
 
 function showExtent() {
-  const { operations, actors, steps, pending, calls, shown } = data.whole;
+  const { operations, actors, steps, pending, onOtherKeys, calls, shown } = data.whole;
+  const key = data.operations.find((one) => one.witness)?.key;
   const hasAllSteps = data.steps.length >= steps;
   byId("whole").hidden = operations === data.operations.length && hasAllSteps;
   byId("extent").textContent =
@@ -54,6 +103,9 @@ function showExtent() {
     `${grouped(data.lanes.length)} of ${grouped(actors)} actors` +
     `${hasAllSteps ? "" : `, and some of ${grouped(steps)} steps`}: those nearest to the ` +
     `${data.verdict === "violated" ? "witness" : "start"}. ${grouped(pending)} never returned. ` +
+    (onOtherKeys
+      ? `Only key ${key} is drawn, and not the ${grouped(onOtherKeys)} operations on other keys. `
+      : "") +
     "Below are all calls over time, and at full height where this page lies.";
   const most = Math.max(1, ...calls);
   calls.forEach((count, x) => {
@@ -72,39 +124,41 @@ function describe(operation) {
 
 function start() {
   showVerdict();
+  showReplay();
   showExtent();
-  /** @param {Operation | undefined} operation */
-  const select = (operation) => {
+  /** @param {Operation | undefined} operation @param {number} [at] */
+  const select = (operation, at) => {
     if (!operation) return;
-    timeline.selected = operation;
     byId("selection").textContent = describe(operation);
-    timeline.render();
+    showCalls(operation);
+    const inSight = Math.min(
+      Math.max(operation.from, timeline.from + 0.03 * timeline.span),
+      operation.to ?? Infinity,
+    );
+    timeline.follow(operation, at ?? inSight);
   };
   const timeline = new Timeline((operation) => {
     select(operation);
     stepper.go(data.steps.findIndex((step) => data.operations[step.operation] === operation));
   });
   const stepper = new Stepper((step) => {
-    timeline.follow(step);
-    select(data.operations[step.operation]);
+    timeline.cursor = step;
+    select(data.operations[step.operation], step.at);
   });
   showLegend(timeline);
   byId("stepper").hidden = !data.steps.length;
   byId("order").textContent = `↑ and ↓ move. ${
     data.exact
       ? "In the order of their effects."
-      : "In the order of completion, which may differ from that of effect."
+      : "In the order of completion, but with each write before the reads that saw it."
   }`;
 
   /** Without steps, the same keys go through the operations. @param {number} direction */
   const move = (direction) => {
     if (data.steps.length) return stepper.move(direction);
-    const next =
-      data.operations[data.operations.findIndex((one) => one === timeline.selected) + direction];
-    if (next && (next.from < timeline.from || next.from > timeline.from + timeline.span)) {
-      timeline.look(next.from - timeline.span / 2, timeline.span);
-    }
-    select(next);
+    select(
+      data.operations[data.operations.findIndex((one) => one === timeline.selected) + direction],
+    );
   };
   /** @type {[string, string[], () => void][]} */
   const actions = [
@@ -126,10 +180,10 @@ function start() {
     });
   }
 
-  const witness = data.operations.findLast((one) => one.witness);
-  byId("focus").hidden = !witness;
+  byId("focus").hidden = !timeline.blamed;
+  document.body.classList.toggle("split", data.steps.length > 0 || data.sources.length > 0);
   stepper.open();
-  if (!data.steps.length) select(witness);
+  if (!data.steps.length) select(timeline.blamed);
   timeline.showWitness();
 }
 

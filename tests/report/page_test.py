@@ -2,89 +2,9 @@
 
 import json
 
-import pytest
+from pages import Page, explored, history
 
 HOSTILE = "</script><!--<script>\"'&amp;<img src=x onerror=alert(1)>\x1b[2J"
-
-
-class Page:
-    """A page that `show` wrote. Leaving it checks that it logged no error and fetched nothing."""
-
-    def __init__(self, heddle, browser, file, *words):
-        self.browser = browser
-        self.path = heddle.folder / "page.html"
-        self.result = heddle("show", file, "--html", self.path, *words)
-        browser.get_log("performance")
-        browser.get(self.path.as_uri())
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *failure):
-        assert self.browser.get_log("browser") == []
-        events = [json.loads(e["message"])["message"] for e in self.browser.get_log("performance")]
-        requests = [e["params"] for e in events if e["method"] == "Network.requestWillBeSent"]
-        urls = {r["request"]["url"] for r in requests if r["documentURL"] == self.path.as_uri()}
-        assert urls - {"data:,"} == {self.path.as_uri()}
-
-    def all(self, selector):
-        return self.browser.find_elements("css selector", selector)
-
-    def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)"
-        return self.browser.execute_script(script, selector)
-
-    def text(self, selector):
-        return "\n".join(self.texts(selector))
-
-    def hands(self):
-        from selenium.webdriver import ActionChains
-
-        return ActionChains(self.browser, duration=0)
-
-    def press(self, key):
-        from selenium.webdriver import Keys
-
-        self.hands().send_keys(getattr(Keys, key, key)).perform()
-
-    def view(self):
-        """Where the overview says that the timeline looks, and how widely."""
-        (view,) = self.all("#overview .view")
-        return [float(view.get_attribute(name)) for name in ("x", "width")]
-
-    def memory(self):
-        script = """return [...document.querySelectorAll("#memory tr")]
-                    .map(row => [...row.children].map(cell => cell.textContent))"""
-        return {name: rest for name, *rest in self.browser.execute_script(script)}
-
-    def step_back_to(self, words):
-        for _ in self.texts("#steps li"):
-            if words in self.text("#steps [aria-current]"):
-                return
-            self.press("ARROW_UP")
-        pytest.fail(f"no step has {words}")
-
-    def use_the_timeline(self):
-        x, width = self.view()
-        self.press("+")
-        assert self.view()[1] < width
-        self.all("#out")[0].click()
-        assert self.view()[1] == pytest.approx(width)
-        x, _ = self.view()
-        self.hands().drag_and_drop_by_offset(self.all("#lanes")[0], -80, 0).perform()
-        assert self.view()[0] > x
-        self.press("w")
-        self.hands().click(self.all(".operation.witness text")[0]).perform()
-        (chosen,) = self.texts(".operation.witness.selected title")
-        assert chosen.split(" -> ")[0] in self.text("#selection")
-
-
-def explored(heddle, browser, *words):
-    return Page(heddle, browser, heddle("explore", *words, "--seed", 1)["trace"])
-
-
-def history(heddle, operations):
-    return heddle.write("history.jsonl", "\n".join(map(json.dumps, operations)))
 
 
 def test_the_list_page_shows_the_half_written_pointer(heddle, browser):
@@ -92,13 +12,13 @@ def test_the_list_page_shows_the_half_written_pointer(heddle, browser):
         assert page.text("#verdict") == "violated"
         assert page.text("#message") == page.result["message"]
         assert "replay heddle-out/rma-list.two-word" in page.text("#replay")
-        assert "outside that rank's memory" in page.text("#steps [aria-current]")
+        page.step_to("outside that rank's memory", "ARROW_DOWN")
         memory = page.memory()
         assert {memory["head.next.disp"][1], memory["head.next.rank"][1]} == {
             "by rank 0",
             "by rank 1",
         }
-        page.step_back_to("replace head.next.disp = 128")
+        page.step_to("replace head.next.disp = 128")
         assert page.memory()["head.next.disp"] == ["128", "by rank 0", "● was 192"]
         assert "memory.replace(" in page.text("#source .here")
         page.use_the_timeline()
@@ -117,8 +37,9 @@ def test_the_lock_step_page_shows_the_lane_that_waits_with_the_lock(heddle, brow
 
 def test_the_race_page_leads_back_to_the_other_access(heddle, browser):
     with explored(heddle, browser, "gpu-mutex/unfenced") as page:
+        page.press("ARROW_DOWN")
         assert page.texts("#steps [aria-current] span") == ["actor 1", "✕ data race"]
-        page.step_back_to("write counter = 1")
+        page.step_to("write counter = 1")
         assert page.memory()["counter"] == ["1", "by actor 0", "● was 0"]
         page.use_the_timeline()
 
