@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/json_writer.hpp"
 #include "core/finding.hpp"
@@ -56,10 +57,12 @@ std::string NightlyReport::tally() const {
 }
 
 std::vector<NightlyReport::Cells> NightlyReport::troubles() const {
-  std::map<std::pair<Status, std::string>, Cells> causes;
+  std::map<std::tuple<Status, bool, std::string>, Cells> causes;
   for (const CellReport& cell : cells) {
     if (cell.status >= Status::caught || cell.status == Status::missed) continue;
-    causes[{cell.status, cell.is_failure() ? cell.signature : cell.message}].push_back(&cell);
+    causes[{cell.status, cell.novelty == "known",
+            cell.is_failure() ? cell.signature : cell.message}]
+        .push_back(&cell);
   }
   std::vector<Cells> groups;
   groups.reserve(causes.size());

@@ -50,6 +50,7 @@ struct CellReport {
   std::filesystem::path trace{};  // These are within the nightly run's folder, or empty.
   std::filesystem::path page{};
   std::filesystem::path log{};
+  std::uint64_t count = 0;  // Of its rounds or executions.
 
   [[nodiscard]] bool is_failure() const {
     return status == Status::failed || status == Status::waived;
@@ -62,6 +63,17 @@ constexpr auto spellings(CellReport::Status /*tag*/) {
   return std::array{"failed", "error",  "lost",    "inconclusive", "unavailable",
                     "missed", "waived", "skipped", "caught",       "passed"};
 }
+
+// What became of a cell in one nightly run.
+struct CellRun {
+  std::string night;
+  CellReport::Status status{};
+  std::uint64_t count = 0;
+  Seconds seconds{};
+};
+
+// By the name of the cell, with the oldest first.
+using CellHistory = std::map<std::string, std::vector<CellRun>>;
 
 // A cause that the baseline had, and this nightly run has not.
 struct PastFailure {
@@ -83,7 +95,8 @@ struct NightlyReport {
   [[nodiscard]] Verdict verdict() const;
   // "12 cells: 1 failed, 4 caught, 7 passed"
   [[nodiscard]] std::string tally() const;
-  // Failures that share a signature, and other troubles that share a message. The gravest first.
+  // Failures that share a signature, and other troubles that share a message. The gravest first,
+  // and new failures before known ones.
   [[nodiscard]] std::vector<Cells> troubles() const;
   // By runner.
   [[nodiscard]] std::map<std::string, Cells> canaries() const;
@@ -102,6 +115,6 @@ std::string nightly_text(const NightlyReport& run, const std::string& program, b
 // A line for each cell, and one for the nightly run.
 std::string nightly_json(const NightlyReport& run);
 std::string nightly_junit(const NightlyReport& run);
-std::string nightly_html(const NightlyReport& run);
+std::string nightly_html(const NightlyReport& run, const CellHistory& history);
 
 }  // namespace heddle

@@ -11,6 +11,7 @@
 #include "base/file.hpp"
 #include "base/host.hpp"
 #include "campaign/nightly/cell.hpp"
+#include "campaign/nightly/history.hpp"
 #include "campaign/nightly/slurm.hpp"
 #include "campaign/nightly/summary.hpp"
 
@@ -49,6 +50,15 @@ NightlyRun run_for(const Plan& plan, const RunRequest& request,
   return run;
 }
 
+// Whatever has become of the last nightly run, the next one starts.
+std::optional<NightlyRun> latest_beside(const NightlyRun& run) {
+  try {
+    return load_run(run.folder.parent_path() / "latest");
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
 void make_folder(const NightlyRun& run, const Plan& plan,
                  const std::optional<NightlyRun>& baseline) {
   ensure_writable(run.folder);
@@ -69,6 +79,8 @@ void make_folder(const NightlyRun& run, const Plan& plan,
     fs::create_directories(run.folder_of(cell));
     fs::copy_file(trace->second, run.folder_of(cell) / files::precedent);
   }
+  if (const auto previous = baseline ? baseline : latest_beside(run))
+    inherit_history(run, *previous);
   save(run);
 }
 

@@ -9,6 +9,7 @@
 #include "base/quantity.hpp"
 #include "base/text.hpp"
 #include "campaign/nightly/cell.hpp"
+#include "campaign/nightly/history.hpp"
 #include "campaign/nightly/logged_run.hpp"
 #include "campaign/nightly/stored_json.hpp"
 #include "core/names.hpp"
@@ -65,6 +66,8 @@ void read_result(const NightlyRun& run, std::size_t index, CellReport& report) {
   report.effort = effort_in(json);
   report.seconds = parse_duration(json.field("seconds").json()).value_or(Seconds{});
   report.is_emulated = json.field("emulated").is_true() && !json.field("backend").is_absent();
+  report.count = static_cast<std::uint64_t>(
+      json.field(json.field("rounds").is_absent() ? "executions" : "rounds").integer());
   const fs::path trace = text_of(json, json.field("trace").is_absent() ? "file" : "trace");
   // The nightly run's folder may have moved since.
   const auto own = std::find(std::make_reverse_iterator(trace.end()),
@@ -142,7 +145,17 @@ NightlyReport report_on(const NightlyRun& run) {
 void write_reports(const NightlyRun& run, const NightlyReport& report) {
   write_file(run.folder / "report.jsonl", nightly_json(report));
   write_file(run.folder / "junit.xml", nightly_junit(report));
-  write_file(run.folder / "index.html", nightly_html(report));
+  NightlyReport linked = report;
+  for (CellReport& cell : linked.cells) {
+    if (cell.log.empty()) continue;
+    const auto text = cell.log.parent_path() / files::log_as_text;
+    // A link takes no room on a disk that has filled. Some file systems have none.
+    std::error_code refused;
+    fs::remove(run.folder / text, refused);
+    fs::create_hard_link(run.folder / cell.log, run.folder / text, refused);
+    if (!refused) cell.log = text;
+  }
+  write_file(run.folder / "index.html", nightly_html(linked, history_of(run)));
 }
 
 }  // namespace heddle::nightly
