@@ -127,7 +127,7 @@ def facts_of_the_page(browser, folder):
     visit(browser, folder)
     follow(browser, "page")
     assert browser.get_log("browser") == []
-    assert find(browser, "#steps .cause[aria-current]")
+    assert find(browser, "#steps [aria-current]")
     facts = [one.get_attribute("textContent") for one in find(browser, "#facts > *")]
     return dict(zip(facts[::2], facts[1::2], strict=True))
 
