@@ -34,7 +34,8 @@ bool may_be_reordered(const Trace& trace) {
 
 }  // namespace
 
-Checker::Checker(Criteria criteria) : criteria_{std::move(criteria)} {
+Checker::Checker(Criteria criteria)
+    : criteria_{std::move(criteria)}, is_by_time_{is_by_real_time(criteria_.settings)} {
   for (const Property& property : criteria_.properties) {
     if (property.mode == Property::Mode::sometimes) sightings_.push_back({property.name});
   }
@@ -47,6 +48,11 @@ Finding Checker::decide(const Trace& trace) { return judge(trace, false); }
 
 Finding Checker::judge(const Trace& trace, bool explained) {
   if (trace.kind() == TraceKind::mpi_calls) return mpi::judge(trace);
+  // A machine asks this of nearly every execution.
+  if (trace.faults.empty() && trace.operations.size() >= trace.scenario.size() &&
+      criteria_.properties.size() == sightings_.size()) {
+    return linearize(trace, explained);
+  }
   Finding faults = judge_faults(trace);
   if (faults.verdict == Verdict::error || spoils_history(trace)) return faults;
   // The operations of a round that was cut short must still be linearizable. Properties are claims
@@ -58,14 +64,13 @@ Finding Checker::judge(const Trace& trace, bool explained) {
 
 Finding Checker::linearize(const Trace& trace, bool explained) {
   if (!criteria_.spec) return {};
-  const bool is_by_time = is_by_real_time(criteria_.settings);
   // An order in real time is the easier to find, and keeps happens-before too.
-  if (!is_by_time && time_keeps_happens_before(trace) &&
+  if (!is_by_time_ && time_keeps_happens_before(trace) &&
       linearize_by_real_time(trace, false).holds()) {
     return {};
   }
-  Finding finding = is_by_time ? linearize_by_real_time(trace, explained)
-                               : linearize_by_happens_before(trace, criteria_, explained);
+  Finding finding = is_by_time_ ? linearize_by_real_time(trace, explained)
+                                : linearize_by_happens_before(trace, criteria_, explained);
   if (finding.violated() && explained && may_be_reordered(trace)) {
     finding.message += weaker_promise_kept_by(trace);
   }
@@ -81,12 +86,11 @@ Finding Checker::linearize_by_real_time(const Trace& trace, bool explained) {
 
 // A sentence to add to that of a violation, or nothing.
 std::string Checker::weaker_promise_kept_by(const Trace& trace) const {
-  const bool is_by_time = is_by_real_time(criteria_.settings);
-  if (is_by_time && linearize_by_happens_before(trace, criteria_, false).holds()) {
+  if (is_by_time_ && linearize_by_happens_before(trace, criteria_, false).holds()) {
     return " Only real time is broken: the operations do have an order that keeps happens-before. "
            "If that is all that the protocol promises, give --set order=happens-before.";
   }
-  if (is_by_time || criteria_.spec->has_failed == nullptr) return "";
+  if (is_by_time_ || criteria_.spec->has_failed == nullptr) return "";
   Criteria lenient = criteria_;
   lenient.settings.set(spurious_failure, "on");
   if (!linearize_by_happens_before(trace, lenient, false).holds()) return "";

@@ -37,6 +37,7 @@ class Checker {
   [[nodiscard]] Finding judge_properties(const Trace& trace) const;
 
   Criteria criteria_;
+  bool is_by_time_;
   VerdictCache cache_;
   std::vector<Sighting> sightings_;
   std::vector<std::string> lacking_;  // For each sighting: what it needed and a trace lacked.

@@ -23,6 +23,7 @@ std::span<const Mark> Evidence::marks() const {
 }
 
 std::span<const Step> Evidence::steps() {
+  has_read_steps_ = true;
   if (!trace_->has_steps) lacking_ = "steps, which were not recorded in full (--steps on)";
   return trace_->steps;
 }
@@ -65,6 +66,11 @@ Property always(std::string name, std::function<bool(Evidence&)> claim) {
 
 Property sometimes(std::string name, std::function<bool(Evidence&)> claim) {
   return {std::move(name), Property::Mode::sometimes, std::move(claim)};
+}
+
+Property ignoring_time(Property property) {
+  property.ignores_time = true;
+  return property;
 }
 
 bool operations_overlap(Evidence& evidence) {

@@ -43,6 +43,7 @@ class StateSpace {
   // Takes the first outcome, in place.
   static bool apply(detail::SpecState& state, const Attempt& attempt);
 
+  [[nodiscard]] std::uint64_t hash_of(Id state) const { return states_[state]->digest().hash; }
   // Whether any step has told one actor from another.
   [[nodiscard]] bool asked_for_actor() const { return asked_for_actor_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }

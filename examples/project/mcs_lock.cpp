@@ -1,6 +1,7 @@
 // The queue lock of Mellor-Crummey and Scott (1991) over one-sided calls, around a counter. Each
 // rank waits on a word of its own. It has a property of its own.
 #include <cstdint>
+#include <optional>
 
 #include <heddle/heddle.hpp>
 
@@ -65,16 +66,17 @@ class LockedCounter {
   heddle::PerActor<Waiter> waiters_;
 };
 
-bool one_at_a_time(heddle::Evidence& evidence) {
-  const heddle::Operation* holder = nullptr;
-  for (const heddle::Mark& mark : evidence.marks()) {
-    const heddle::Operation* own = &evidence.operations()[mark.operation];
-    if (holder != nullptr && holder != own)
-      return evidence.refute("Two ranks held the lock at once.", {holder, own});
-    holder = mark.name == "enter" ? own : nullptr;
+struct OneAtATime {
+  std::optional<heddle::Actor> holder;
+  HEDDLE_FIELDS(holder);
+
+  bool on_mark(heddle::Moment& mark) {
+    if (holder && holder != mark.actor)
+      return mark.refute("Two ranks held the lock at once.", holder);
+    holder = mark.name == "enter" ? std::optional{mark.actor} : std::nullopt;
+    return true;
   }
-  return true;
-}
+};
 
 template <bool flushes_first>
 heddle::Protocol lock(const char* name, const char* summary) {
@@ -83,7 +85,7 @@ heddle::Protocol lock(const char* name, const char* summary) {
                                  heddle::operation<&State::add>("add", {heddle::range(1, 1)}))
       .spec("counter")
       .symmetric()
-      .property(heddle::always("one-at-a-time", one_at_a_time));
+      .property(heddle::monitor("one-at-a-time", OneAtATime{}));
 }
 
 HEDDLE_REGISTER(lock<true>("mcs/flushed", "A remote queue lock.").expect("rma", Expect::holds));

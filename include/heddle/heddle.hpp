@@ -1,6 +1,7 @@
 // Everything that a protocol's file needs.
 #pragma once
 
+#include "heddle/monitor.hpp"
 #include "heddle/property.hpp"
 #include "heddle/protocol.hpp"
 #include "heddle/remote.hpp"

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,6 +14,10 @@
 namespace heddle {
 
 struct Trace;
+
+namespace detail {
+class MonitorState;
+}
 
 // A trace, as a property sees it. A property that asks for what was not recorded is `inconclusive`,
 // whatever it then returns.
@@ -37,9 +42,12 @@ class Evidence {
 
  private:
   friend class Checker;
+  friend class ClaimMonitors;
+  friend class detail::MonitorState;
 
   const Trace* trace_;
   mutable bool has_read_marks_ = false;
+  bool has_read_steps_ = false;
   std::string lacking_;
   std::string sentence_;
   std::vector<std::uint32_t> witness_;
@@ -51,12 +59,18 @@ struct Property {
   std::string name;
   Mode mode{};
   std::function<bool(Evidence&)> claim;
+  bool ignores_time = false;
+  std::shared_ptr<const detail::MonitorState> monitor{};  // As it starts, if the claim is one.
 };
 
 // Must hold in each trace.
 Property always(std::string name, std::function<bool(Evidence&)> claim);
 // Must hold in one trace at least, which shows that the run tested something.
 Property sometimes(std::string name, std::function<bool(Evidence&)> claim);
+
+// Promises that a claim looks at no timestamp, nor at the order in which different actors'
+// operations, marks and steps are listed. `explore` then need not try each of those orders.
+Property ignoring_time(Property property);
 
 // Claims for `sometimes`.
 bool operations_overlap(Evidence& evidence);
