@@ -38,6 +38,12 @@ class Interrupted : public std::runtime_error {
   Interrupted() : std::runtime_error{"The run was interrupted."} {}
 };
 
+// A search needs more memory than it may take: `inconclusive`.
+class OutOfBudget : public std::runtime_error {
+ public:
+  OutOfBudget() : std::runtime_error{"The search reached its memory limit (--memory)."} {}
+};
+
 // Such as "cannot open a.jsonl: No such file or directory".
 inline Error system_error(const std::string& what, int code = errno) {
   return Error{what + ": " + std::generic_category().message(code)};

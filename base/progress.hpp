@@ -13,7 +13,8 @@ struct Progress {
   std::uint64_t done = 0;
   std::optional<std::uint64_t> total{};
   std::optional<Seconds> left{};
-  const char* stage = nullptr;  // What goes on, if it is no longer what is counted.
+  const char* stage = nullptr;   // What goes on, if it is no longer what is counted.
+  std::optional<double> part{};  // An estimate of how much of all is done, where no total is known.
 };
 
 using ProgressSink = std::function<void(const Progress&)>;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <numeric>
 
 namespace heddle {
@@ -115,6 +116,17 @@ std::string grouped(std::uint64_t number) {
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
+}
+
+std::string part_text(double part) {
+  const auto to_one_figure = [](double number) {
+    const double unit = std::pow(10, std::floor(std::log10(number)));
+    return static_cast<std::uint64_t>(std::round(number / unit) * unit);
+  };
+  if (part >= 0.01)
+    return fmt::format("{}%", std::min<std::uint64_t>(to_one_figure(100 * part), 90));
+  if (part < 1e-9) return "less than 1 part in a billion";
+  return "1 part in " + grouped(to_one_figure(1 / part));
 }
 
 std::string listed(const std::vector<std::string>& items, std::string_view conjunction) {

@@ -39,6 +39,8 @@ std::string shell_line(const std::vector<std::string>& words);
 std::string grouped(std::uint64_t number);
 // "1 round", "1,024 rounds"
 std::string counted(std::uint64_t count, std::string_view noun);
+// A part of a whole, to one figure: "30%", or "1 part in 4,000".
+std::string part_text(double part);
 // "a, b or c"
 std::string listed(const std::vector<std::string>& items, std::string_view conjunction);
 

@@ -13,6 +13,8 @@ std::optional<Result> attempt(const std::function<void()>& work, StopToken stop,
     return std::nullopt;
   } catch (const Interrupted& error) {
     finding = {.verdict = Verdict::inconclusive, .message = error.what()};
+  } catch (const OutOfBudget& error) {
+    finding = {.verdict = Verdict::inconclusive, .message = error.what()};
   } catch (const Unavailable& error) {
     finding = {.verdict = Verdict::unavailable, .message = error.what()};
   } catch (const std::bad_alloc&) {

@@ -26,6 +26,7 @@ struct Campaign {
   std::optional<std::uint64_t> runs{};  // Rounds or executions.
   Seconds shrink_time{5};
   std::uint32_t jobs = 1;
+  Shard shard{};
   // Whether scenarios that differ only in which actor is which count as one.
   bool uses_symmetry = protocol.symmetric;
   StopToken stop{};
@@ -47,6 +48,7 @@ struct Model {
 
   Open systematic;  // Null if the user asked for a strategy that only samples.
   Open sampling;
+  Open every_order{};  // Systematic, and with all that a `sometimes` could be met by.
 };
 
 Result explore(const Campaign& campaign, const Model& model);

@@ -2,17 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
-#include <future>
-#include <limits>
 
-#include "base/random.hpp"
 #include "base/text.hpp"
 #include "campaign/campaign.hpp"
 #include "campaign/failure.hpp"
+#include "campaign/jobs.hpp"
 #include "campaign/scenarios/enumerator.hpp"
 #include "campaign/scenarios/generator.hpp"
-#include "campaign/tally.hpp"
+#include "campaign/symmetry.hpp"
 
 namespace heddle {
 namespace {
@@ -21,14 +18,11 @@ constexpr Seconds usual_explore_time{10};
 constexpr Seconds usual_time_for_a_size{60};
 constexpr Seconds time_after_a_limit{2};
 constexpr double share_for_exhausting = 0.7;
+constexpr double share_for_witnesses = 0.1;
 constexpr std::uint64_t samples_of_a_scenario = 32;
 constexpr std::uint64_t samples_of_the_only_scenario = 1024;
 constexpr std::array<std::uint64_t, 2> executions_of_a_candidate{200, 20'000};
-constexpr auto no_index = std::numeric_limits<std::uint64_t>::max();
-
-// Offers numbered pieces of work, and returns whether it got to the last.
-using Offer = std::function<Flow(const std::function<std::vector<Scenario>()>&)>;
-using Source = std::function<bool(const Offer&)>;
+constexpr std::array<std::uint64_t, 2> executions_for_a_witness{1000, Batch::exhaust};
 
 struct ScenarioSize {
   std::uint32_t actors;
@@ -56,7 +50,10 @@ std::vector<ScenarioSize> sizes_for(const detail::Definition& protocol) {
 class Exploration {
  public:
   Exploration(const Campaign& campaign, const Model& model)
-      : campaign_{campaign}, model_{model}, tally_{campaign} {}
+      : campaign_{campaign},
+        model_{model},
+        totals_{campaign},
+        uses_symmetry_{campaign.uses_symmetry} {}
 
   Result run() {
     const bool is_sized = campaign_.scenario || campaign_.size.actors || campaign_.size.operations;
@@ -65,25 +62,23 @@ class Exploration {
                                               : must_exhaust ? usual_time_for_a_size
                                                              : usual_explore_time);
     const Deadline deadline{time, campaign_.stop};
+    const Stopwatch stopwatch;
+    if (model_.systematic) test_symmetry(deadline);
     bool finished = false;
     if (must_exhaust) {
       finished = exhaust_what_was_asked(deadline);
+      if (finished)
+        seek_witnesses(deadline.within(std::max(time_after_a_limit, stopwatch.elapsed())));
       // One execution without end must not hide a violation that is a few steps away.
       if (tally_.has_doubts()) sample(deadline.within(time_after_a_limit));
     } else {
       if (model_.systematic) exhaust_rising_sizes(deadline.within(time * share_for_exhausting));
+      seek_witnesses(deadline.within(std::min(time_after_a_limit, time * share_for_witnesses)));
       sample(deadline);
       finished = !campaign_.stop.requested() && (!campaign_.runs || has_had_enough());
     }
 
-    Result result = tally_.result_with_sightings(finished ? "" : shortfall());
-    result.executions = tally_.runs();
-    if (!result.finding.violated()) result.exhausted = exhausted_;
-    if (result.finding.holds()) {
-      result.coverage = must_exhaust         ? Coverage::exhaustive
-                        : exhausted_.empty() ? Coverage::sampled
-                                             : Coverage::bounded;
-    }
+    Result result = conclude(finished, must_exhaust);
     if (!result.finding.violated()) return result;
     try {
       refine(result, campaign_, *(model_.systematic ? model_.systematic : model_.sampling)(),
@@ -95,13 +90,12 @@ class Exploration {
   }
 
  private:
+  void test_symmetry(const Deadline& deadline) {
+    uses_symmetry_ = uses_symmetry_ && !has_unlike_twins(campaign_, *model_.systematic(), deadline);
+  }
+
   bool exhaust_what_was_asked(const Deadline& deadline) {
-    if (campaign_.scenario) {
-      const auto only = [&](const Offer& offer) {
-        return offer([&] { return std::vector{*campaign_.scenario}; }) == Flow::go_on;
-      };
-      return share_out(only, model_.systematic, Batch::exhaust, deadline);
-    }
+    if (campaign_.scenario) return exhaust(scenarios_of(std::nullopt), deadline);
     const auto actors = actors_for(campaign_.protocol, campaign_.size, 2);
     for (std::uint32_t operations = 1; operations <= campaign_.size.operations.value_or(1);
          ++operations) {
@@ -116,123 +110,127 @@ class Exploration {
     }
   }
 
-  bool exhaust(ScenarioSize size, const Deadline& deadline) {
-    const auto all = [&](const Offer& offer) {
-      return enumerate(
-          campaign_.protocol, size.actors, size.operations, campaign_.uses_symmetry,
-          [&](const Scenario& one) { return offer([&] { return std::vector{one}; }); });
+  // Without a size, there is only the campaign's own.
+  [[nodiscard]] Work::Source scenarios_of(std::optional<ScenarioSize> size) const {
+    return [this, size](const Work::Offer& offer) {
+      const auto visit = [&](const Scenario& one) {
+        return offer([&] { return std::vector{one}; });
+      };
+      return size ? enumerate(campaign_.protocol, size->actors, size->operations, uses_symmetry_,
+                              visit)
+                  : visit(campaign_.scenario.value()) == Flow::go_on;
     };
-    if (!share_out(all, model_.systematic, Batch::exhaust, deadline)) return false;
+  }
+
+  bool exhaust(ScenarioSize size, const Deadline& deadline) {
+    under_way_ = "size " + size.name();
+    if (!exhaust(scenarios_of(size), deadline)) return false;
     std::erase(exhausted_, ScenarioSize{size.actors, size.operations - 1}.name());
     exhausted_.push_back(size.name());
     return true;
   }
 
+  bool exhaust(const Work::Source& source, const Deadline& deadline) {
+    if (!share_out(campaign_, {source, model_.systematic, Batch::exhaust, deadline, uses_symmetry_},
+                   totals_)) {
+      return false;
+    }
+    searched_.push_back(source);
+    return true;
+  }
+
+  // The search has passed over orders, failed tries and twins that could break no claim. One of
+  // them may be all that meets a `sometimes`.
+  void seek_witnesses(const Deadline& deadline) {
+    Checker& checker = tally_.checker();
+    const auto is_over = [&] { return checker.judge_sightings().holds() || deadline.passed(); };
+    if (!model_.every_order || tally_.failure() || is_over()) return;
+    const auto runner = model_.every_order();
+    for (const std::uint64_t repeats : executions_for_a_witness) {
+      for (const Work::Source& source : searched_) {
+        source([&](const auto& make_scenarios) {
+          if (is_over()) return Flow::stop;
+          const auto scenarios = make_scenarios();
+          runner->run({scenarios, repeats, campaign_.seed, deadline}, [&](const Trace& trace) {
+            checker.sight(trace);
+            return checker.judge_sightings().holds() ? Flow::stop : Flow::go_on;
+          });
+          return Flow::go_on;
+        });
+      }
+    }
+  }
+
   void sample(const Deadline& deadline) {
     if (tally_.failure()) return;
-    const auto endless = [&](const Offer& offer) {
+    const auto endless = [&](const Work::Offer& offer) {
       std::uint64_t index = 0;
       while (offer([&] { return batch_of(campaign_, index); }) == Flow::go_on) ++index;
       return false;
     };
-    share_out(endless, model_.sampling,
-              campaign_.scenario ? samples_of_the_only_scenario : samples_of_a_scenario, deadline);
+    const auto repeats = campaign_.scenario ? samples_of_the_only_scenario : samples_of_a_scenario;
+    share_out(campaign_, {endless, model_.sampling, repeats, deadline}, totals_);
   }
 
-  // Every job walks the whole source and takes the pieces that it claims. A job stops only for a
-  // failure in an earlier piece, so the one reported does not depend on the number of jobs.
-  bool share_out(const Source& source, const Model::Open& open, std::uint64_t repeats,
-                 const Deadline& deadline) {
-    claimed_ = 0;
-    first_failure_ = no_index;
-    std::vector<std::future<Job>> jobs;
-    for (std::uint32_t job = 0; job < campaign_.jobs; ++job) {
-      jobs.push_back(std::async(job == 0 ? std::launch::deferred : std::launch::async, [&, job] {
-        try {
-          return work(source, *open(), repeats, deadline, job == 0);
-        } catch (...) {
-          is_abandoned_ = true;
-          throw;
-        }
-      }));
+  Result conclude(bool finished, bool must_exhaust) {
+    const Shard shard = campaign_.shard;
+    const bool has_empty_share = shard.count > 1 && finished && must_exhaust && tally_.runs() == 0;
+    Result result = has_empty_share
+                        ? Result{}
+                        : tally_.result_with_sightings(finished ? "" : shortfall(must_exhaust));
+    result.executions = tally_.runs();
+    if (totals_.blocked > 0) result.blocked = totals_.blocked;
+    if (totals_.states > 0) result.states = totals_.states;
+    if (!result.finding.violated()) result.exhausted = exhausted_;
+    if (!finished && must_exhaust && !result.trace) result.explored = totals_.part_done;
+    if (uses_symmetry_ != campaign_.uses_symmetry) {
+      result.notes.emplace_back(
+          "The protocol promises symmetric(), but two scenarios that differ only in which actor is "
+          "which get different verdicts. So the promise was not used.");
     }
-    std::vector<Job> done;
-    done.reserve(jobs.size());
-    std::exception_ptr trouble;
-    for (auto& job : jobs) {
-      try {
-        done.push_back(job.get());
-      } catch (...) {
-        if (!trouble) trouble = std::current_exception();
-      }
+    if (shard.count > 1)
+      result.shard = {shard.index + 1, shard.count, fmt::format("{:016x}", totals_.cuts.low)};
+    if (!result.finding.holds()) return result;
+
+    result.coverage = must_exhaust         ? Coverage::exhaustive
+                      : exhausted_.empty() ? Coverage::sampled
+                                           : Coverage::bounded;
+    std::ranges::copy(totals_.caveats, std::back_inserter(result.notes));
+    if (shard.count > 1) {
+      result.notes.push_back(fmt::format(
+          "This is shard {} of {}{}. The protocol holds only if all of them do.", shard.index + 1,
+          shard.count, has_empty_share ? ", whose share is empty" : ""));
     }
-    std::ranges::sort(done, {}, &Job::failed_at);
-    for (Job& job : done) tally_.merge(std::move(*job.tally));
-    // What one job has found does not depend on another's trouble.
-    if (trouble && !tally_.failure()) std::rethrow_exception(trouble);
-    return !trouble && std::ranges::all_of(done, &Job::finished);
-  }
-
-  struct Job {
-    std::unique_ptr<Tally> tally;
-    std::uint64_t failed_at = no_index;
-    bool finished = true;
-  };
-
-  Job work(const Source& source, Runner& runner, std::uint64_t repeats, const Deadline& deadline,
-           bool reports) {
-    Job job{std::make_unique<Tally>(campaign_)};
-    std::uint64_t index = 0;
-    std::uint64_t mine = claimed_++;
-    const auto sink = [&](const Trace& trace) {
-      if (campaign_.runs && executions_++ >= *campaign_.runs) return Flow::stop;
-      const Verdict verdict = job.tally->add(trace);
-      if (job.tally->failure()) note_failure(job.failed_at = mine);
-      if (reports && campaign_.progress && job.tally->runs() % 1024 == 0) {
-        campaign_.progress({tally_.runs() + job.tally->runs() * campaign_.jobs});
-      }
-      return verdict == Verdict::holds && mine < first_failure_ ? Flow::go_on : Flow::stop;
-    };
-    const bool reached_end = source([&](const auto& make_scenarios) {
-      if (index++ < mine) return deadline.passed() ? Flow::stop : Flow::go_on;
-      if (mine > first_failure_ || is_abandoned_ || has_had_enough()) return Flow::stop;
-      const auto scenarios = make_scenarios();
-      const bool ran_all =
-          runner.run({scenarios, repeats, derive(~campaign_.seed, mine), deadline}, sink);
-      job.finished = job.finished && ran_all;
-      mine = claimed_++;
-      return !ran_all && deadline.passed() ? Flow::stop : Flow::go_on;
-    });
-    job.finished = job.finished && reached_end;
-    return job;
-  }
-
-  void note_failure(std::uint64_t index) {
-    auto first = first_failure_.load();
-    while (index < first && !first_failure_.compare_exchange_weak(first, index)) {
-    }
+    return result;
   }
 
   [[nodiscard]] bool has_had_enough() const {
-    return campaign_.runs && executions_ >= *campaign_.runs;
+    return campaign_.runs && totals_.executions >= *campaign_.runs;
   }
 
-  [[nodiscard]] std::string shortfall() const {
-    return stopped_by(campaign_.stop,
-                      fmt::format("Nothing failed in {}, but the search did not finish ({}).",
-                                  counted(tally_.runs(), "execution"),
-                                  has_had_enough() ? "--executions" : "--time"));
+  [[nodiscard]] std::string shortfall(bool must_exhaust) const {
+    const char* limit = totals_.is_out_of_memory ? "--memory"
+                        : has_had_enough()       ? "--executions"
+                                                 : "--time";
+    auto text =
+        fmt::format("Nothing failed in {}{}, but the search did not finish ({}).",
+                    counted(tally_.runs(), "execution"),
+                    totals_.states > 0 ? " and " + counted(totals_.states, "state") : "", limit);
+    if (must_exhaust && totals_.part_done > 0) {
+      text += fmt::format(" By estimate it had done {} of {}.", part_text(totals_.part_done),
+                          under_way_);
+    }
+    return stopped_by(campaign_.stop, text);
   }
 
   const Campaign& campaign_;
   const Model& model_;
-  Tally tally_;
+  Totals totals_;
+  Tally& tally_ = totals_.tally;
+  bool uses_symmetry_;
+  std::vector<Work::Source> searched_;
   std::vector<std::string> exhausted_;
-
-  std::atomic<std::uint64_t> executions_{0};  // Counted only against a limit.
-  std::atomic<std::uint64_t> claimed_{0};
-  std::atomic<std::uint64_t> first_failure_{no_index};
-  std::atomic<bool> is_abandoned_{false};
+  std::string under_way_ = "the scenario";
 };
 
 }  // namespace

@@ -36,7 +36,9 @@ std::string describe_step(const Trace& trace, std::vector<Step>::const_iterator 
 
 void require_same_run(const Trace& recorded, const Trace& now) {
   const auto [was, is] = std::ranges::mismatch(recorded.steps, now.steps, is_same_step);
-  if (was != recorded.steps.end() || is != now.steps.end()) {
+  // A spin may take one more try before it is known to be waiting.
+  if (was != recorded.steps.end() ||
+      (is != now.steps.end() && !has_fault(recorded, Fault::Type::blocked))) {
     const auto before = describe_step(recorded, was);
     const auto after = describe_step(now, is);
     throw Error{
@@ -51,7 +53,9 @@ void require_same_run(const Trace& recorded, const Trace& now) {
   };
   if (!std::ranges::equal(recorded.operations, now.operations, same_result) ||
       !std::ranges::equal(recorded.faults, now.faults, {}, &Fault::type, &Fault::type)) {
-    throw Error{"the protocol has changed since this trace: the same steps now end otherwise"};
+    throw Error{
+        "the same steps now end otherwise: the protocol has changed since this trace, or the "
+        "machine has been corrected and no longer ends them so"};
   }
 }
 
@@ -118,7 +122,8 @@ Result reproduce(const Campaign& campaign, Runner& machine, const Trace& recorde
         return match ? Flow::stop : Flow::go_on;
       });
 
-  const auto& backend = recorded.origin->backend;
+  const bool is_real = !recorded.origin->backend.empty();
+  const auto backend = is_real ? recorded.origin->backend : "machine " + recorded.origin->machine;
   if (match) {
     present(result, machine.simplify(*match, matches, campaign.stop), checker, campaign);
     result.notes.push_back(fmt::format("This execution has the results that {} gave.", backend));
@@ -135,6 +140,8 @@ Result reproduce(const Campaign& campaign, Runner& machine, const Trace& recorde
                           "fails in the same way. The failure rests on something else, such as "
                           "timestamps, final memory or a limit.",
                           backend)};
+  } else if (finished && !is_real) {
+    result.notes.push_back(fmt::format("No execution here has the results that {} gave.", backend));
   } else if (finished) {
     result.finding = {
         .verdict = Verdict::violated,

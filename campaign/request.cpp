@@ -55,6 +55,17 @@ struct Given {
     if (equal_ignoring_case(text, "all")) return no_limit;
     return required(parse_count(text), "failures, all or a number");
   }
+  [[nodiscard]] Shard shard() const {
+    const auto slash = std::min(text.find('/'), text.size());
+    const auto number = parse_count(text.substr(0, slash)).value_or(0);
+    const auto count = parse_count(text.substr(std::min(slash + 1, text.size()))).value_or(0);
+    if (number == 0 || number > count || count > Shard::most) {
+      reject(option,
+             fmt::format("I/N, such as 1/4, with I from 1 to N and N at most {}", Shard::most),
+             text);
+    }
+    return {static_cast<std::uint32_t>(number - 1), static_cast<std::uint32_t>(count)};
+  }
   void add_to(Settings& settings) const {
     const auto equals = text.find('=');
     if (equals == std::string::npos) reject(option, "NAME=VALUE", text);
@@ -82,6 +93,7 @@ constexpr RequestOption request_options[] = {
      [](RunRequest& to, Given given) { to.size.operations = given.count_to(largest_size); }},
     {"--scenario", [](RunRequest& to, Given given) { to.scenario = given.text; }},
     {"--seed", [](RunRequest& to, Given given) { to.seed = given.count(0); }},
+    {"--shard", [](RunRequest& to, Given given) { to.shard = given.shard(); }},
     {"--format", [](RunRequest& to, Given given) { to.format = given.text; }},
     {"--independent", [](RunRequest& to, Given given) { to.independent = given.is_on(); }},
     {"--spec", [](RunRequest& to, Given given) { to.spec = given.text; }},

@@ -11,6 +11,7 @@
 #include "base/deadline.hpp"
 #include "base/progress.hpp"
 #include "heddle/settings.hpp"
+#include "runtime/sharing.hpp"
 
 namespace heddle {
 
@@ -33,6 +34,7 @@ struct RunRequest {
   Size size{};
   std::optional<std::filesystem::path> scenario{};
   std::optional<std::uint64_t> seed{};
+  Shard shard{};
 
   // How a stored trace is read and judged.
   std::string format{};

@@ -16,11 +16,15 @@ namespace heddle::cli {
 namespace {
 
 constexpr std::chrono::milliseconds between_draws{200};
+constexpr double minutes_of_a_day = 24 * 60;
+constexpr Seconds longest_span{1000 * minutes_of_a_day * 60};
 
 std::string span_text(double seconds) {
   if (seconds < 60) return fmt::format("{:.0f} s", seconds);
   const double minutes = std::floor(seconds / 60);
   if (minutes < 60) return fmt::format("{:.0f} min {:.0f} s", minutes, std::fmod(seconds, 60));
+  if (minutes >= 2 * minutes_of_a_day)
+    return counted(static_cast<std::uint64_t>(minutes / minutes_of_a_day), "day");
   return fmt::format("{:.0f} h {:.0f} min", std::floor(minutes / 60), std::fmod(minutes, 60));
 }
 
@@ -29,8 +33,9 @@ std::string line_for(const Progress& progress, const char* noun, Seconds elapsed
                      : progress.total
                          ? grouped(progress.done) + " of " + counted(*progress.total, noun)
                          : counted(progress.done, noun);
+  if (progress.part) text += ", by estimate " + part_text(*progress.part) + " of all";
   text += ", " + span_text(std::floor(elapsed.count()));
-  if (progress.left > Seconds{0}) {
+  if (progress.left > Seconds{0} && progress.left < longest_span) {
     text += fmt::format(", about {} left", span_text(std::ceil(progress.left->count())));
   }
   // A line that wraps could not be taken away.

@@ -43,6 +43,13 @@ struct Sighting {
   std::uint64_t count = 0;
 };
 
+// One of several searches that together cover what was asked.
+struct ShardReport {
+  std::uint32_t number = 1;
+  std::uint32_t count = 1;
+  std::string cut{};  // A hash of how it cut the search into pieces, in which all must agree.
+};
+
 struct Result {
   Finding finding{};
   std::optional<Trace> trace{};  // The evidence.
@@ -57,6 +64,10 @@ struct Result {
   std::optional<std::uint64_t> operations{};
   std::optional<std::uint64_t> rounds{};
   std::optional<std::uint64_t> executions{};
+  std::optional<std::uint64_t> blocked{};  // Executions that were given up as covered by others.
+  std::optional<std::uint64_t> states{};
+  std::optional<double> explored{};  // An estimate of the part that was, if not all.
+  std::optional<ShardReport> shard{};
   std::optional<std::uint64_t> failures{};
   std::optional<std::uint64_t> shrunk_from{};  // Operations.
   std::vector<std::string> exhausted{};        // Sizes, such as "3x1".

@@ -1,2 +1,5 @@
 heddle_part(model FOLDERS engine machines machines/weak search USES heddle_runtime absl::flat_hash_set Boost::context rt)
-target_compile_options(heddle_model PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+# A fiber steps over a guard page to the second of its stacks, and a probe would touch that page.
+target_compile_options(heddle_model PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3> -fno-stack-clash-protection)
+# As one unit it is so large that GCC would stop inlining before it came to the hot paths.
+target_compile_options(heddle_model PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=150>)

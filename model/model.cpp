@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/error.hpp"
 #include "base/random.hpp"
-#include "core/operation_order.hpp"
 #include "core/settings.hpp"
 #include "model/engine/engine.hpp"
 #include "model/search/cycles.hpp"
@@ -17,37 +17,50 @@ namespace {
 
 class ModelRunner : public Runner {
  public:
-  ModelRunner(const Program& program, const MachineKind& machine, bool orders_operations,
+  ModelRunner(const Program& program, const MachineKind& machine, Claims claims, bool is_systematic,
               bool tries_each_placement)
-      : hang_time_{setting_in_range(program.settings(), "hang-ms", 1, 86'400'000)} {
+      : claims_{std::move(claims)},
+        hang_time_{setting_in_range(program.settings(), "hang-ms", 1, 86'400'000)} {
     const bool is_placed =
         std::ranges::count(machine.parameters, placement_parameter().name, &Parameter::name) > 0;
     const Origin& origin = *program.origin();
     for (Origin& placed :
          is_placed&& tries_each_placement ? each_placement(origin) : std::vector{origin}) {
-      engines_.emplace_back(program.with_origin(std::move(placed)), machine, orders_operations);
+      engines_.emplace_back(program.with_origin(std::move(placed)), machine, claims_,
+                            is_systematic);
     }
   }
 
+  [[nodiscard]] std::set<std::string> caveats() const override { return caveats_; }
+
  protected:
+  Claims claims_;
   std::deque<Engine> engines_;  // One for each placement.
   std::chrono::milliseconds hang_time_;
+  std::set<std::string> caveats_;
+  std::atomic<std::size_t> bytes_in_use_{0};  // For a search that it shares with nobody.
 };
 
 class SearchRunner final : public ModelRunner {
  public:
-  SearchRunner(const Program& program, const MachineKind& machine, bool orders_operations,
+  SearchRunner(const Program& program, const MachineKind& machine, Claims claims,
                StrategyKind strategy)
-      : ModelRunner{program, machine, orders_operations, true}, strategy_{std::move(strategy)} {}
+      : ModelRunner{program, machine, std::move(claims), strategy.is_systematic, true},
+        strategy_{std::move(strategy)},
+        monitors_{claims_.monitors ? claims_.monitors() : nullptr} {}
 
   bool run(const Batch& batch, const TraceSink& sink) override {
     Guard guard{hang_time_, false};
+    const auto engines = static_cast<std::uint32_t>(engines_.size());
     for (std::size_t n = 0; n < batch.scenarios.size(); ++n) {
-      for (Engine& engine : engines_) {
-        engine.load(batch.scenarios[n]);
-        if (!Explorer{engine, guard, batch, sink, strategy_, derive(batch.seed, n)}.run()) {
+      SharedSearch unshared{{}, 0, bytes_in_use_};
+      Share own{unshared};
+      for (std::uint32_t nth = 0; nth < engines; ++nth) {
+        engines_[nth].load(batch.scenarios[n]);
+        Search search{engines_[nth],   guard,   batch, batch.share != nullptr ? *batch.share : own,
+                      monitors_.get(), caveats_};
+        if (!Explorer{search, sink, strategy_, derive(batch.seed, n), nth, engines}.run())
           return false;
-        }
       }
     }
     return true;
@@ -65,32 +78,58 @@ class SearchRunner final : public ModelRunner {
 
  private:
   StrategyKind strategy_;
+  std::unique_ptr<Monitors> monitors_;
 };
 
 class ReplayRunner final : public ModelRunner {
  public:
   ReplayRunner(const Program& program, const MachineKind& machine, Trace recorded)
-      : ModelRunner{program, machine, true, false}, recorded_{std::move(recorded)} {}
+      : ModelRunner{program, machine, {.see_results = false}, true, false},
+        recorded_{std::move(recorded)} {}
 
-  // A schedule that ends before its execution does is a livelock's. Only the whole graph can tell
-  // that it is one, so the search is made again.
   bool run(const Batch& batch, const TraceSink& sink) override {
     if (batch.deadline.passed()) return false;
     Guard guard{hang_time_, true};
     Engine& engine = engines_.front();
     engine.load(batch.scenarios.front());
-    engine.execute(*retrace(recorded_), guard);
-    const Trace followed = engine.trace();
-    const auto moves = recorded_.schedule.size();
-    const auto ignore = [](const Trace& /*end*/) { return Flow::go_on; };
-    const bool is_livelock =
-        followed.schedule.size() > moves &&
-        search_cycles(engine, guard, batch.deadline, ignore) == Cycles::found &&
-        engine.trace().schedule.size() == moves;
-    return sink(is_livelock ? engine.trace() : followed) == Flow::go_on;
+    if (replays_livelock(engine, guard, batch)) return sink(engine.trace()) == Flow::go_on;
+    // The search may have taken a spin that counts its tries to be waiting.
+    const bool has_hit_limit = std::ranges::any_of(recorded_.faults, [](const Fault& fault) {
+      return fault.type == Fault::Type::limit && fault.message.starts_with("was still running");
+    });
+    do {
+      engine.execute(*retrace(recorded_), guard);
+    } while (!has_hit_limit && engine.learn());
+    return sink(engine.trace()) == Flow::go_on;
   }
 
  private:
+  // Only the whole graph can tell whether a cycle is a livelock, so the search is made again.
+  bool replays_livelock(Engine& engine, Guard& guard, const Batch& batch) {
+    std::vector<Actor> movers;
+    Time since{};
+    for (const Fault& fault : recorded_.faults) {
+      if (fault.type != Fault::Type::livelock || fault.operations.empty()) continue;
+      movers.push_back(recorded_.operations[fault.operations.front()].actor);
+      since = fault.since;
+    }
+    SharedSearch unshared{{}, 0, bytes_in_use_};
+    Share share{unshared};
+    Search search{engine, guard, batch, share, nullptr, caveats_};
+    const auto has_livelock = [&](bool is_prompt) {
+      const auto ignore = [](const Trace& /*end*/) { return Flow::go_on; };
+      return search_cycles(search, is_prompt, ignore).found == Cycles::Found::livelock;
+    };
+    if (movers.empty() || !(has_livelock(true) || has_livelock(false))) return false;
+    engine.execute(*retrace_and_pause(recorded_), guard);
+    const auto is_there = [&](Actor mover) {
+      return number(mover) < recorded_.scenario.actors.size();
+    };
+    if (!engine.is_paused() || !std::ranges::all_of(movers, is_there)) return false;
+    engine.report_livelock(since, movers);
+    return true;
+  }
+
   Trace recorded_;
 };
 
@@ -104,7 +143,8 @@ std::vector<MachineKind> machines() {
 }
 
 std::vector<StrategyKind> strategies() {
-  return {dpor_strategy(), dfs_strategy(), pct_strategy(), random_strategy()};
+  return {auto_strategy(), dpor_strategy(), states_strategy(),
+          dfs_strategy(),  pct_strategy(),  random_strategy()};
 }
 
 std::vector<Parameter> parameters_of(const MachineKind& machine) {
@@ -115,11 +155,14 @@ std::vector<Parameter> parameters_of(const MachineKind& machine) {
 }
 
 std::unique_ptr<Runner> open(const Program& program, const MachineKind& machine,
-                             const StrategyKind& strategy, Moments moments) {
-  const bool orders_operations =
-      moments == Moments::always || !program.properties().empty() ||
-      (!program.origin()->spec.empty() && is_by_real_time(program.settings()));
-  return std::make_unique<SearchRunner>(program, machine, orders_operations, strategy);
+                             const StrategyKind& strategy, Claims claims) {
+  if (strategy.by_states == ByStates::only && (machine.is_weak || claims.see_every_order)) {
+    throw Error{machine.is_weak ? "the executions of machine " + machine.name +
+                                      " are graphs, so it cannot be searched by states"
+                                : "a search by states needs each property that must always hold to "
+                                  "be a monitor, or to ignore time"};
+  }
+  return std::make_unique<SearchRunner>(program, machine, std::move(claims), strategy);
 }
 
 std::unique_ptr<Runner> open_replay(const Program& program, const MachineKind& machine,

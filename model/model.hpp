@@ -18,11 +18,9 @@ std::vector<StrategyKind> strategies();
 // All that a run on this machine can be given, whatever its strategy.
 std::vector<Parameter> parameters_of(const MachineKind& machine);
 
-// Whether executions that differ only in the order of calls, returns and marks are all tried.
-enum class Moments : std::uint8_t { if_judged, always };
-
+// A systematic strategy tries all that the `claims` can tell apart.
 std::unique_ptr<Runner> open(const Program& program, const MachineKind& machine,
-                             const StrategyKind& strategy, Moments moments = Moments::if_judged);
+                             const StrategyKind& strategy, Claims claims = {});
 
 // Makes the recorded execution of a batch's one scenario. A debugger may stop it for any time.
 std::unique_ptr<Runner> open_replay(const Program& program, const MachineKind& machine,

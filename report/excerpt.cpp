@@ -16,6 +16,7 @@ using Folded = Excerpt::Folded;
 constexpr std::size_t most_operations = 16;
 constexpr std::size_t most_of_a_witness = 48;
 constexpr std::size_t most_steps_of_one = 12;
+constexpr std::size_t most_fences_of_one = 4;
 constexpr std::size_t most_steps_compared = 256;
 constexpr std::size_t longest_spin_body = 4;
 constexpr std::size_t steps_before_a_fault = 3;
@@ -114,6 +115,17 @@ void show_reorderings(const Trace& trace, Excerpt& excerpt) {
   }
 }
 
+// Where memory was not in one order, the reader must see which fences there are.
+void show_fences(const Trace& trace, Excerpt& excerpt) {
+  std::map<std::uint32_t, std::size_t> shown;
+  for (const Folded one : excerpt.steps) shown[trace.steps[one.step].operation] = 0;
+  for (auto i = static_cast<std::uint32_t>(trace.steps.size()); i-- > 0;) {
+    const Step& step = trace.steps[i];
+    const auto own = step.action == Action::fence ? shown.find(step.operation) : shown.end();
+    if (own != shown.end() && ++own->second <= most_fences_of_one) excerpt.steps.push_back({i});
+  }
+}
+
 // Nothing of it is folded or left out, since its order is what keeps it going.
 void show_cycle(const Trace& trace, Time since, Excerpt& excerpt) {
   std::erase_if(excerpt.steps, [&](Folded one) { return trace.steps[one.step].started >= since; });
@@ -167,6 +179,7 @@ Excerpt excerpt_of(const Trace& trace, const Finding& finding) {
     }
   }
   show_reorderings(trace, excerpt);
+  if (!trace.reorderings.empty() || finding.kind == Kind::data_race) show_fences(trace, excerpt);
   std::ranges::sort(excerpt.steps, {}, &Folded::step);
   if (const auto since = start_of_cycle(trace)) show_cycle(trace, *since, excerpt);
   return excerpt;

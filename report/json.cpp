@@ -35,6 +35,13 @@ std::string result_json(const Result& result) {
   if (finding.violated()) json.add("signature", result.signature());
   json.add("actors", result.actors).add("operations", result.operations);
   json.add("rounds", result.rounds).add("executions", result.executions);
+  json.add("blocked", result.blocked).add("states", result.states);
+  if (result.explored) json.raw("explored", fmt::format("{:.2g}", *result.explored));
+  if (const auto& shard = result.shard) {
+    JsonObject own;
+    json.add("shard",
+             own.add("number", shard->number).add("count", shard->count).add("cut", shard->cut));
+  }
   json.add("failures", result.failures).add("shrunk_from", result.shrunk_from);
   if (!result.exhausted.empty()) json.raw("exhausted", json_array(result.exhausted, json_quote));
   if (!result.sometimes.empty()) {

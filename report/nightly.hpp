@@ -42,6 +42,7 @@ struct CellReport {
   std::string message{};
   std::string signature{};
   std::string effort{};  // "120 rounds"
+  std::string cut{};     // Of a shard that was exhausted.
   Seconds seconds{};
   bool is_emulated = false;
 

@@ -28,9 +28,7 @@ std::string explain(const Trace& trace, const Reordering& one) {
   if (one.type == Reordering::Type::early) {
     return fmt::format(
         "Early: {} read the value of {}, which was made later, and only after steps that follow "
-        "the "
-        "read. This is load buffering. heddle cannot see dependencies, and one from the read to "
-        "those steps may forbid it on hardware. --set load-buffering=off leaves it out.",
+        "the read.",
         own, other);
   }
   if (only_writes(trace.steps[one.step].action)) {
@@ -55,6 +53,11 @@ std::vector<std::string> explain_reorderings(const Trace& trace) {
   for (const Reordering& one :
        std::span{in_order}.first(std::min(in_order.size(), most_explained))) {
     paragraphs.push_back(explain(trace, one));
+  }
+  if (!in_order.empty() && in_order.front().type == Reordering::Type::early) {
+    paragraphs.front() +=
+        " This is load buffering. heddle cannot see dependencies, and one from the read to those "
+        "steps may forbid it on hardware. --set load-buffering=off leaves it out.";
   }
   if (in_order.size() > most_explained) {
     paragraphs.push_back(fmt::format("The trace marks {} (show --all).",

@@ -34,7 +34,10 @@ std::string describe_wait(const Trace& trace, const Step& step) {
   const auto name = verb(step.action, step.route);
   switch (step.action) {
     case Action::choose: return fmt::format("choose({}) -> {}", step.operand, step.result);
-    case Action::fence: return fmt::format("fence {}", name_of(step.order));
+    case Action::fence:
+      return fmt::format(
+          "fence {}{}", name_of(step.order),
+          step.scope == Scope::system ? "" : fmt::format(", {}", name_of(step.scope)));
     case Action::flush:
     case Action::flush_local: return fmt::format("{} rank {}", name, number(step.address.rank));
     case Action::spawn:

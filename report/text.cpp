@@ -11,6 +11,7 @@
 #include "core/clocks.hpp"
 #include "core/names.hpp"
 #include "report/reorderings.hpp"
+#include "report/replay_line.hpp"
 #include "report/selection.hpp"
 #include "report/timeline.hpp"
 #include "report/torn_read.hpp"
@@ -116,6 +117,7 @@ std::string effort_of(const Result& result) {
     parts.push_back(counted(*result.rounds, "round"));
   }
   if (result.executions) parts.push_back(counted(*result.executions, "execution"));
+  if (result.states) parts.push_back(counted(*result.states, "state"));
   if (parts.empty()) return "";
   parts.push_back(fmt::format("{:.1f} s", result.seconds));
   if (result.origin) parts.push_back(fmt::format("seed {}", result.origin->seed));
@@ -157,7 +159,8 @@ Lines closing_lines(const Result& result, const TextStyle& style) {
                                                        counted(*result.shrunk_from, "operation"),
                                                        result.trace->scenario.size()));
   if (result.finding.violated() && result.finding.kind != Kind::mismatch && can_replay(kind)) {
-    add_whole("again", fmt::format("{} replay {}", shell_quote(style.program), shell_quote(path)));
+    add_whole("again", fmt::format("{} replay {}{}", shell_quote(style.program), shell_quote(path),
+                                   replay_flags(*result.trace->origin)));
   }
   return lines;
 }

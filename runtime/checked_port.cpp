@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cerrno>
-#include <optional>
 
 #include "base/text.hpp"
 #include "runtime/blame.hpp"
@@ -22,15 +22,19 @@ void CheckedPort::bind(const Instance& instance, Route route, Actor self, std::u
 }
 
 Reply CheckedPort::invoke(const detail::Method& method, const Invocation& call) {
-  std::optional<Blame> blame;
   errno = 0;  // A shortage before the operation is no excuse for a crash in it.
   try {
     return method.invoke(state_.data(), *this, call.arguments);
   } catch (...) {
-    blame = blame_for_exception();
+    note_exception();
   }
-  stop(blame->type, blame->what.data(), {});
+  stop(escaped_.type, std::move(escaped_.message), {});
   return {};
+}
+
+void CheckedPort::note_exception() {
+  const Blame blame = blame_for_exception();
+  escaped_ = {blame.type, blame.what.data()};
 }
 
 std::span<const std::int64_t> CheckedPort::items_of(Reply reply) const {
@@ -68,9 +72,12 @@ void CheckedPort::append(std::uint32_t index, std::int64_t item) {
   items_.push_back(item);
 }
 
+std::string CheckedPort::failure_of(const char* claim) {
+  return *claim == '\0' ? "failed a check" : fmt::format("failed the check '{}'", claim);
+}
+
 void CheckedPort::fail(const char* claim, Site site) {
-  stop(Fault::Type::check,
-       *claim == '\0' ? "failed a check" : fmt::format("failed the check '{}'", claim), site);
+  stop(Fault::Type::check, failure_of(claim), site);
 }
 
 Transfer& CheckedPort::open(const detail::Access& access, const void* source) {
@@ -97,6 +104,20 @@ void CheckedPort::track(detail::SpinEvent event) {
     case detail::SpinEvent::retry: transfers_.rewind(spins_.back()); break;
     case detail::SpinEvent::leave: spins_.pop_back(); break;
   }
+}
+
+bool CheckedPort::save(Saved& into) const {
+  into.state = state_;
+  into.spins = spins_;
+  into.items = items_;
+  return transfers_.save(spins_.empty() ? transfers_.position() : spins_.front(), into.transfers);
+}
+
+void CheckedPort::restore(const Saved& saved) {
+  std::ranges::copy(saved.state, state_.begin());
+  spins_ = saved.spins;
+  items_ = saved.items;
+  transfers_.restore(saved.transfers);
 }
 
 std::string CheckedPort::why_invalid(const detail::Access& access) const {

@@ -22,7 +22,7 @@ class CheckedPort : public detail::Port {
   void wait(detail::Ticket ticket, Site site) final;
   const void* result(detail::Ticket ticket, Site site) final;
   void append(std::uint32_t index, std::int64_t item) final;
-  void fail(const char* claim, Site site) final;
+  void fail(const char* claim, Site site) override;
 
  protected:
   ~CheckedPort() = default;
@@ -31,10 +31,13 @@ class CheckedPort : public detail::Port {
   // `message`, and its callers hold no other heap.
   [[noreturn]] virtual void stop(Fault::Type type, std::string&& message, Site site) = 0;
 
+  static std::string failure_of(const char* claim);
+
   // Readies the actor for a round.
   void bind(const Instance& instance, Route route, Actor self, std::uint32_t count);
   // It is on the rank of its own number until it is moved.
   void move_to(Rank rank) { rank_ = rank; }
+  [[nodiscard]] Route route() const { return route_; }
   [[nodiscard]] Rank rank() const { return rank_; }
 
   // Makes an operation. An exception that escapes from it stops the actor.
@@ -52,7 +55,19 @@ class CheckedPort : public detail::Port {
 
   [[nodiscard]] const Layout& layout() const { return *instance_->layout; }
   [[nodiscard]] Transfers& transfers() { return transfers_; }
-  [[nodiscard]] std::size_t spin_depth() const { return spins_.size(); }
+  [[nodiscard]] const Transfers& transfers() const { return transfers_; }
+  [[nodiscard]] std::span<const std::byte> members() const { return state_; }
+
+  // Within one round.
+  struct Saved {
+    std::vector<std::byte> state;
+    Transfers::Saved transfers;
+    std::vector<std::uint64_t> spins;
+    std::vector<std::int64_t> items;
+  };
+  // Returns whether it could.
+  bool save(Saved& into) const;
+  void restore(const Saved& saved);
 
  private:
   [[nodiscard]] bool is_valid(const detail::Access& access) const {
@@ -67,6 +82,8 @@ class CheckedPort : public detail::Port {
     return is_plain(access.action) || (access.address.offset & (access.size - 1)) == 0;
   }
   [[nodiscard]] std::string why_invalid(const detail::Access& access) const;
+  // Its large frame is kept out of that of every operation.
+  [[gnu::noinline]] void note_exception();
   Transfer& find(detail::Ticket ticket, Site site);
 
   const Instance* instance_ = nullptr;
@@ -76,6 +93,7 @@ class CheckedPort : public detail::Port {
   Transfers transfers_;
   std::vector<std::uint64_t> spins_;
   std::vector<std::int64_t> items_;
+  Fault escaped_;
 };
 
 }  // namespace heddle

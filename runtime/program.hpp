@@ -10,7 +10,6 @@
 
 #include "core/scenario.hpp"
 #include "core/trace.hpp"
-#include "heddle/property.hpp"
 
 namespace heddle {
 
@@ -32,8 +31,9 @@ class Program {
   [[nodiscard]] const Settings& settings() const { return origin()->settings; }
   // A copy, whose traces name this origin.
   [[nodiscard]] virtual std::unique_ptr<Program> with_origin(Origin origin) const = 0;
-  // Its claims beside the spec that its origin names.
-  [[nodiscard]] virtual std::span<const Property> properties() const = 0;
+  // Whether an actor's state is its stack and the instance's bytes, and between two operations only
+  // those. Such a program neither spawns nor allocates, and a machine can undo its steps.
+  [[nodiscard]] virtual bool is_self_contained() const { return false; }
 
   // Makes `trace` an empty trace of `scenario`. What it gives lasts as long as the program.
   virtual const Instance& prepare(Trace& trace, const Scenario& scenario) = 0;

@@ -5,11 +5,14 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <set>
 #include <span>
+#include <string>
 
 #include "base/deadline.hpp"
 #include "core/scenario.hpp"
 #include "core/trace_sink.hpp"
+#include "runtime/sharing.hpp"
 
 namespace heddle {
 
@@ -22,6 +25,12 @@ struct Batch {
   std::uint64_t seed = 0;
   Deadline deadline{};
   std::uint32_t patience = 1;  // How many times the usual wait a spin lasts on a backend.
+
+  // These are for a machine.
+  bool uses_symmetry = false;  // No claim tells actors with equal scripts apart.
+  std::uint64_t bytes = std::uint64_t{2} << 30U;
+  Share* share = nullptr;               // If it has one scenario, and others may search that too.
+  std::function<void()> on_progress{};  // Called now and then, even while no trace comes.
 };
 
 class Runner {
@@ -37,6 +46,9 @@ class Runner {
   // How long it has spent starting, or suspended. It extends a batch's deadline by what it loses
   // during that batch.
   [[nodiscard]] virtual Seconds time_lost() const { return {}; }
+
+  // What its runs have left unchecked, each as a sentence.
+  [[nodiscard]] virtual std::set<std::string> caveats() const { return {}; }
 
   // Whether `run` may be called again.
   [[nodiscard]] virtual bool usable() const { return true; }

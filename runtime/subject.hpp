@@ -22,9 +22,7 @@ class Subject final : public Program {
   [[nodiscard]] const detail::Definition& protocol() const { return *protocol_; }
   [[nodiscard]] const std::shared_ptr<const Origin>& origin() const override { return origin_; }
   [[nodiscard]] std::unique_ptr<Program> with_origin(Origin origin) const override;
-  [[nodiscard]] std::span<const Property> properties() const override {
-    return protocol_->properties;
-  }
+  [[nodiscard]] bool is_self_contained() const override { return true; }
   void add_facts(const Facts& facts);
 
   const Instance& instance(const Scenario& scenario);

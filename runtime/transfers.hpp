@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "base/hash.hpp"
 #include "core/action.hpp"
 #include "heddle/detail/port.hpp"
 
@@ -70,15 +71,41 @@ class Transfers {
   [[nodiscard]] std::uint64_t position() const { return head_; }
   void rewind(std::uint64_t position);
 
+  // A word of an actor's own state. If it is part of a ticket, it counts as what the ticket leads
+  // to, so that two tries of a loop can leave equal states.
+  [[nodiscard]] Word meaning_of(Word word) const {
+    const bool may_lead_here = (word >> 33U) == (first_serial >> 33U) ||
+                               word - reinterpret_cast<Word>(ring_.get()) < capacity;
+    return may_lead_here && ring_ ? meaning_of_reference(word) : word;
+  }
+  // Those in flight.
+  void add_to(Hash& hash) const;
+
+  struct Saved {
+    std::vector<Transfer*> in_flight;
+    std::uint64_t from, head, furthest, opened;
+    std::vector<std::byte> bytes;
+  };
+  // Nothing before `position` will be given back. Returns false if the ring may come round.
+  bool save(std::uint64_t position, Saved& into) const;
+  void restore(const Saved& saved);
+
  private:
+  // Both halves of a ticket start where no data is likely to be, since a stale one may point there.
+  // Stored traces have the serial numbers.
+  static constexpr std::uint64_t first_serial = 0xD1CE'5EED'0000'0000U;
+  static constexpr std::uint64_t first_position = 0xD1CE'5EEC'0000'0000U;
+
+  [[nodiscard]] Word meaning_of_reference(Word word) const;
   static bool covers(const detail::Access& wait, const Transfer& transfer) {
     return covers(wait, transfer.ticket.serial, transfer.access.address.rank);
   }
 
   std::unique_ptr<std::byte[]> ring_;
   std::vector<Transfer*> in_flight_;
-  std::uint64_t head_ = 0;  // Positions only grow; a position's place is its remainder.
-  std::uint64_t furthest_ = 0;
+  std::uint64_t head_ =
+      first_position;  // Positions only grow; a position's place is its remainder.
+  std::uint64_t furthest_ = first_position;
   std::uint64_t opened_ = 0;
 };
 

@@ -21,7 +21,7 @@ if(TARGET heddle-watch)
 endif()
 
 # The parts, in one process.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp model/weak/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp model/*.cpp)
 list(REMOVE_DUPLICATES sources)
 list(FILTER sources EXCLUDE REGEX /tests/samples/)
 add_executable(heddle-tests ${sources} $<TARGET_OBJECTS:heddle_protocols>)

@@ -5,6 +5,7 @@
 #include "campaign/commands.hpp"
 #include "campaign/prepare.hpp"
 #include "campaign/runners.hpp"
+#include "checker/monitors/claims.hpp"
 #include "model/engine/fairness.hpp"
 #include "runtime/registry.hpp"
 
@@ -30,24 +31,34 @@ std::vector<model::MachineKind> machines_in(const RunRequest& request,
 
 Result explore_on(const model::MachineKind& machine, const detail::Definition& protocol,
                   const RunRequest& request) {
-  const auto strategy = strategy_named(request.strategy.value_or("dpor"));
+  const auto strategy = strategy_named(request.strategy.value_or("auto"));
   const Subject subject =
       subject_for(protocol, {.machine = machine.name}, model::parameters_of(machine), request);
 
   Campaign campaign = campaign_for(subject, request);
   if (model::Fairness{subject.settings()}.ranks_actors()) campaign.uses_symmetry = false;
   campaign.jobs = request.jobs_or_cores();
+  campaign.shard = request.shard;
   campaign.out = writable_out(request);
 
   // A trace that is kept may be held against any spec later, so its times must be real ones.
-  const auto moments = request.passes_kept > 0 ? model::Moments::always : model::Moments::if_judged;
-  const auto with = [&](const model::StrategyKind& kind) -> Model::Open {
-    return [&, kind] { return model::open(subject, machine, kind, moments); };
+  Claims claims = claims_of(campaign.criteria);
+  Claims on_everything = Claims::on_everything();
+  on_everything.see_like_moments = claims.see_like_moments;
+  if (request.passes_kept > 0) claims = on_everything;
+  const auto with = [&](const model::StrategyKind& kind, const Claims& judged) -> Model::Open {
+    return [&, kind] { return model::open(subject, machine, kind, judged); };
   };
-  const Model model = strategy.is_systematic ? Model{with(strategy), with(model::pct_strategy())}
-                                             : Model{nullptr, with(strategy)};
+  const Model model = strategy.is_systematic
+                          ? Model{with(strategy, claims), with(model::pct_strategy(), claims),
+                                  with(model::dpor_strategy(), on_everything)}
+                          : Model{nullptr, with(strategy, claims)};
   Result result = explore(campaign, model);
   if (result.finding.holds() && !machine.caveat.empty()) result.notes.push_back(machine.caveat);
+  if (result.finding.holds() && machine.is_weak &&
+      subject.settings().text(model::load_buffering_parameter().name) == "off") {
+    result.notes.emplace_back("Hardware may buffer loads, and load-buffering=off left that out.");
+  }
   return with_expectation(std::move(result), subject);
 }
 

@@ -3,6 +3,7 @@
 #include "campaign/prepare.hpp"
 #include "campaign/runners.hpp"
 #include "campaign/scenarios/generator.hpp"
+#include "checker/monitors/claims.hpp"
 #include "runtime/nic.hpp"
 #include "runtime/registry.hpp"
 
@@ -19,12 +20,16 @@ bool holds_on(const detail::Definition& protocol, const std::string& name, StopT
   Campaign campaign = campaign_for(subject, {.stop = stop});
   campaign.size.operations = 1;
   campaign.shrink_time = {};
-  const auto open = [&] { return model::open(subject, machine, model::dpor_strategy()); };
-  if (!explore(campaign, {open, open}).finding.holds()) return false;
+  const auto with = [&](const Claims& claims) -> Model::Open {
+    return [&, claims] { return model::open(subject, machine, model::auto_strategy(), claims); };
+  };
+  const auto open = with(claims_of(campaign.criteria));
+  const Model model{open, open, with(Claims::on_everything())};
+  if (!explore(campaign, model).finding.holds()) return false;
   // A version that comes round again needs two writes. That size may take long to exhaust.
   campaign.size.operations = 2;
   campaign.time = time_for_two_writes;
-  return !explore(campaign, {open, open}).finding.violated();
+  return !explore(campaign, model).finding.violated();
 }
 
 // Among those that are meant for a NIC.

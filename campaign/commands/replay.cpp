@@ -74,13 +74,18 @@ void on_machine(const std::string& file, const Trace& trace, const RunRequest& r
   const Subject subject =
       subject_of(trace, {.machine = machine.name}, model::parameters_of(machine), request);
   Campaign campaign = campaign_of(trace, subject, request);
-  if (trace.origin->backend.empty() && machine.name == own) {
+  const auto buffering = subject.settings().entries().find(model::load_buffering_parameter().name);
+  const bool forbids_it =
+      buffering != subject.settings().entries().end() && buffering->second == "off" &&
+      std::ranges::count(trace.reorderings, Reordering::Type::early, &Reordering::type) > 0;
+  if (trace.origin->backend.empty() && machine.name == own && !forbids_it) {
     Result result = replay_exactly(campaign, *model::open_replay(subject, machine, trace), trace);
     result.file = file;
     return sink(with_expectation(std::move(result), subject));
   }
   campaign.out = writable_out(request);
-  const auto runner = model::open(subject, machine, model::dpor_strategy(), model::Moments::always);
+  const auto runner =
+      model::open(subject, machine, model::dpor_strategy(), Claims::on_everything());
   sink(with_expectation(reproduce(campaign, *runner, trace), subject));
 }
 

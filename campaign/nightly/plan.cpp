@@ -10,6 +10,7 @@
 #include "base/quantity.hpp"
 #include "base/text.hpp"
 #include "core/names.hpp"
+#include "runtime/sharing.hpp"
 
 namespace heddle::nightly {
 namespace {
@@ -173,6 +174,15 @@ Block block_of(const Plan& plan, const std::string& command, const toml::node& n
                          : std::vector{"executions", "strategy", "jobs", "shrink-time", "memory"};
   for (const std::string name : flags) {
     if (auto values = table.choices(name); !values.empty()) block.flags.push_back({name, values});
+  }
+  if (const auto shards = is_stress ? std::nullopt : table.count("shards");
+      shards && shards != 1U) {
+    if (shards == 0U || shards > Shard::most)
+      table.reject("shards", fmt::format("a number from 1 to {}", Shard::most));
+    Variation& each = block.flags.emplace_back(Variation{"shard"});
+    for (std::uint32_t n = 1; n <= *shards; ++n) {
+      each.values.push_back({fmt::format("{}/{}", n, *shards), block.line});
+    }
   }
   block.time = table.duration("time");
   block.is_optional = table.truth("optional");

@@ -64,6 +64,7 @@ void read_result(const NightlyRun& run, std::size_t index, CellReport& report) {
   report.message = text_of(json, "message");
   report.signature = text_of(json, "signature");
   report.effort = effort_in(json);
+  if (text_of(json, "coverage") == "exhaustive") report.cut = text_of(json.field("shard"), "cut");
   report.seconds = parse_duration(json.field("seconds").json()).value_or(Seconds{});
   report.is_emulated = json.field("emulated").is_true() && !json.field("backend").is_absent();
   report.count = static_cast<std::uint64_t>(
@@ -78,6 +79,33 @@ void read_result(const NightlyRun& run, std::size_t index, CellReport& report) {
   if (fs::exists(folder / files::page))
     report.page = (folder / files::page).lexically_relative(run.folder);
   report.status = status_of(run, run.cells[index], report, *verdict);
+}
+
+// The shards of one search are cells whose names differ only at the end.
+void join_shards(std::vector<CellReport>& cells) {
+  std::map<std::string, std::vector<CellReport*>> searches;
+  for (CellReport& cell : cells) {
+    const auto end = cell.name.rfind(" shard=");
+    if (end != std::string::npos) searches[cell.name.substr(0, end)].push_back(&cell);
+  }
+  for (const auto& search : searches) {
+    const auto& shards = search.second;
+    const bool is_caught = std::ranges::count(shards, Status::caught, &CellReport::status) > 0;
+    std::set<std::string> cuts;
+    for (const CellReport* shard : shards) cuts.insert(shard->cut);
+    cuts.erase("");
+    for (CellReport* shard : shards) {
+      if (is_caught && shard->status == Status::missed) {
+        shard->status = Status::passed;
+        shard->is_canary = false;
+      } else if (cuts.size() > 1 && shard->status == Status::passed) {
+        shard->status = Status::inconclusive;
+        shard->message =
+            "The shards did not cut the search alike, so they may not cover it. Each must run the "
+            "same binary, and the protocol must be deterministic.";
+      }
+    }
+  }
 }
 
 // A cause of the baseline is gone only if every cell that showed it now holds.
@@ -138,6 +166,7 @@ NightlyReport report_on(const NightlyRun& run) {
   NightlyReport report{run.folder, run.seed, run.baseline};
   for (std::size_t cell = 0; cell < run.cells.size(); ++cell)
     report.cells.push_back(report_on(run, cell));
+  join_shards(report.cells);
   report.past = past_failures(run, report.cells);
   return report;
 }

@@ -41,8 +41,9 @@ class Odometer {
   std::vector<Wheel> wheels_;
 };
 
-// Twins are compared after their ids are renumbered, and the least stands for all.
-bool has_lesser_twin(const Scenario& scenario, const Definition& protocol) {
+// Visits the scenario with its actors in each other order, and its ids renumbered.
+template <class Visit>
+bool any_twin(const Scenario& scenario, const Definition& protocol, Visit visit) {
   std::vector<std::size_t> order(std::min(scenario.actors.size(), most_permuted));
   std::iota(order.begin(), order.end(), 0);
   const bool first_differs =
@@ -51,9 +52,13 @@ bool has_lesser_twin(const Scenario& scenario, const Definition& protocol) {
     Scenario twin = scenario;
     for (std::size_t i = 0; i < order.size(); ++i) twin.actors[i] = scenario.actors[order[i]];
     renumber_ids(twin, protocol);
-    if (twin < scenario) return true;
+    if (visit(twin)) return true;
   }
   return false;
+}
+
+bool has_lesser_twin(const Scenario& scenario, const Definition& protocol) {
+  return any_twin(scenario, protocol, [&](const Scenario& twin) { return twin < scenario; });
 }
 
 class Enumerator {
@@ -140,6 +145,15 @@ class Enumerator {
 };
 
 }  // namespace
+
+Scenario least_twin(const Scenario& scenario, const Definition& protocol) {
+  Scenario least = scenario;
+  any_twin(scenario, protocol, [&](const Scenario& twin) {
+    if (twin < least) least = twin;
+    return false;
+  });
+  return least;
+}
 
 bool enumerate(const Definition& protocol, std::uint32_t actors, std::uint32_t operations,
                bool uses_symmetry, const std::function<Flow(const Scenario&)>& visit) {

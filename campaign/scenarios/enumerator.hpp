@@ -16,4 +16,7 @@ namespace heddle {
 bool enumerate(const detail::Definition& protocol, std::uint32_t actors, std::uint32_t operations,
                bool uses_symmetry, const std::function<Flow(const Scenario&)>& visit);
 
+// The one that stands for this scenario and its twins.
+Scenario least_twin(const Scenario& scenario, const detail::Definition& protocol);
+
 }  // namespace heddle

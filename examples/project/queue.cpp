@@ -26,24 +26,28 @@ class Queue {
   HEDDLE_FN void enqueue(Shared& memory, std::int64_t value) {
     const auto node = nodes_.allocate(memory);
     memory.write(node.field(&Node::value), value);
-    while (true) {
+    memory.spin_until([&] {
       const auto last = memory.load(tail_, Order::seq_cst);
       const auto next = memory.compare_swap(last.field(&Node::next), {}, node, link_order);
       // Whoever finds the tail behind moves it on.
       memory.compare_swap(tail_, last, next ? next : node, Order::seq_cst);
-      if (!next) return;
-    }
+      return !next;
+    });
   }
 
   HEDDLE_FN heddle::Reply dequeue(Shared& memory) const {
-    while (true) {
+    heddle::Reply reply = std::nullopt;
+    memory.spin_until([&] {
       const auto first = memory.load(head_, Order::seq_cst);
       const auto next = memory.load(first.field(&Node::next), Order::seq_cst);
-      if (!next) return std::nullopt;
+      if (!next) return true;
       const auto value = memory.read(next.field(&Node::value));
       memory.compare_swap(tail_, first, next, Order::seq_cst);
-      if (memory.compare_swap(head_, first, next, Order::seq_cst) == first) return value;
-    }
+      if (memory.compare_swap(head_, first, next, Order::seq_cst) != first) return false;
+      reply = value;
+      return true;
+    });
+    return reply;
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <type_traits>
+#include <utility>
 
 #include "heddle/address.hpp"
 #include "heddle/detail/port.hpp"
@@ -66,31 +67,28 @@ class Memory {
 
   HEDDLE_FN explicit Memory(detail::Port& port) : port_{&port} {}
 
-  [[nodiscard]] HEDDLE_FN Actor actor() const { return port_->actor; }
+  [[nodiscard]] HEDDLE_FN Actor actor() const {
+#ifndef HEDDLE_DEVICE
+    port_->has_asked_who = true;
+#endif
+    return port_->actor;
+  }
   [[nodiscard]] HEDDLE_FN std::uint32_t actors() const { return port_->actors; }
 
-  // Runs `body` until it returns true. A machine blocks the actor until something that the body
-  // read has changed, so the body must carry nothing from one try to the next.
+  // Runs `body` until it returns true. After a try that changed nothing, not even a variable of the
+  // caller's, a machine blocks the actor until something that the body read has changed.
   template <class Body>
   HEDDLE_FN void spin_until(Body body, Site site = Site::here()) {
-    port_->spin(detail::SpinEvent::enter, site);
-    while (!port_->ends_spin(body())) port_->spin(detail::SpinEvent::retry, site);
-    port_->spin(detail::SpinEvent::leave, site);
+    spin(*port_, body, nullptr, 0, site);
   }
 
-  // The same for a body that carries `state` from one try to the next, and nothing else. A machine
-  // compares it between tries, to tell a loop that gets on from one that goes round in a cycle.
+  // The same for a body that carries `state` from one try to the next. A try that changes it is
+  // never blocked, however many such tries there are.
   template <class State, std::invocable Body>
   HEDDLE_FN void spin_until(State& state, Body body, Site site = Site::here()) {
     static_assert(std::has_unique_object_representations_v<State>,
                   "a spin's state is compared byte for byte, so it can have no padding");
-    port_->spin(detail::SpinEvent::enter, site);
-    port_->carry(&state, sizeof(State));
-    while (!port_->ends_spin(body())) {
-      port_->carry(&state, sizeof(State));
-      port_->spin(detail::SpinEvent::retry, site);
-    }
-    port_->spin(detail::SpinEvent::leave, site);
+    spin(*port_, body, &state, sizeof(State), site);
   }
 
   // Waits for every actor that still has concurrent operations to make. It completes no remote
@@ -120,6 +118,29 @@ class Memory {
   [[nodiscard]] HEDDLE_FN detail::Port& port() const { return *port_; }
 
  private:
+#ifdef HEDDLE_DEVICE
+  template <class Body>
+  HEDDLE_FN static void spin(detail::Port& port, Body& body, const void* /*state*/,
+                             std::size_t /*size*/, Site site) {
+    port.spin(detail::SpinEvent::enter, site);
+    while (!port.ends_spin(body())) port.spin(detail::SpinEvent::retry, site);
+    port.spin(detail::SpinEvent::leave, site);
+  }
+#else
+  // It has a frame of its own, and lets the body's address escape. So what the body carries is in
+  // its callers' frames whenever the port is called, and none of a try's temporaries are.
+  template <class Body>
+  [[gnu::noinline]] static void spin(detail::Port& port, Body& body, const void* state,
+                                     std::size_t size, Site site) {
+    auto event = detail::SpinEvent::enter;
+    do {
+      port.spinning = {__builtin_dwarf_cfa(), &body, state, size};
+      port.spin(std::exchange(event, detail::SpinEvent::retry), site);
+    } while (!body());
+    port.spin(detail::SpinEvent::leave, site);
+  }
+#endif
+
   detail::Port* port_;
 };
 

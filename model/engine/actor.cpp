@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <bit>
 #include <cstdlib>
 
+#include "base/random.hpp"
 #include "base/text.hpp"
 #include "runtime/calls.hpp"
 
@@ -14,20 +14,21 @@ namespace heddle::model {
 using detail::Access;
 using detail::Bits;
 
-// Any number is right, since a cycle has tries without end. Few spins that do end take this many.
-constexpr std::uint32_t tries_that_suggest_a_cycle = 4;
-
 void ModelActor::begin_execution(Actor self, std::uint32_t count) {
   bind(context_.address_space.instance(), context_.program.origin()->route, self, count);
-  calls_ = children_ = 0;
-  state_ = State::finished;
-  last_event_ = spawned_in_ = no_event;
-  local_history_.clear(context_.keeps_local_histories);
+  has_asked_who = false;
+  spins_ = &execution_.spins(self);
+  spins_->clear();
+  now_ = {};
+  children_ = 0;
+  spawned_in_ = no_event;
+  twin_ = nullptr;
 }
 
-void ModelActor::begin_phase(std::span<const Invocation> script) {
+void ModelActor::begin_phase(std::span<const Invocation> script, const ModelActor* twin) {
   script_ = script;
-  last_event_ = no_event;
+  twin_ = twin;
+  now_.last_event = no_event;
   if (!transfers().in_flight().empty()) {
     transfers().complete({.action = Action::flush_all}, [](Transfer&) {});
   }
@@ -35,8 +36,8 @@ void ModelActor::begin_phase(std::span<const Invocation> script) {
 }
 
 void ModelActor::begin(std::optional<Actor> parent) {
-  state_ = State::ready;
-  has_called_ = false;
+  now_.state = twin_ == nullptr ? State::ready : State::behind_twin;
+  now_.has_called = false;
   context_.machine.begin_actor(actor, parent);
   fiber_.restart([](void* self) { static_cast<ModelActor*>(self)->run(); }, this);
 }
@@ -44,46 +45,108 @@ void ModelActor::begin(std::optional<Actor> parent) {
 void ModelActor::run() {
   const Program& program = context_.program;
   was_spawned() ? program.run_spawned(*this, argument_) : program.run(*this, script_);
-  retire(State::finished);
+  fiber_.aside([this] { retire(State::finished); });
+  std::abort();
+}
+
+void ModelActor::take_first_event() {
+  first_event_ = execution_.event_id();
+  if (was_spawned()) execution_.event().causes.push_back(spawned_in_);
+  if (twin_ != nullptr && twin_->has_started()) execution_.event().twin = twin_->first_event_;
 }
 
 void ModelActor::begin_operation(const detail::Method& method, const Invocation& call) {
-  if (std::exchange(has_called_, true)) pause(State::ready);
-  operation_ = record_call(execution_.trace, method, call, actor, calls_++, execution_.tick());
-  note_moment(calls);
-  count_step({});
+  if (is_self_contained_) fiber_.ignore_from(__builtin_dwarf_cfa());
+  fiber_.aside([&] { this->call(method, call); });
 }
 
 void ModelActor::end_operation(Reply reply) {
-  record_return(execution_.trace, operation_, reply, items_of(reply), execution_.tick());
-  execution_.fold(execution_.trace.operations[operation_].result.hash());
-  note_moment(returns);
+  fiber_.aside([&] { reply_with(reply); });
 }
 
-void ModelActor::note_moment(Traits moment) {
-  if (context_.orders_operations) execution_.event().footprint.moments |= moment;
+Bits ModelActor::perform(const Access& access) {
+  return fiber_.aside([&] { return take_step(access); });
+}
+
+detail::Ticket ModelActor::start(const Access& access, const void* source) {
+  return fiber_.aside([&] { return start_step(access, source); });
+}
+
+void ModelActor::mark(const char* name, std::int64_t value) {
+  fiber_.aside([&] { leave_mark(name, value); });
+}
+
+// A check is no branch of the code under test. So it must not keep an actor from the steps that
+// lead to the write which an early read has met.
+void ModelActor::fail(const char* claim, Site site) {
+  fiber_.aside([&] {
+    if (!context_.machine.awaits_a_write()) stop(Fault::Type::check, failure_of(claim), site);
+    if (has_fault(execution_.trace, Fault::Type::check)) return;
+    execution_.trace.faults.push_back(fault(Fault::Type::check, failure_of(claim), site));
+  });
+}
+
+void ModelActor::call(const detail::Method& method, const Invocation& invocation) {
+  if (std::exchange(now_.has_called, true)) pause(State::ready);
+  now_.operation =
+      record_call(execution_.trace, method, invocation, actor, now_.calls++, execution_.tick());
+  execution_.moments.push_back({execution_.event_id(), {MomentType::call, now_.operation}});
+  now_.has_stepped_since_call = false;
+  now_.steps = 0;
+  spins_->begin_operation();
+  count_step({});
+}
+
+void ModelActor::reply_with(Reply reply) {
+  record_return(execution_.trace, now_.operation, reply, items_of(reply), execution_.tick());
+  execution_.moments.push_back({execution_.event_id(), {MomentType::reply, now_.operation}});
+  const auto result = execution_.trace.operations[now_.operation].result.hash();
+  execution_.fold(result);
+  if (!execution_.keeps_state) return;
+  if (execution_.keeps_results) now_.results.add(result);
+  if (!is_self_contained_) return;
+  now_.history = Hash::of(hash_of(members(), 1), hash_of(members(), 2));
+  now_.laps = 0;
+}
+
+// A transition of its own, since hardware may run others between any step and the mark.
+void ModelActor::leave_mark(const char* name, std::int64_t value) {
+  take_turn(Pace::step);
+  count_step({});
+  auto& marks = execution_.trace.marks;
+  execution_.moments.push_back(
+      {execution_.event_id(), {MomentType::mark, static_cast<std::uint32_t>(marks.size())}});
+  marks.push_back({execution_.tick(), now_.operation, name, value});
+  execution_.fold(static_cast<Word>(value));
+  see(0);
+  if (!context_.claims.see_marks) return;
+  ++now_.marks;
+  if (execution_.keeps_results) {
+    now_.results.add(stable_hash(name), value);
+  }
 }
 
 void ModelActor::pause(State state) {
-  state_ = state;
+  now_.state = state;
   if (Context& next = context_.scheduler.next(); &next != &fiber_) fiber_.switch_to(next);
+  if (spins_->sleep.is_asleep()) wake();
 }
 
 void ModelActor::take_turn(Pace pace, const Access* access) {
   if (pace == Pace::instant) return;
-  local_history_.note_turn();
   if (pace == Pace::wait) {
-    wait_ = access;
-    site_ = access->site;
+    now_.wait = access;
+    now_.site = access->site;
     pause(State::waiting);
-  } else if (has_stepped_) {
+  } else if (now_.has_stepped) {
     pause(State::ready);
   }
-  has_stepped_ = true;
+  now_.has_stepped = now_.has_stepped_since_call = true;
 }
 
-void ModelActor::count_step(Site site) {
-  if (++context_.steps <= context_.step_limit) return;
+void ModelActor::reach_limit(Site site) {
+  context_.counting_spin = counting_spin();
+  context_.may_cycle = true;
   stop(Fault::Type::limit,
        fmt::format("was still running after {} of one execution (--set max-steps)",
                    counted(context_.step_limit, "step")),
@@ -94,32 +157,45 @@ StepId ModelActor::begin_step(const Access& access) {
   count_step(access.site);
   execution_.fold(std::bit_cast<Word>(access.address) ^ (static_cast<Word>(access.action) << 56U));
   execution_.fold(access.operand.low + 3 * access.operand.high + 5 * access.expected);
-  if (access.action != Action::fence) {
+  if (execution_.keeps_plan && access.action != Action::fence) {
     const Word asked = detail::mix(std::bit_cast<Word>(access.address), access.expected);
     execution_.event().digest = static_cast<std::uint32_t>(
         detail::mix(asked + static_cast<Word>(access.action), access.operand.low));
   }
-  local_history_.note_step(execution_.next_step());
+  ++now_.steps;
+  spins_->note_step();
+  see(0);
   static constexpr Step blank{};  // Copying it is faster than the `rep stos` that would clear one.
-  describe_in(execution_.trace.steps.emplace_back(blank), access, operation_, execution_.tick());
+  describe_in(execution_.trace.steps.emplace_back(blank), access, now_.operation,
+              execution_.tick());
   return execution_.next_step() - 1;
 }
 
-Bits ModelActor::perform(const Access& access) {
+Bits ModelActor::take_step(const Access& access) {
   validate(access);
   if (access.action == Action::choose) return choose(access);
   if (access.action == Action::barrier) {
     meet(access);
     return {};
   }
+  if (may_be_in_a_spin(access)) look_for_spin(access);
+  // Which memory its processor can reach depends on who it is.
+  if (touches_memory(access.action) && access.route != route()) has_asked_who = true;
   take_turn(context_.machine.pace(access), &access);
   if (!context_.address_space.is_live(access.address.offset)) refuse_dead(access);
+  if (execution_.keeps_plan && looks_hard()) name_first_read(access);
   const Bits found = context_.machine.perform(actor, access, begin_step(access));
-  if (access.route == Route::remote) transfers().complete(access, [](Transfer&) {});
+  if (execution_.keeps_state && has_result(access.action)) now_.history.add(found.low, found.high);
+  if (access.route == Route::remote) {
+    transfers().complete(access, [&](Transfer& done) {
+      if (execution_.keeps_state) now_.history.add_bytes(done.data());
+    });
+  }
   return found;
 }
 
-detail::Ticket ModelActor::start(const Access& access, const void* source) {
+detail::Ticket ModelActor::start_step(const Access& access, const void* source) {
+  if (may_be_in_a_spin(access)) look_for_spin(access);
   Transfer& transfer = open(access, source);
   take_turn(context_.machine.pace(access), &access);
   if (!context_.address_space.is_live(access.address.offset)) refuse_dead(access);
@@ -133,7 +209,8 @@ Bits ModelActor::choose(const Access& access) {
   const StepId step = begin_step(access);
   const Word choice = execution_.pick(static_cast<std::uint32_t>(access.operand.low));
   execution_.end_step(step, std::as_bytes(std::span{&choice, 1}));
-  execution_.spins(actor).note_effect(step);
+  spins_->note_effect(step);
+  see(choice);
   return {choice};
 }
 
@@ -142,157 +219,47 @@ void ModelActor::meet(const Access& access) {
     stop(Fault::Type::invalid_access, "was spawned, and so has no barrier", access.site);
   take_turn(Pace::step);
   const StepId step = begin_step(access);
-  execution_.spins(actor).note_effect(step);
+  spins_->note_effect(step);
   execution_.barrier.arrive(actor, execution_.event_id());
   context_.machine.arrive_at_barrier(actor);
-  site_ = access.site;
+  now_.site = access.site;
   pause(State::at_barrier);
-  has_stepped_ = true;
+  now_.has_stepped = true;
   execution_.barrier.leave(actor, execution_.event());
   context_.machine.leave_barrier(actor);
   execution_.end_step(step);
 }
 
-// A transition of its own, since hardware may run others between any step and the mark.
-void ModelActor::mark(const char* name, std::int64_t value) {
-  take_turn(Pace::step);
-  count_step({});
-  execution_.trace.marks.push_back({execution_.tick(), operation_, name, value});
-  execution_.fold(static_cast<Word>(value));
-  note_moment(marks);
+void ModelActor::add_state_to(Hash& key, bool counts_laps) const {
+  const auto flags = static_cast<Word>(now_.state) << 3U | (has_started() ? 4U : 0U) |
+                     (is_ready() ? 2U : 0U) | (spins_->sleep.is_blocked() ? 1U : 0U);
+  key.add(Word{now_.calls} << 32U | Word{counts_laps ? now_.laps : 0} << 8U | flags, now_.history);
+  if (execution_.keeps_results) key.add(now_.results);
+  transfers().add_to(key);
+  if (now_.state != State::at_loop_end) return;
+  for (const Actor lane : execution_.warps.awaited_by(actor)) key.add(lane);
 }
 
-void ModelActor::spin(detail::SpinEvent event, Site site) {
-  switch (event) {
-    case detail::SpinEvent::enter: enter_spin(site); break;
-    case detail::SpinEvent::retry: retry(site); break;
-    case detail::SpinEvent::leave: leave_spin(site); break;
+bool ModelActor::save(Saved& into, bool runs) const {
+  if (runs) {
+    into.status = now_;
+    into.spins = *spins_;
+    fiber_.save(into.fiber);
   }
-  track(event);
+  return CheckedPort::save(into.port);
 }
 
-// A try that only changes its state takes no step, but must count against the limit.
-void ModelActor::carry(const void* state, std::size_t size) {
-  if (execution_.spins(actor).carry({static_cast<const std::byte*>(state), size})) count_step({});
-}
-
-void ModelActor::enter_spin(Site site) {
-  if (execution_.warps.has_company(actor)) {
-    take_turn(Pace::step);
-    count_step(site);
-    execution_.warps.enter(actor, site, execution_.event());
+void ModelActor::restore(const Saved& saved, bool has_run) {
+  if (has_run) {
+    now_ = saved.status;
+    *spins_ = saved.spins;
+    fiber_.restore(saved.fiber);
   }
-  execution_.spins(actor).enter(execution_.next_step());
-  local_history_.enter();
+  CheckedPort::restore(saved.port);
 }
-
-// An access that the try left in flight may yet change something.
-void ModelActor::retry(Site site) {
-  Spins& spins = execution_.spins(actor);
-  execution_.event().retries = true;
-  retried_ = site;
-  local_history_.retry(spins.carried());
-  const auto is_unfinished = [&](const Transfer* transfer) {
-    return transfer->tag >= spins.first_step();
-  };
-  if (spins.is_pure() && std::ranges::none_of(transfers().in_flight(), is_unfinished)) {
-    if (spins.has_stored() && execution_.strategy().is_by_graph()) {
-      // A write that is made later may yet come before that store, which then changes something.
-      if (spins.count_busy_try() >= tries_that_suggest_a_cycle) context_.may_cycle = true;
-      pause(State::ready);
-    } else if (context_.audit.keeps_awake(actor, site, spin_depth())) {
-      count_step(site);
-    } else {
-      site_ = site;
-      spins.fall_asleep();
-      pause(State::asleep);
-      execution_.event().wakes = true;
-      if (!execution_.strategy().is_by_graph()) spins.wake(execution_.event());
-    }
-  } else if (spins.count_busy_try() >= tries_that_suggest_a_cycle) {
-    context_.may_cycle = true;
-  }
-  spins.retry(execution_.next_step());
-}
-
-void ModelActor::leave_spin(Site site) {
-  if (context_.audit.is_subject(actor, spin_depth())) {
-    stop(Fault::Type::nondeterminism,
-         "has a spin that ends though nothing changed, so its body carries state from one try to "
-         "the next. Pass that to spin_until(state, body)",
-         site);
-  }
-  local_history_.leave();
-  if (execution_.warps.has_company(actor)) reconverge(site);
-  execution_.spins(actor).leave();
-}
-
-void ModelActor::reconverge(Site site) {
-  take_turn(Pace::step);
-  execution_.warps.leave(actor, site, execution_.event(), execution_.event_id());
-  if (!execution_.strategy().waits_for_warp()) {
-    execution_.trace.schedule.back().variant = 1;
-    execution_.warps.await_nobody(actor);
-  }
-  if (execution_.warps.awaited_by(actor).empty()) return;
-  site_ = site;
-  pause(State::at_loop_end);
-  execution_.warps.go_on(actor, execution_.event());
-}
-
-void ModelActor::add_state_to(std::vector<Word>& key) const {
-  key.insert(key.end(), {static_cast<Word>(state_), is_enabled() ? 1U : 0U, calls_});
-  local_history_.add_to(key, execution_.trace);
-  execution_.spins(actor).add_to(key);
-  if (state_ != State::at_loop_end) return;
-  const auto& lanes = execution_.warps.awaited_by(actor);
-  key.push_back(lanes.size());
-  for (const Actor lane : lanes) key.push_back(number(lane));
-}
-
-std::vector<std::string> ModelActor::watched_by(std::span<const Actor> spinners) const {
-  constexpr std::size_t most_named = 4;
-  std::vector<std::string> names;
-  for (const Actor spinner : spinners) {
-    for (const Span bytes : execution_.spins(spinner).watched()) {
-      auto name = layout().locate(bytes.offset, bytes.size).name;
-      if (names.size() < most_named && std::ranges::find(names, name) == names.end()) {
-        names.push_back(std::move(name));
-      }
-    }
-  }
-  return names;
-}
-
-std::string ModelActor::why_blocked() const {
-  if (state_ == State::waiting) return "waits for ever";
-  if (state_ == State::joining) {
-    return fmt::format("waits for ever for {} to end", describe(execution_.trace, joined_->actor));
-  }
-  if (state_ == State::at_barrier) return "waits for ever at a barrier";
-  if (state_ == State::asleep) {
-    const auto names = watched_by({&actor, 1});
-    return names.empty() ? "waits for ever, in a spin that looks at no memory"
-                         : "waits for ever, since nothing will change " + listed(names, "or");
-  }
-  const auto& others = execution_.warps.awaited_by(actor);
-  std::vector<std::string> lanes;
-  lanes.reserve(others.size());
-  for (const Actor other : others) lanes.push_back(std::to_string(number(other)));
-  const auto names = watched_by(others);
-  const bool is_one = others.size() == 1;
-  return fmt::format(
-      "won its spin, so lane {} holds the lock or turn that the spin is for. But its warp runs in "
-      "lock step, and {} {} will spin {}. So it waits for {} for ever at the end of that loop",
-      number(actor), is_one ? "lane" : "lanes", listed(lanes, "and"),
-      names.empty() ? "on" : fmt::format("until {} changes", listed(names, "or")),
-      is_one ? "that lane" : "them");
-}
-
-Fault ModelActor::blocked() const { return fault(Fault::Type::blocked, why_blocked(), site_); }
 
 Fault ModelActor::fault(Fault::Type type, std::string message, Site site) const {
-  return {type, std::move(message), execution_.tick(), site, {operation_}};
+  return {type, std::move(message), execution_.tick(), site, {now_.operation}};
 }
 
 // The others go on, so that the order of independent transitions still makes no difference.
@@ -310,7 +277,7 @@ void ModelActor::die(Fault::Type type, const char* what) {
 }
 
 void ModelActor::retire(State state) {
-  if (!was_spawned()) execution_.barrier.retire(actor, last_event_);
+  if (!was_spawned()) execution_.barrier.retire(actor, now_.last_event);
   if (!context_.is_halted) context_.machine.end_actor(actor);
   pause(state);
   std::abort();  // Nothing switches to its fiber before a restart.

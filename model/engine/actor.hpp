@@ -8,8 +8,7 @@
 #include "model/engine/execution.hpp"
 #include "model/engine/fiber.hpp"
 #include "model/engine/guard.hpp"
-#include "model/engine/local_history.hpp"
-#include "model/engine/spin_audit.hpp"
+#include "model/engine/reductions.hpp"
 #include "model/machines/machine.hpp"
 #include "runtime/actor_port.hpp"
 #include "runtime/address_space.hpp"
@@ -39,76 +38,28 @@ struct ActorContext {
   Execution& execution;
   Machine& machine;
   Scheduler& scheduler;
-  bool orders_operations = true;
+  const Claims& claims;
   std::uint64_t step_limit = 0;
-  std::uint64_t steps = 0;
-  bool is_halted = false;  // A fault has ended the whole execution.
-  bool may_cycle = false;
-  bool keeps_local_histories = false;
-  SpinAudit audit{execution};
+  // Whether a loop that nobody declared is found at its first try, which costs time at each read.
+  bool looks_hard_for_spins = false;
+  bool has_seen_a_spin_carry = false;
+  Reductions reductions{};
   AddressSpace address_space{};
+
+  // These are about one execution.
+  std::uint64_t steps = 0;
+  bool is_halted = false;  // A fault has ended it.
+  // A sampler mostly takes it on trust that `spin_until` carries only what it declares.
+  bool trusts_spins = false;
+  bool may_cycle = false;
+  std::optional<Site> preparing_store{};        // It alone kept a try from being dropped.
+  std::optional<CountingSpin> counting_spin{};  // It ran into the step limit.
 };
 
 class ModelActor final : public ActorPort, public Guarded {
- public:
-  explicit ModelActor(ActorContext& context) : context_{context}, execution_{context.execution} {}
-
-  void begin_execution(Actor self, std::uint32_t count);
-  void begin_phase(std::span<const Invocation> script);
-
-  [[nodiscard]] bool is_enabled() const {
-    if (state_ >= State::ready) return state_ == State::ready;
-    switch (state_) {
-      case State::waiting: return context_.machine.allows(actor, *wait_);
-      case State::asleep: return execution_.spins(actor).is_outdated();
-      case State::joining: return joined_->has_finished();
-      case State::at_loop_end: return execution_.warps.awaited_by(actor).empty();
-      default: return execution_.barrier.is_open_to(actor);
-    }
-  }
-  [[nodiscard]] bool has_started() const { return last_event_ != no_event; }
-  [[nodiscard]] bool is_asleep() const { return state_ == State::asleep; }
-  [[nodiscard]] bool was_spawned() const { return spawned_in_ != no_event; }
-  [[nodiscard]] bool is_live() const { return state_ <= State::ready; }
-  [[nodiscard]] bool has_finished() const { return state_ == State::finished; }
-  [[nodiscard]] bool has_stopped() const { return state_ == State::stopped; }
-  [[nodiscard]] bool waits_for_its_warp() const { return state_ == State::at_loop_end; }
-
-  // Makes the event that has just begun this actor's. It goes on when its fiber runs.
-  Context& take_event() {
-    const EventId cause = has_started() ? last_event_ : spawned_in_;
-    if (cause != no_event) execution_.event().causes.push_back(cause);
-    last_event_ = execution_.event_id();
-    has_stepped_ = false;
-    return fiber_;
-  }
-
-  // That it waits for ever, and for what.
-  [[nodiscard]] Fault blocked() const;
-  [[nodiscard]] Fault fault(Fault::Type type, std::string message, Site site) const;
-  // At the spin that it last retried.
-  [[nodiscard]] Fault fault_in_spin(Fault::Type type, std::string message) const {
-    return fault(type, std::move(message), retried_);
-  }
-  void add_state_to(std::vector<Word>& key) const;
-
-  void begin_operation(const detail::Method& method, const Invocation& call) override;
-  void end_operation(Reply reply) override;
-  Actor spawn(Word argument, Site site) override;
-  void join(Actor spawned, Site site) override;
-  Address allocate(std::uint32_t size, Site site) override;
-  void free(Address block, Site site) override;
-
-  detail::Bits perform(const detail::Access& access) override;
-  detail::Ticket start(const detail::Access& access, const void* source) override;
-  void spin(detail::SpinEvent event, Site site) override;
-  void carry(const void* state, std::size_t size) override;
-  void mark(const char* name, std::int64_t value) override;
-
- private:
   enum class State : std::uint8_t {
     waiting,
-    asleep,
+    behind_twin,
     at_barrier,
     at_loop_end,
     joining,
@@ -117,45 +68,195 @@ class ModelActor final : public ActorPort, public Guarded {
     stopped
   };
 
+  // All of its own that a transition can change.
+  struct Status {
+    State state = State::finished;
+    bool has_called = false;   // In this phase.
+    bool has_stepped = false;  // In this transition.
+    bool has_stepped_since_call = false;
+    bool is_in_counting_loop = false;  // One that nobody declared has put it to sleep.
+    EventId last_event = no_event;
+    std::uint32_t operation = 0;
+    std::uint32_t calls = 0;
+    std::uint32_t steps = 0;  // Of this operation.
+    std::uint32_t marks = 0;  // Those that a claim can see.
+    const detail::Access* wait = nullptr;
+    Site site{};  // Where it waits.
+    Site retried{};
+    std::optional<std::uint64_t> first_read_from{};  // For `FailingReads`.
+
+    // An actor is deterministic, so all that it has seen stands for its state. A failed try is
+    // taken out of that, and counted as a lap unless the actor slept.
+    Hash history{};
+    std::uint32_t laps = 0;
+    Hash results{};  // What the claims can see of its past.
+  };
+
+ public:
+  explicit ModelActor(ActorContext& context)
+      : context_{context},
+        execution_{context.execution},
+        is_self_contained_{context.program.is_self_contained()} {}
+
+  void begin_execution(Actor self, std::uint32_t count);
+  // If it has a twin, it takes its first step after that one has.
+  void begin_phase(std::span<const Invocation> script, const ModelActor* twin);
+
+  [[nodiscard]] bool is_enabled() const {
+    const bool is_awake = !spins_->sleep.is_blocked();
+    return is_ready() && is_awake;
+  }
+  [[nodiscard]] bool is_plainly_ready() const {
+    return now_.state == State::ready && !spins_->sleep.is_blocked();
+  }
+  [[nodiscard]] bool waits_for_others() const { return now_.state < State::ready; }
+  // A schedule that was recorded may also move one that only a reduction holds back.
+  [[nodiscard]] bool can_move() const { return is_ready() || now_.state == State::behind_twin; }
+  [[nodiscard]] bool has_started() const { return now_.last_event != no_event; }
+  [[nodiscard]] bool was_spawned() const { return spawned_in_ != no_event; }
+  [[nodiscard]] bool is_live() const { return now_.state <= State::ready; }
+  [[nodiscard]] bool has_finished() const { return now_.state == State::finished; }
+  [[nodiscard]] bool has_stopped() const { return now_.state == State::stopped; }
+  [[nodiscard]] bool waits_for_its_warp() const { return now_.state == State::at_loop_end; }
+
+  // Makes the event that has just begun this actor's. It goes on when its fiber runs.
+  Context& take_event() {
+    if (has_started()) {
+      if (execution_.keeps_plan) execution_.event().causes.push_back(now_.last_event);
+    } else {
+      take_first_event();
+    }
+    now_.last_event = execution_.event_id();
+    now_.has_stepped = false;
+    return fiber_;
+  }
+
+  // That it waits for ever, and for what.
+  [[nodiscard]] Fault blocked() const;
+  [[nodiscard]] Fault fault(Fault::Type type, std::string message, Site site) const;
+  // At the spin that it last retried.
+  [[nodiscard]] Fault fault_in_spin(Fault::Type type, std::string message) const {
+    return fault(type, std::move(message), now_.retried);
+  }
+
+  // These need an execution that keeps its state.
+  [[nodiscard]] Hash history() const { return now_.history; }
+  void add_state_to(Hash& key, bool counts_laps) const;
+  struct Saved {
+    Status status;
+    CheckedPort::Saved port;
+    Spins spins;
+    Fiber::Saved fiber;
+  };
+  // Before an event of its own or, unless it `runs`, of a helper's. Returns whether it could.
+  bool save(Saved& into, bool runs) const;
+  void restore(const Saved& saved, bool has_run);
+
+  // Each of these leaves the actor's own stack at once.
+  void begin_operation(const detail::Method& method, const Invocation& call) override;
+  void end_operation(Reply reply) override;
+  Actor spawn(Word argument, Site site) override;
+  void join(Actor spawned, Site site) override;
+  Address allocate(std::uint32_t size, Site site) override;
+  void free(Address block, Site site) override;
+  detail::Bits perform(const detail::Access& access) override;
+  detail::Ticket start(const detail::Access& access, const void* source) override;
+  void spin(detail::SpinEvent event, Site site) override;
+  void mark(const char* name, std::int64_t value) override;
+  void fail(const char* claim, Site site) override;
+
+ private:
+  [[nodiscard]] bool is_ready() const {
+    return now_.state >= State::ready ? now_.state == State::ready : has_what_it_waits_for();
+  }
+  [[nodiscard]] bool has_what_it_waits_for() const {
+    switch (now_.state) {
+      case State::waiting: return context_.machine.allows(actor, *now_.wait);
+      case State::behind_twin: return twin_->has_started();
+      case State::joining: return joined_->has_finished();
+      case State::at_loop_end: return execution_.warps.awaited_by(actor).empty();
+      default: return execution_.barrier.is_open_to(actor);
+    }
+  }
+
   [[noreturn]] void stop(Fault::Type type, std::string&& message, Site site) override;
   [[noreturn]] void die(Fault::Type type, const char* what) override;
   [[noreturn]] void retire(State state);
 
   void begin(std::optional<Actor> parent);
   [[noreturn]] void run();
-  [[noreturn]] void refuse_dead(const detail::Access& access);
-  void note_moment(Traits moment);
+  void take_first_event();
+  void call(const detail::Method& method, const Invocation& invocation);
+  void reply_with(Reply reply);
+  void leave_mark(const char* name, std::int64_t value);
   void pause(State state);
   void take_turn(Pace pace, const detail::Access* access = nullptr);
-  void count_step(Site site);
+  void count_step(Site site) {
+    if (++context_.steps > context_.step_limit) reach_limit(site);
+  }
+  [[noreturn, gnu::cold]] void reach_limit(Site site);
   StepId begin_step(const detail::Access& access);
+  void see(Word word) {
+    if (execution_.keeps_state) now_.history.add(word);
+  }
+  detail::Bits take_step(const detail::Access& access);
+  detail::Ticket start_step(const detail::Access& access, const void* source);
   detail::Bits choose(const detail::Access& access);
   void meet(const detail::Access& access);
+
+  // In lifetimes.cpp.
+  Actor start_child(Word argument, Site site);
+  void await_child(Actor spawned, Site site);
+  Address take_block(std::uint32_t size, Site site);
+  void give_block_back(Address block, Site site);
+  [[noreturn]] void refuse_dead(const detail::Access& access);
+
+  // In waiting.cpp.
+  [[nodiscard]] std::uint64_t hash_of(std::span<const std::byte> bytes, std::uint64_t seed) const;
+  [[nodiscard]] std::uint64_t hash_of_state(std::span<const std::byte> stack) const;
+  [[nodiscard]] std::uint64_t hash_of_declared() const;
+  [[nodiscard]] Visit visit_of(std::uint64_t state) const;
+  [[nodiscard]] Visit visit_of_loop(Site site, std::uint64_t declared) const;
+  [[nodiscard]] bool is_own(StepId step, const Visit& since) const;
+  [[nodiscard]] bool is_quiet_since(const Visit& start) const;
+  [[nodiscard]] bool has_finished_since(const Visit& start) const;
+  bool may_sleep_after(const Visit& start);
+  // A sampler loses nothing by a few more tries.
+  [[nodiscard]] bool may_be_in_a_spin(const detail::Access& access) const {
+    constexpr std::uint32_t steps_of_a_long_operation = 24;
+    return has_result(access.action) && (looks_hard() || now_.steps > steps_of_a_long_operation);
+  }
+  [[nodiscard]] bool looks_hard() const {
+    return context_.looks_hard_for_spins || execution_.keeps_state;
+  }
+  void look_for_spin(const detail::Access& access);
   void enter_spin(Site site);
   void retry(Site site);
   void leave_spin(Site site);
+  void name_first_read(const detail::Access& access);
+  void fall_asleep(const Visit& start);
+  void wake();
+  void note_busy_try(const Visit& start);
   void reconverge(Site site);
+  [[nodiscard]] std::optional<CountingSpin> counting_spin() const;
+
+  // In progress.cpp.
   [[nodiscard]] std::vector<std::string> watched_by(std::span<const Actor> spinners) const;
   [[nodiscard]] std::string why_blocked() const;
 
   ActorContext& context_;
   Execution& execution_;
+  bool is_self_contained_;
+  Spins* spins_ = nullptr;
   Fiber fiber_;
+  Status now_;
   std::span<const Invocation> script_;
+  const ModelActor* twin_ = nullptr;
+  EventId first_event_ = no_event;
   Word argument_ = 0;              // If it was spawned,
   EventId spawned_in_ = no_event;  // in this event.
   std::uint32_t children_ = 0;
   const ModelActor* joined_ = nullptr;
-  bool has_called_ = false;  // In this phase.
-  State state_ = State::finished;
-  const detail::Access* wait_ = nullptr;
-  Site site_;
-  Site retried_;
-  LocalHistory local_history_;
-  bool has_stepped_ = false;  // In this transition.
-  EventId last_event_ = no_event;
-  std::uint32_t operation_ = 0;
-  std::uint32_t calls_ = 0;
 };
 
 }  // namespace heddle::model

@@ -15,6 +15,7 @@ class Barrier {
     for (Member& member : members_) {
       member.arrivals.clear();
       member.has_retired = false;
+      member.last_event = no_event;
     }
   }
 
@@ -25,6 +26,13 @@ class Barrier {
   void retire(Actor actor, EventId last_event) {
     members_[number(actor)].has_retired = true;
     members_[number(actor)].last_event = last_event;
+  }
+
+  // Takes back the last event, which was the actor's.
+  void undo(Actor actor, EventId event) {
+    Member& member = members_[number(actor)];
+    if (!member.arrivals.empty() && member.arrivals.back() == event) member.arrivals.pop_back();
+    if (member.last_event == event) member.has_retired = false;
   }
 
   [[nodiscard]] bool is_open_to(Actor actor) const {

@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "core/settings.hpp"
 
 namespace heddle::model {
+
+constexpr std::uint64_t executions_between_checks = 16;
 
 std::vector<Parameter> engine_parameters() {
   return {fairness_parameter(),
@@ -17,18 +20,23 @@ std::vector<Parameter> engine_parameters() {
           {"hang-ms", "2000", "How long an operation may run without a step before it has hung."}};
 }
 
-Engine::Engine(std::unique_ptr<Program> program, const MachineKind& machine, bool orders_operations)
+Engine::Engine(std::unique_ptr<Program> program, const MachineKind& machine, const Claims& claims,
+               bool looks_hard_for_spins)
     : program_{std::move(program)},
       fairness_{settings()},
       machine_{machine.make(execution_, settings())},
       // The reduction's memory is quadratic in the length of an execution.
-      context_{*program_, execution_,        *machine_,
-               *this,     orders_operations, setting_in_range(settings(), "max-steps", 1, 100'000)},
+      context_{*program_,
+               execution_,
+               *machine_,
+               *this,
+               claims,
+               setting_in_range(settings(), "max-steps", 1, 100'000),
+               looks_hard_for_spins},
       buffers_loads_{consistency() != nullptr &&
                      settings().text(load_buffering_parameter().name) == "on"},
-      // A property may ask for steps, which are no part of a state.
-      states_tell_all_{machine.is_always_prompt && program_->origin()->properties.empty()} {
-  execution_.keeps_plan = consistency() != nullptr;
+      has_helpers_{machine_->has_helpers()},
+      can_undo_{Fiber::can_be_saved && program_->is_self_contained() && consistency() == nullptr} {
   execution_.keeps_happens_before = !program_->origin()->spec.empty();
 }
 
@@ -41,10 +49,15 @@ void Engine::load(const Scenario& scenario) {
   children_.clear();
   while (actors_.size() < scenario.actors.size()) add_actor();
   checkpoints_.clear();
+  twins_.clear();
+  executions_ += executions_between_checks - 1 - executions_ % executions_between_checks;
+  context_.has_seen_a_spin_carry = false;
+  start_with({});
 }
 
 ModelActor& Engine::add_actor() {
   if (pool_.size() == actors_.size()) pool_.emplace_back(context_);
+  execution_.add_actor(Actor{static_cast<std::uint32_t>(actors_.size())});
   return *actors_.emplace_back(&pool_[actors_.size()]);
 }
 
@@ -54,7 +67,6 @@ ModelActor* Engine::child_of(Actor parent, std::uint32_t nth) {
     const Actor actor{static_cast<std::uint32_t>(actors_.size())};
     child = &add_actor();
     child->begin_execution(actor, actors_.front()->actors);
-    execution_.add_actor(actor);
   }
   return child;
 }
@@ -68,20 +80,64 @@ bool Engine::execute(Strategy& strategy, Guard& guard) {
   guard_ = &guard;
   // An early read gives the same moves other values.
   if (!strategy.promises().empty() || !execution_.plan.promises.empty()) checkpoints_.clear();
+  // A sampler seldom makes the same moves twice, so only some of its executions are compared.
+  checks_repeats_ = ++executions_ % executions_between_checks < 2 || !strategy.is_random();
+  context_.trusts_spins = !checks_repeats_ && !context_.has_seen_a_spin_carry;
+  if (!checks_repeats_) checkpoints_.clear();
+  execution_.keeps_fingerprint = checks_repeats_;
+  is_enabled_current_ = false;
+  execution_.keeps_plan = consistency() != nullptr || strategy.needs_plan();
+  execution_.keeps_footprints = strategy.needs_footprints();
+  execution_.keeps_state = strategy.compares() != Compared::nothing;
+  execution_.keeps_results = strategy.compares() == Compared::states_and_results;
   execution_.begin_execution(strategy);
-  execution_.add_actor(Actor{static_cast<std::uint32_t>(actors_.size() - 1)});
   machine_->begin_execution();
   context_.address_space.begin_execution();
-  context_.audit.begin_execution();
   context_.steps = 0;
   context_.is_halted = context_.may_cycle = false;
-  checkpoint_ = 0;
+  context_.counting_spin.reset();
+  context_.preparing_store.reset();
+  checkpoint_ = next_phase_ = 0;
   const auto count = static_cast<std::uint32_t>(trace().scenario.actors.size());
   for (std::uint32_t n = 0; n < actors_.size(); ++n) actors_[n]->begin_execution(Actor{n}, count);
+  begin_next_phase();
+  return run();
+}
 
-  for (const Phase phase : {Phase::before, Phase::during, Phase::after}) {
-    if (phase != Phase::during && trace().scenario.script(Actor{0}, phase).empty()) continue;
-    run_phase(phase);
+bool Engine::resume() {
+  execution_.take_up();
+  --checkpoint_;
+  is_enabled_current_ = false;
+  return run();
+}
+
+// Returns false if there is none.
+bool Engine::begin_next_phase() {
+  constexpr std::array phases{Phase::before, Phase::during, Phase::after};
+  const Scenario& scenario = trace().scenario;
+  const auto phase = std::find_if(phases.begin() + next_phase_, phases.end(), [&](Phase one) {
+    return one == Phase::during || !scenario.script(Actor{0}, one).empty();
+  });
+  if (phase == phases.end()) return false;
+  next_phase_ = static_cast<std::size_t>(phase - phases.begin()) + 1;
+  events_saved_ = 0;
+  is_enabled_current_ = false;
+  execution_.begin_phase();
+  machine_->begin_phase();
+  const bool has_twins = *phase == Phase::during && context_.reductions.orders_twins &&
+                         execution_.plan.promises.empty();
+  if (has_twins && twins_.empty()) find_twins();
+  for (std::uint32_t n = 0; n < scenario.actors.size(); ++n) {
+    actors_[n]->begin_phase(scenario.script(Actor{n}, *phase), has_twins ? twins_[n] : nullptr);
+  }
+  return true;
+}
+
+bool Engine::run() {
+  is_paused_ = false;
+  do {
+    if (Context& first = advance(); &first != &caller_) caller_.switch_to(first);
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
     if (execution_.is_given_up()) return false;
     if (context_.is_halted || !std::ranges::all_of(actors_, &ModelActor::has_finished)) {
       // Whoever waits for an actor that a fault has stopped is not to blame.
@@ -91,36 +147,19 @@ bool Engine::execute(Strategy& strategy, Guard& guard) {
       execution_.trace.memory.clear();
       break;
     }
-  }
-  ended_by_graph_ = strategy.is_by_graph();
+  } while (begin_next_phase());
+  ended_by_graph_ = execution_.strategy().is_by_graph();
   return machine_->end_execution();
-}
-
-void Engine::audit_spins(Guard& guard) {
-  while (const auto audit = context_.audit.take_audit()) {
-    const auto again = retrace(trace());
-    checkpoints_.clear();
-    execute(*audit, guard);
-    if (has_fault(trace(), Fault::Type::nondeterminism)) return;
-    checkpoints_.clear();
-    execute(*again, guard);
-  }
-}
-
-void Engine::run_phase(Phase phase) {
-  execution_.begin_phase();
-  machine_->begin_phase();
-  for (ModelActor* actor : std::span{actors_}.first(trace().scenario.actors.size())) {
-    actor->begin_phase(trace().scenario.script(actor->actor, phase));
-  }
-  if (Context& first = advance(); &first != &caller_) caller_.switch_to(first);
-  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
 Context& Engine::next() {
   guard_->enter(nullptr);
   try {
     end_event();
+    // Most events leave their actor ready for another, and the others as they were.
+    const ModelActor& last = *actors_[number(owner_of(execution_.event().agent))];
+    is_enabled_current_ =
+        !has_helpers_ && !execution_.has_disturbed && last.is_plainly_ready() && waiters_ == 0;
     return advance();
   } catch (...) {
     failure_ = std::current_exception();
@@ -131,12 +170,13 @@ Context& Engine::next() {
 Context& Engine::advance() {
   Strategy& strategy = execution_.strategy();
   while (!context_.is_halted && !execution_.is_given_up()) {
-    list_enabled();
-    if (!repeats_itself() || enabled_.empty()) break;
-    if (!fairness_.guarantees_all() && !strategy.is_by_graph() && may_starve()) break;
+    if (!std::exchange(is_enabled_current_, false)) list_enabled();
+    if ((checks_repeats_ && !repeats_itself()) || (enabled_.empty() && !insist())) break;
+    if (!fairness_.guarantees_all() && !strategy.is_by_graph() && may_starve() && !insist()) break;
     const Agent agent = strategy.choose(enabled_);
-    if (!can_move(agent)) {
-      agent == no_agent ? execution_.give_up() : report_nondeterminism();
+    if (checks_repeats_ && !can_move(agent)) {
+      is_paused_ = agent == no_agent;
+      is_paused_ ? execution_.give_up() : report_nondeterminism();
       break;
     }
     execution_.begin_event(agent);
@@ -154,11 +194,12 @@ Context& Engine::advance() {
 bool Engine::can_move(Agent agent) const {
   if (is_helper(agent)) return std::ranges::find(enabled_, agent) != enabled_.end();
   const auto n = number(owner_of(agent));
-  return n < actors_.size() && (actors_[n]->is_enabled() || actors_[n]->is_asleep());
+  return n < actors_.size() && actors_[n]->can_move();
 }
 
 void Engine::end_event() {
   execution_.end_event();
+  if (!checks_repeats_) return;
   Checkpoint& last = checkpoints_[checkpoint_ - 1];
   if (last.move == trace().schedule.back()) return;
   last.move = trace().schedule.back();
@@ -167,10 +208,13 @@ void Engine::end_event() {
 
 void Engine::list_enabled() {
   enabled_.clear();
+  execution_.has_disturbed = false;
+  waiters_ = 0;
   for (const ModelActor* actor : actors_) {
+    waiters_ += actor->waits_for_others() ? 1 : 0;
     if (actor->is_enabled()) enabled_.push_back(agent_of(actor->actor));
   }
-  machine_->list_helpers(enabled_);
+  if (has_helpers_) machine_->list_helpers(enabled_);
 }
 
 // Every strategy counts on the same moves leading to the same place.

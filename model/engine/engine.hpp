@@ -20,15 +20,16 @@ std::vector<Parameter> engine_parameters();
 
 class Engine final : private Scheduler {
  public:
-  // Unless it `orders_operations`, executions count as the same if they differ only in the order of
-  // calls, returns and marks.
-  Engine(std::unique_ptr<Program> program, const MachineKind& machine, bool orders_operations);
+  // `claims` must outlive it.
+  Engine(std::unique_ptr<Program> program, const MachineKind& machine, const Claims& claims,
+         bool looks_hard_for_spins);
 
   [[nodiscard]] const Settings& settings() const { return program_->settings(); }
   [[nodiscard]] const Trace& trace() const { return execution_.trace; }
   [[nodiscard]] const Execution& execution() const { return execution_; }
   [[nodiscard]] bool is_halted() const { return context_.is_halted; }
-  [[nodiscard]] bool orders_operations() const { return context_.orders_operations; }
+  [[nodiscard]] const Claims& claims() const { return context_.claims; }
+  [[nodiscard]] const Machine& machine() const { return *machine_; }
   // Whether the last execution's strategy was by graph to its end.
   [[nodiscard]] bool ended_by_graph() const { return ended_by_graph_; }
 
@@ -36,33 +37,53 @@ class Engine final : private Scheduler {
   [[nodiscard]] Consistency* consistency() { return machine_->consistency(); }
   [[nodiscard]] bool buffers_loads() const { return buffers_loads_; }
 
+  // It forgets all reductions.
   void load(const Scenario& scenario);
-  // Returns false if the strategy gave the execution up, so that the trace means nothing.
+  // Returns false if the execution was given up, so that the trace means nothing.
   bool execute(Strategy& strategy, Guard& guard);
-  // Audits the spins that the last execution was the first to sleep in. Unless one fails, the trace
-  // is as it was.
-  void audit_spins(Guard& guard);
+  // Whether it was the strategy that gave it up, between two events.
+  [[nodiscard]] bool is_paused() const { return is_paused_; }
+  // How many it has begun.
+  [[nodiscard]] std::uint64_t executions() const { return executions_; }
+
+  // What it has found out is forgotten.
+  void start_with(Reductions reductions) {
+    context_.reductions = std::move(reductions);
+    execution_.failing_reads.clear();
+  }
+  [[nodiscard]] Reductions& reductions() { return context_.reductions; }
+  // Changes the reductions if the last execution shows that they do not fit, and says if it did.
+  bool learn();
+
+  // If the last execution ended with actors that wait for ever, their spins are made to try on.
+  // Unless one ends after all, the trace is as it was.
+  void confirm_waits(Guard& guard);
 
   [[nodiscard]] const Fairness& fairness() const { return fairness_; }
   // Whether the scheduler or lock step can keep an actor from moving.
   [[nodiscard]] bool restricts_progress() const;
-  // Whether two executions that end in the same state get the same verdict, and the prompt ones
-  // reach every state.
-  [[nodiscard]] bool states_tell_all() const { return states_tell_all_; }
   // Whether the last execution had a spin that went on and on without sleeping.
   [[nodiscard]] bool may_cycle() const { return context_.may_cycle; }
-  // `state_key` needs them.
-  void keep_local_histories(bool are_kept) { context_.keeps_local_histories = are_kept; }
 
-  // These are about where an execution was given up, with no helper enabled. The key tells states
-  // apart as far as executions go in which helpers never wait and no value is stale.
-  [[nodiscard]] std::string state_key() const;
+  // These are about where an execution is paused.
   [[nodiscard]] const std::vector<Agent>& enabled() const { return enabled_; }
   [[nodiscard]] std::vector<bool> guaranteed() const;
   [[nodiscard]] std::uint64_t steps_left() const { return context_.step_limit - context_.steps; }
   [[nodiscard]] Time next_time() const { return execution_.next_time(); }
+  [[nodiscard]] const ModelActor& actor(Actor one) const { return *actors_[number(one)]; }
   void report_livelock(Time since, std::span<const Actor> movers);
-  void report_undeclared_state(Actor mover);
+  void report_hidden_state(Actor spinner);
+  // The same as `execute`, from there on.
+  bool resume();
+
+  // These need a strategy that compares states. On a weak machine, the key tells states apart as
+  // far as executions go in which no value is stale. With laps, no state comes round again.
+  [[nodiscard]] Hash state_key(bool counts_laps) const;
+  [[nodiscard]] bool can_undo() const { return can_undo_; }
+  // Before the one event of `mover` that the paused execution is to make next.
+  void save(Agent mover);
+  // Goes back to before the last event, and returns whether it could.
+  bool undo();
 
  private:
   // What the protocol had done, and who could move, when a move was made.
@@ -71,7 +92,21 @@ class Engine final : private Scheduler {
     Move move;
   };
 
-  void run_phase(Phase phase);
+  struct Saved {
+    Agent mover;
+    std::uint64_t steps;
+    std::size_t checkpoint;
+    Execution::Saved execution;
+    ModelActor::Saved actor;
+  };
+
+  bool begin_next_phase();
+  bool run();
+  void find_twins();
+  [[nodiscard]] bool has_told_twins_apart() const;
+  [[nodiscard]] bool has_seen_a_preparation();
+  bool learn_of_preparations();
+  bool insist();
   Context& next() override;
   ModelActor* child_of(Actor parent, std::uint32_t nth) override;
   const ModelActor* spawned(Actor actor) override;
@@ -92,11 +127,22 @@ class Engine final : private Scheduler {
   std::unique_ptr<Machine> machine_;
   ActorContext context_;
   bool buffers_loads_;
-  bool states_tell_all_;
+  bool has_helpers_;
+  bool can_undo_;
   Guard* guard_ = nullptr;
   Context caller_;
   std::exception_ptr failure_;  // Of heddle's own, which must not pass through a protocol's code.
   bool ended_by_graph_ = false;
+  bool is_paused_ = false;
+  bool checks_repeats_ = true;
+  bool is_enabled_current_ = false;
+  std::uint32_t waiters_ = 0;  // Actors that wait for anything but a change of memory.
+  std::size_t next_phase_ = 0;
+  std::uint64_t executions_ = 0;
+  std::uint32_t forced_tries_ = 0;
+  std::vector<const ModelActor*> twins_;  // For each actor, the last before it that is like it.
+  std::vector<Saved> saved_;  // They are reused, so that their vectors are allocated once.
+  std::size_t events_saved_ = 0;
   std::deque<ModelActor> pool_;
   std::vector<ModelActor*> actors_;  // The scenario's, and all that any execution has spawned.
   std::map<std::pair<Actor, std::uint32_t>, ModelActor*> children_;

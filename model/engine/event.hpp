@@ -51,12 +51,6 @@ constexpr Traits reads{.is = 1, .minds = 2};
 constexpr Traits writes{.is = 2, .minds = 3};
 constexpr std::uint16_t first_free_trait = 4;
 
-// Of moments. The order of one operation's return and another's call is part of the history, so
-// they conflict wherever their steps go.
-constexpr Traits calls{.is = 1, .minds = 2};
-constexpr Traits returns{.is = 2, .minds = 1};
-constexpr Traits marks{.is = 4, .minds = 7};
-
 struct Span {
   std::uint32_t offset = 0;
   std::uint32_t size = 0;
@@ -82,23 +76,18 @@ struct Touch {
 // Two enabled transitions whose footprints do not conflict must commute.
 struct Footprint {
   std::vector<Touch> touches;
-  Traits moments;
 
   void add(const Footprint& other) {
     touches.insert(touches.end(), other.touches.begin(), other.touches.end());
-    moments |= other.moments;
   }
 
   [[nodiscard]] bool conflicts_with(const Footprint& other) const {
-    return moments.conflicts_with(other.moments) ||
-           shares_bytes(other, [](Traits a, Traits b) { return a.conflicts_with(b); });
+    return shares_bytes(other, [](Traits a, Traits b) { return a.conflicts_with(b); });
   }
 
-  // Whether it could conflict if it met other values: a failed swap may then succeed, and any step
-  // may be the last of its operation.
+  // Whether it could conflict if it met other values: a failed swap may then succeed.
   [[nodiscard]] bool may_conflict_with(const Footprint& other) const {
-    return moments.conflicts_with(other.moments) || returns.conflicts_with(other.moments) ||
-           shares_bytes(other, [](Traits, Traits) { return true; });
+    return shares_bytes(other, [](Traits, Traits) { return true; });
   }
 
  private:
@@ -133,6 +122,7 @@ struct Event {
   Footprint footprint;
   std::vector<EventId> causes;  // It cannot come before these. The agent's own last event is one.
   EventId phase_start = 0;      // Nor before anything earlier than this.
+  EventId twin = no_event;      // If it is its actor's first: that of the twin before it.
   bool retries = false;         // A try of a spin failed, so others should get a turn.
   bool wakes = false;           // Its actor had slept in a spin.
   std::uint32_t choice = 0;     // What a `choose` gave.

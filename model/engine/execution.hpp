@@ -2,13 +2,16 @@
 // that is being made.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
+#include "core/moments.hpp"
 #include "core/trace.hpp"
 #include "heddle/detail/port.hpp"
 #include "model/engine/barrier.hpp"
 #include "model/engine/event.hpp"
+#include "model/engine/failing_reads.hpp"
 #include "model/engine/spins.hpp"
 #include "model/engine/warps.hpp"
 #include "model/search/strategy.hpp"
@@ -19,14 +22,27 @@ constexpr Span span_of(const detail::Access& access) {
   return {access.address.offset, access.size};
 }
 
+struct EventMoment {
+  EventId event;
+  MomentIndex at;
+};
+
 class Execution {
  public:
   Trace trace;  // Its memory is the machine's.
   Barrier barrier;
   Warps warps;
-  Plan plan;  // The events that have ended, if it `keeps_plan`.
+  Plan plan;                    // The events that have ended, if it `keeps_plan`.
+  std::vector<Effect> effects;  // Since the first call of `keep_effects`.
+  std::vector<EventMoment> moments;
+  FailingReads failing_reads;
   bool keeps_plan = false;
+  bool keeps_footprints = false;
+  bool keeps_fingerprint = false;
+  bool keeps_state = false;    // It has a hash of its memory, and can be undone.
+  bool keeps_results = false;  // Its state has all that a claim can see of the past.
   bool keeps_happens_before = false;
+  bool has_disturbed = false;  // An event may have enabled a sleeper, or a new actor.
 
   // The trace has its scenario and layout.
   void begin_execution(Strategy& strategy);
@@ -38,6 +54,7 @@ class Execution {
 
   // Nothing more is run, and the trace means nothing.
   void give_up() { is_given_up_ = true; }
+  void take_up() { is_given_up_ = false; }
   [[nodiscard]] bool is_given_up() const { return is_given_up_; }
 
   [[nodiscard]] Event& event() { return event_; }
@@ -49,9 +66,11 @@ class Execution {
   // Each number below `count` is tried. At most once in an event.
   std::uint32_t pick(std::uint32_t count);
 
-  void touch(Span bytes, Traits traits) { event_.footprint.touches.push_back({bytes, traits}); }
+  void touch(Span bytes, Traits traits) {
+    if (keeps_footprints) event_.footprint.touches.emplace_back() = {bytes, traits};
+  }
 
-  // These access memory for a step, add that to the event's footprint, and tell the spins.
+  // These access memory for a step, add that to the event's footprint, and tell the sleepers.
   void read(StepId step, std::uint32_t offset, std::span<std::byte> into);
   void write(StepId step, std::uint32_t offset, std::span<const std::byte> bytes);
   // Makes a whole access take effect, and ends its step. `data` is what a write sends, or room for
@@ -69,26 +88,70 @@ class Execution {
     return trace.operations[trace.steps[step].operation].actor;
   }
 
-  [[nodiscard]] Spins& spins(Actor actor) { return spins_[number(actor)]; }
-  [[nodiscard]] const Spins& spins(Actor actor) const { return spins_[number(actor)]; }
-  // How many writes have changed the memory.
-  [[nodiscard]] std::uint64_t changes() const { return changes_; }
+  // Each stays where it is.
+  [[nodiscard]] Spins& spins(Actor actor) { return *spins_[number(actor)]; }
+  [[nodiscard]] const Spins& spins(Actor actor) const { return *spins_[number(actor)]; }
+  [[nodiscard]] const Sleep& sleep_of(Agent agent) const { return spins(owner_of(agent)).sleep; }
+
+  // Gives how many there have been.
+  std::uint32_t keep_effects() {
+    keeps_effects_ = true;
+    return static_cast<std::uint32_t>(effects.size());
+  }
 
   // Records a data race, unless the execution has one already. The actors go on.
   void report_race(StepId later, StepId earlier, std::string message);
 
   // A digest of all that the protocol has asked for and returned.
-  void fold(std::uint64_t word) { fingerprint_ = detail::mix(fingerprint_, word); }
+  void fold(std::uint64_t word) {
+    if (keeps_fingerprint) fingerprint_ = detail::mix(fingerprint_, word);
+  }
   [[nodiscard]] std::uint64_t fingerprint() const { return fingerprint_; }
 
+  [[nodiscard]] Hash memory_hash() const { return memory_hash_; }
+
+  // How far it has come, between two events.
+  struct Saved {
+    std::size_t operations, steps, marks, effects, moments, ended, overwritten;
+    std::int64_t clock;
+    std::uint64_t fingerprint;
+    Hash memory_hash;
+  };
+  [[nodiscard]] Saved save() const;
+  // Takes back the one event since then, but for what it did to its actor's spins.
+  void undo(const Saved& saved);
+
  private:
+  struct Overwritten {
+    std::uint32_t offset;
+    Word word;
+  };
+
+  [[gnu::always_inline]] void note_effect(Span bytes, StepId step, Effect::Type type) {
+    if (!keeps_effects_) return;
+    // A whole one, copied from the stack, would have to wait for the stores that made it.
+    Effect& effect = effects.emplace_back();
+    effect.bytes = bytes;
+    effect.step = step;
+    effect.event = event_id();
+    effect.type = type;
+  }
+  template <class T>
+  T apply_to(StepId step, const detail::Access& access);
+  void note_change(Span span, StepId step);
+  void change(Span span, std::span<const std::byte> bytes);
+
   Strategy* strategy_ = nullptr;
   Event event_;
-  std::vector<Spins> spins_;
+  std::vector<std::unique_ptr<Spins>> spins_;
   std::int64_t clock_ = 0;
-  std::uint64_t changes_ = 0;
   std::uint64_t fingerprint_ = 0;
   bool is_given_up_ = false;
+  bool keeps_effects_ = false;
+
+  Hash memory_hash_;  // Of how it differs from the start.
+  std::vector<Overwritten> overwritten_;
+  std::vector<StepId> ended_;
 };
 
 }  // namespace heddle::model

@@ -7,6 +7,22 @@
 namespace heddle::model {
 
 Actor ModelActor::spawn(Word argument, Site site) {
+  return fiber_.aside([&] { return start_child(argument, site); });
+}
+
+void ModelActor::join(Actor spawned, Site site) {
+  fiber_.aside([&] { await_child(spawned, site); });
+}
+
+Address ModelActor::allocate(std::uint32_t size, Site site) {
+  return fiber_.aside([&] { return take_block(size, site); });
+}
+
+void ModelActor::free(Address block, Site site) {
+  fiber_.aside([&] { give_block_back(block, site); });
+}
+
+Actor ModelActor::start_child(Word argument, Site site) {
   take_turn(Pace::step);
   const StepId step = begin_step({.action = Action::spawn, .operand = {argument}, .site = site});
   ModelActor* child = context_.scheduler.child_of(actor, children_++);
@@ -17,31 +33,32 @@ Actor ModelActor::spawn(Word argument, Site site) {
   child->move_to(rank());
   child->argument_ = argument;
   child->spawned_in_ = execution_.event_id();
+  child->see(argument);
   child->begin(actor);
+  execution_.has_disturbed = true;
   const Word result = number(child->actor);
   execution_.end_step(step, std::as_bytes(std::span{&result, 1}));
-  execution_.spins(actor).note_effect(step);
+  spins_->note_effect(step);
   return child->actor;
 }
 
-void ModelActor::join(Actor spawned, Site site) {
+void ModelActor::await_child(Actor spawned, Site site) {
   joined_ = context_.scheduler.spawned(spawned);
   if (joined_ == nullptr) {
     stop(Fault::Type::invalid_access, "tried to join an actor that nobody has spawned", site);
   }
-  site_ = site;
-  local_history_.note_turn();
+  now_.site = site;
   pause(State::joining);
-  has_stepped_ = true;
+  now_.has_stepped = true;
   const StepId step =
       begin_step({.action = Action::join, .operand = {number(spawned)}, .site = site});
-  execution_.event().causes.push_back(joined_->last_event_);
+  execution_.event().causes.push_back(joined_->now_.last_event);
   context_.machine.join(actor, spawned);
   execution_.end_step(step);
 }
 
 // No other actor can know the address yet, so it is no step.
-Address ModelActor::allocate(std::uint32_t size, Site site) {
+Address ModelActor::take_block(std::uint32_t size, Site site) {
   const auto block = context_.address_space.allocate(actor, rank(), size);
   if (!block) {
     stop(Fault::Type::limit,
@@ -50,11 +67,11 @@ Address ModelActor::allocate(std::uint32_t size, Site site) {
   Trace& trace = execution_.trace;
   trace.layout = context_.address_space.instance().layout;
   trace.memory.resize(trace.layout->size());
-  execution_.spins(actor).note_effect(execution_.next_step());
+  spins_->note_effect(execution_.next_step());
   return *block;
 }
 
-void ModelActor::free(Address block, Site site) {
+void ModelActor::give_block_back(Address block, Site site) {
   AddressSpace& space = context_.address_space;
   const detail::Access access{
       .action = Action::free, .size = space.size_of(block), .address = block, .site = site};
@@ -68,7 +85,7 @@ void ModelActor::free(Address block, Site site) {
   context_.machine.free(actor, span_of(access), step);
   space.free(block, step);
   execution_.end_step(step);
-  execution_.spins(actor).note_effect(step);
+  spins_->note_effect(step);
 }
 
 // It conflicts with the free, so the order in which it comes first is tried too.

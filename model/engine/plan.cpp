@@ -31,7 +31,7 @@ struct Coherence {
 
 void Plan::add(const Event& event) {
   decisions_.push_back({event.agent, event.choice, event.digest, event.phase_start, event.place,
-                        event.footprint.moments, event.wakes});
+                        event.twin, event.wakes});
   for (const EventId cause : event.causes) causes_.push_back(cause);
   starts_.push_back(static_cast<std::uint32_t>(causes_.size()));
 }
@@ -42,7 +42,7 @@ void Plan::truncate(EventId size) {
   causes_.resize(starts_.back());
 }
 
-// A store goes right after the nearest write before it in coherence order that has been made.
+// An access follows the nearest write before it in coherence order that has been made.
 void Plan::rearrange(std::span<const EventId> order, Plan& into) const {
   // They are kept so that a search allocates nothing.
   thread_local Coherence coherence;
@@ -54,13 +54,10 @@ void Plan::rearrange(std::span<const EventId> order, Plan& into) const {
   for (const EventId id : order) {
     Decision decision = decisions_[id];
     EventId& follows = decision.place.follows;
-    if (!decision.place.reads) {
-      follows = coherence.before[id];
-      while (follows != no_event && renamed[follows] == no_event) {
-        follows = coherence.before[follows];
-      }
-    }
+    if (!decision.place.reads) follows = coherence.before[id];
+    while (follows != no_event && renamed[follows] == no_event) follows = coherence.before[follows];
     if (follows != no_event) follows = renamed[follows];
+    if (decision.twin != no_event) decision.twin = renamed[decision.twin];
     renamed[id] = into.size();
     into.decisions_.push_back(decision);
     for (const EventId cause : causes_of(id)) into.causes_.push_back(renamed[cause]);

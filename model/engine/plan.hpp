@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -25,9 +26,17 @@ struct AccessKey {
 // A read is given the value of a write that has yet to be made. Unless that write is then made, the
 // execution means nothing.
 struct Promise {
+  struct Write {
+    AccessKey key;
+    detail::Bits value;
+  };
+
   AccessKey read;
   AccessKey write;
   detail::Bits value;
+  // The others' writes that led to it without the early read. Should a later promise take one away,
+  // the value might come out of thin air.
+  std::shared_ptr<const std::vector<Write>> grounds{};
 };
 
 struct Decision {
@@ -36,7 +45,7 @@ struct Decision {
   std::uint32_t digest = 0;
   EventId phase_start = 0;
   Place place{};
-  Traits moments{};
+  EventId twin = no_event;
   bool wakes = false;
   bool is_revisited = false;  // It was put right after a write, in order to read that.
 };
@@ -59,15 +68,11 @@ class Plan {
     if (place.reads && place.follows != no_event) visit(place.follows);
   }
 
-  [[nodiscard]] bool has_a_wake() const {
-    return std::ranges::any_of(decisions_, &Decision::wakes);
-  }
-
   void add(const Event& event);
   void truncate(EventId size);
 
   // Makes `into` these events alone, in this order, with their writes in the same coherence order.
-  // Each must come after its dependencies.
+  // Each must come after those of its dependencies that are there.
   void rearrange(std::span<const EventId> order, Plan& into) const;
 
  private:

@@ -1,9 +1,8 @@
-// The part of the engine that is about progress: its state, who is owed a turn, and the faults of
-// an execution that cannot end.
+// The part of the engine that is about progress: who is owed a turn, and the faults of an execution
+// that cannot end.
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "base/text.hpp"
 #include "model/engine/engine.hpp"
@@ -27,46 +26,54 @@ std::string are_starved(const Trace& trace, std::span<const Actor> actors) {
   return fmt::format("{} {} starved", named(trace, actors), actors.size() == 1 ? "is" : "are");
 }
 
-// The order of calls, returns and marks is part of the history, and so of the state.
-void add_moments(std::vector<Word>& key, const Trace& trace, bool with_marks) {
-  std::vector<std::pair<Time, Actor>> moments;
-  for (const Operation& operation : trace.operations) {
-    moments.emplace_back(operation.called, operation.actor);
-    if (!operation.pending()) moments.emplace_back(operation.returned, operation.actor);
-  }
-  for (const Mark& mark : with_marks ? trace.marks : std::span<const Mark>{}) {
-    moments.emplace_back(mark.time, trace.operations[mark.operation].actor);
-  }
-  std::ranges::sort(moments);
-  key.push_back(moments.size());
-  for (const auto& moment : moments) key.push_back(number(moment.second));
-}
-
-// Only what differs from the start, since most of a memory is padding.
-void add_memory(std::vector<Word>& key, const Trace& trace) {
-  const auto image = trace.layout->image();
-  for (std::size_t at = 0; at < image.size(); at += sizeof(Word)) {
-    const auto size = std::min(sizeof(Word), image.size() - at);
-    if (std::memcmp(&trace.memory[at], &image[at], size) == 0) continue;
-    key.push_back(at);
-    std::memcpy(&key.emplace_back(), &trace.memory[at], size);
-  }
-}
-
 }  // namespace
 
-std::string Engine::state_key() const {
-  std::vector<Word> key{trace().faults.size()};
-  for (const ModelActor* actor : actors_) actor->add_state_to(key);
-  add_moments(key, trace(), !program_->properties().empty());
-  add_memory(key, trace());
-  // Most words are small, so each takes only as many groups of seven bits as it needs.
-  std::string packed;
-  for (Word word : key) {
-    for (; word >= 0x80; word >>= 7U) packed += static_cast<char>(word | 0x80U);
-    packed += static_cast<char>(word);
+std::vector<std::string> ModelActor::watched_by(std::span<const Actor> spinners) const {
+  constexpr std::size_t most_named = 4;
+  std::vector<std::string> names;
+  for (const Actor spinner : spinners) {
+    for (const auto& watch : execution_.spins(spinner).sleep.watches()) {
+      auto name = layout().locate(watch.bytes.offset, watch.bytes.size).name;
+      if (names.size() < most_named && std::ranges::find(names, name) == names.end()) {
+        names.push_back(std::move(name));
+      }
+    }
   }
-  return packed;
+  return names;
+}
+
+std::string ModelActor::why_blocked() const {
+  if (now_.state == State::waiting && !is_ready()) return "waits for ever";
+  if (now_.state == State::joining) {
+    return fmt::format("waits for ever for {} to end", describe(execution_.trace, joined_->actor));
+  }
+  if (now_.state == State::at_barrier) return "waits for ever at a barrier";
+  if (spins_->sleep.is_blocked()) {
+    const auto names = watched_by({&actor, 1});
+    return names.empty() ? "waits for ever, in a spin that looks at no memory"
+                         : "waits for ever, since nothing will change " + listed(names, "or");
+  }
+  const auto& others = execution_.warps.awaited_by(actor);
+  std::vector<std::string> lanes;
+  lanes.reserve(others.size());
+  for (const Actor other : others) lanes.push_back(std::to_string(number(other)));
+  const auto names = watched_by(others);
+  const bool is_one = others.size() == 1;
+  return fmt::format(
+      "won its spin, so lane {} holds the lock or turn that the spin is for. But its warp runs in "
+      "lock step, and {} {} will spin {}. So it waits for {} for ever at the end of that loop",
+      number(actor), is_one ? "lane" : "lanes", listed(lanes, "and"),
+      names.empty() ? "on" : fmt::format("until {} changes", listed(names, "or")),
+      is_one ? "that lane" : "them");
+}
+
+Fault ModelActor::blocked() const {
+  if (!spins_->sleep.is_blocked()) return fault(Fault::Type::blocked, why_blocked(), now_.site);
+  if (!now_.is_in_counting_loop) return fault_in_spin(Fault::Type::blocked, why_blocked());
+  return fault_in_spin(Fault::Type::limit,
+                       why_blocked() +
+                           ", unless its loop gives up after more tries than heddle "
+                           "has let it make (--set max-steps)");
 }
 
 bool Engine::restricts_progress() const {
@@ -132,12 +139,43 @@ void Engine::report_livelock(Time since, std::span<const Actor> movers) {
   execution_.trace.memory.clear();
 }
 
-void Engine::report_undeclared_state(Actor mover) {
-  execution_.trace.faults.push_back(actors_[number(mover)]->fault_in_spin(
+void Engine::report_hidden_state(Actor spinner) {
+  execution_.trace.faults.push_back(actors_[number(spinner)]->fault_in_spin(
       Fault::Type::nondeterminism,
-      "came back to a state but did not go on from it as before, so some spin carries state that "
-      "it does not declare. Pass that to spin_until(state, body)"));
+      "came back to a state but did not go on from it as before, so its loop depends on something "
+      "that heddle cannot see. A protocol may use no global state, clock or random numbers"));
   execution_.trace.memory.clear();
+}
+
+// Before an execution ends with sleepers that were taken on trust, or if they are to be confirmed,
+// each is given one more try. Returns whether the execution can go on.
+bool Engine::insist() {
+  if (!std::exchange(context_.trusts_spins, false)) {
+    if (forced_tries_ == 0) return false;
+    --forced_tries_;
+  }
+  for (const ModelActor* actor : actors_) execution_.spins(actor->actor).sleep.disturb();
+  list_enabled();
+  return !enabled_.empty() && (fairness_.guarantees_all() || !may_starve());
+}
+
+void Engine::confirm_waits(Guard& guard) {
+  constexpr std::uint32_t tries = 256;
+  const auto blocked = std::ranges::find(trace().faults, Fault::Type::blocked, &Fault::type);
+  if (blocked == trace().faults.end()) return;
+  const Actor spinner = trace().operations[blocked->operations.front()].actor;
+  const Trace waiting = trace();
+  forced_tries_ = tries;
+  execute(*retrace(waiting), guard);
+  const bool has_gone_on =
+      !has_fault(trace(), Fault::Type::blocked) && !has_fault(trace(), Fault::Type::limit);
+  forced_tries_ = 0;
+  checkpoints_.clear();
+  if (has_gone_on) {
+    report_hidden_state(spinner);
+  } else {
+    execution_.trace = waiting;
+  }
 }
 
 }  // namespace heddle::model

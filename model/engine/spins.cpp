@@ -1,83 +1,74 @@
 #include "model/engine/spins.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace heddle::model {
+namespace {
+
+// Beyond these, ever fewer are kept. That still finds every cycle (Brent, 1980).
+constexpr std::size_t visits_kept = 64;
+
+}  // namespace
 
 void Spins::clear() {
-  tries_.clear();
-  watches_.clear();
-  carried_.clear();
-  first_pure_step_ = first_storeless_step_ = 0;
-  is_asleep_ = false;
+  sleep.end();
+  loops_.clear();
+  first_quiet_step_ = 0;
 }
 
-void Spins::retry(StepId next) {
-  is_asleep_ = false;
-  std::erase_if(watches_, [&](const Watch& watch) { return is_current(watch); });
-  tries_.back() = {next, tries_.back().carried_at, tries_.back().busy, is_pure()};
+void Spins::begin_operation() {
+  visits_.clear();
+  busy_tries_.clear();
+  made_ = passed_over_ = repeated_steps_ = 0;
 }
 
-void Spins::leave() {
-  carried_.resize(tries_.back().carried_at);
-  tries_.pop_back();
-  if (tries_.empty()) watches_.clear();
+void Spins::enter(Loop loop, const Visit& now) {
+  loop.start = now;
+  loop.first_visit = static_cast<std::uint32_t>(visits_.size());
+  loop.end_visit = loop.first_visit + 1;
+  loops_.push_back(loop);
+  visits_.push_back(now);
 }
 
-bool Spins::carry(std::span<const std::byte> state) {
-  Try& own = tries_.back();
-  own.has_changed_state = !carried().empty() && !std::ranges::equal(carried(), state);
-  carried_.resize(own.carried_at);
-  carried_.insert(carried_.end(), state.begin(), state.end());
-  return own.has_changed_state;
+std::optional<Visit> Spins::retry(const Visit& now) {
+  Loop& loop = loops_.back();
+  visits_.resize(loop.end_visit);
+  const auto earlier =
+      now.state == loop.start.state ? loop.start : find_or_add(loop.first_visit, now);
+  if (visits_.back().state == now.state) visits_.back() = now;
+  loop.start = now;
+  loop.end_visit = static_cast<std::uint32_t>(visits_.size());
+  return earlier;
 }
 
-void Spins::add_to(std::vector<Word>& key) const {
-  key.push_back(tries_.size());
-  for (auto one = tries_.begin(); one != tries_.end(); ++one) {
-    const auto inner = std::next(one);
-    const bool has_changed = std::ranges::any_of(watches_, [&](const Watch& watch) {
-      return watch.changed_by != no_event && watch.step >= one->first_step &&
-             (inner == tries_.end() || watch.step < inner->first_step);
-    });
-    key.push_back(is_pure(*one) ? 1U + (has_changed ? 1U : 0U) : 0U);
+std::optional<Visit> Spins::visit(const Visit& now) {
+  return find_or_add(loops_.empty() ? 0 : loops_.back().end_visit, now);
+}
+
+std::optional<Visit> Spins::find_or_add(std::uint32_t first, const Visit& now) {
+  const auto found =
+      std::ranges::find(visits_.begin() + first, visits_.end(), now.state, &Visit::state);
+  if (found == visits_.end()) {
+    if (visits_.size() < first + visits_kept || std::has_single_bit(++passed_over_)) {
+      visits_.push_back(now);
+    }
+    return std::nullopt;
   }
+  const Visit earlier = std::exchange(*found, now);
+  found->history = earlier.history;
+  visits_.erase(std::next(found), visits_.end());
+  return earlier;
 }
 
-void Spins::note_change(Span bytes, EventId event) {
-  for (Watch& watch : watches_) {
-    if (watch.changed_by != no_event || !watch.bytes.overlaps(bytes)) continue;
-    watch.changed_by = event;
-    watch.changed_whole = bytes.covers(watch.bytes);
-  }
+std::uint32_t Spins::note_busy_try(const BusyTry& one) {
+  const auto before = std::ranges::count(busy_tries_, one.likeness, &BusyTry::likeness);
+  busy_tries_.push_back(one);
+  return static_cast<std::uint32_t>(before);
 }
 
-bool Spins::is_outdated() const {
-  return std::ranges::any_of(watches_, [&](const Watch& watch) {
-    return is_current(watch) && watch.changed_by != no_event;
-  });
-}
-
-std::vector<Span> Spins::watched() const {
-  std::vector<Span> spans;
-  for (const Watch& watch : watches_) {
-    if (is_current(watch)) spans.push_back(watch.bytes);
-  }
-  return spans;
-}
-
-// If one write changed all that was watched, it is the first change in every equivalent execution.
-// Otherwise any of several could be, and waking is a read of them all.
-void Spins::wake(Event& event) const {
-  const auto first =
-      std::ranges::find_if(watches_, [&](const Watch& one) { return is_current(one); });
-  const bool has_one_cause = std::all_of(first, watches_.end(), [&](const Watch& watch) {
-    return !is_current(watch) || (watch.changed_whole && watch.changed_by == first->changed_by);
-  });
-  if (has_one_cause && first != watches_.end()) return event.causes.push_back(first->changed_by);
-  for (const Watch& watch : watches_) {
-    if (is_current(watch)) event.footprint.touches.push_back({watch.bytes, reads});
-  }
+bool Spins::is_repeating() const {
+  return repeated_steps_ > 0 || std::ranges::any_of(loops_, &Loop::repeats);
 }
 
 }  // namespace heddle::model

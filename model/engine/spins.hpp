@@ -1,101 +1,104 @@
-// Decides when an actor in `spin_until` may be blocked instead of trying again.
+// Notices that an actor is back in a state that it has been in, within one operation. What it did
+// since then was a *try*, which failed.
 //
-// A try that changed nothing would do just the same again for as long as all that it touched is
-// unchanged. So the actor sleeps until one of those locations changes, even if only for a moment.
-// That leaves out only repeats, and never disables a transition that was enabled.
-//
-// Where loads can be stale, a try that follows such a one sees the latest values. So a spin ends if
-// it can. Nothing is lost: the execution in which the earlier try comes this late is tried too.
+// A state is known by a hash of the actor's stack and members. In `spin_until` it is taken before
+// each try. A loop that nobody declared is found by taking it before each read.
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
+#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "model/engine/event.hpp"
+#include "base/hash.hpp"
+#include "model/engine/sleep.hpp"
 
 namespace heddle::model {
 
-// An index into a trace's steps. A helper may take a step long after its actor began it, so a step
-// belongs to the try in which it began.
-using StepId = std::uint32_t;
+// Where a try may begin.
+struct Visit {
+  std::uint64_t state = 0;
+  StepId step = 0;            // The next that anyone begins,
+  std::uint32_t effect = 0;   // the next effect,
+  EventId event = 0;          // and no later than the try's first event.
+  bool has_the_call = false;  // The operation has taken no step.
+  Hash history{};
+  std::uint32_t steps = 0;  // That the operation has taken.
+};
+
+// One that changed something.
+struct BusyTry {
+  Hash likeness;  // Of its state, and the steps that it asked for.
+  EventId first;
+  EventId last;
+};
 
 // Those of one actor, which may nest.
 class Spins {
  public:
-  struct Watch {
-    Span bytes;
-    StepId step;
-    EventId changed_by = no_event;  // The first change since.
-    bool changed_whole = false;
+  // A call of `spin_until`.
+  struct Loop {
+    Site site;
+    Hash history;  // Before it.
+    std::uint64_t first_state;
+    std::uint64_t declared;
+    Visit start{};                  // Of the current try.
+    std::uint32_t first_visit = 0;  // Its tries' own, which those of the current try follow.
+    std::uint32_t end_visit = 0;
+    std::uint32_t quiet_tries = 0;  // In a row, which changed only undeclared variables.
+    bool repeats = false;
   };
+
+  Sleep sleep;
 
   void clear();
+  void begin_operation();
 
-  // `next` is the next step that anyone will begin.
-  void enter(StepId next) { tries_.push_back({next, carried_.size()}); }
-  void retry(StepId next);
-  void leave();
-  // The state that the innermost spin declares. Returns whether its try has changed that.
-  bool carry(std::span<const std::byte> state);
-  // Gives how many of its tries have failed without a sleep.
-  std::uint32_t count_busy_try() { return ++tries_.back().busy; }
+  void enter(Loop loop, const Visit& now);
+  // Each of these gives the earlier visit of the same state, whose place `now` takes.
+  std::optional<Visit> retry(const Visit& now);
+  std::optional<Visit> visit(const Visit& now);
+  void leave() { loops_.pop_back(); }
 
-  void note_access(StepId step, Span bytes) {
-    if (!tries_.empty() && step >= tries_.front().first_step) watches_.push_back({bytes, step});
+  [[nodiscard]] const Visit* last_visit() const {
+    return visits_.empty() ? nullptr : &visits_.back();
   }
-  // The step met a value that had been overwritten before `now`.
-  void note_stale(StepId step, Span bytes, EventId now) {
-    if (!tries_.empty()) watches_.push_back({bytes, step, now});
+  [[nodiscard]] Loop& innermost() { return loops_.back(); }
+  [[nodiscard]] std::span<const Loop> loops() const { return loops_; }
+
+  // Whether the operation may have made this access before. It is a Bloom filter of one word.
+  bool may_have_made(Site site, Address address) {
+    const Word bit = Word{1} << (((site.line + Word{address.offset} * 1021) * spread) >> 58U);
+    return (std::exchange(made_, made_ | bit) & bit) != 0;
   }
-  // The step changed something, or another try might take it differently.
-  void note_effect(StepId step) { first_pure_step_ = std::max(first_pure_step_, step + 1); }
-  // The step wrote without reading.
-  void note_store(StepId step) { first_storeless_step_ = step + 1; }
-  // By any agent.
-  void note_change(Span bytes, EventId event);
 
-  void fall_asleep() { is_asleep_ = true; }
-  [[nodiscard]] bool is_asleep() const { return is_asleep_; }
-  [[nodiscard]] bool is_watching() const { return !watches_.empty(); }
-  // Whether it is within a try that follows one which changed nothing.
-  [[nodiscard]] bool is_repeating() const { return std::ranges::any_of(tries_, &Try::repeats); }
+  // Another try might take the step differently.
+  void note_effect(StepId step) { first_quiet_step_ = std::max(first_quiet_step_, step + 1); }
+  [[nodiscard]] bool has_effect_since(StepId step) const { return first_quiet_step_ > step; }
 
-  // These are about the innermost spin's current try.
-  [[nodiscard]] StepId first_step() const { return tries_.back().first_step; }
-  [[nodiscard]] bool is_pure() const { return is_pure(tries_.back()); }
-  [[nodiscard]] bool has_stored() const { return first_storeless_step_ > first_step(); }
-  [[nodiscard]] std::span<const std::byte> carried() const {
-    return std::span{carried_}.subspan(tries_.back().carried_at);
-  }
-  [[nodiscard]] bool is_outdated() const;
-  [[nodiscard]] std::vector<Span> watched() const;
-  // Makes `event`, which ends the sleep, depend on what could have ended it.
-  void wake(Event& event) const;
+  // Gives how many tries were like it before.
+  std::uint32_t note_busy_try(const BusyTry& one);
+  [[nodiscard]] std::span<const BusyTry> busy_tries() const { return busy_tries_; }
 
-  // What decides whether each open try would sleep if it failed.
-  void add_to(std::vector<Word>& key) const;
+  // The next steps repeat those of a try that changed nothing.
+  void repeat_for(std::uint32_t steps) { repeated_steps_ = steps + 1; }
+  void note_step() { repeated_steps_ -= repeated_steps_ > 0 ? 1 : 0; }
+  [[nodiscard]] bool is_repeating() const;
 
  private:
-  struct Try {
-    StepId first_step;
-    std::size_t carried_at;
-    std::uint32_t busy = 0;
-    bool repeats = false;
-    bool has_changed_state = false;
-  };
+  static constexpr Word spread = 0x9E37'79B9'7F4A'7C15U;
 
-  [[nodiscard]] bool is_pure(const Try& one) const {
-    return first_pure_step_ <= one.first_step && !one.has_changed_state;
-  }
-  [[nodiscard]] bool is_current(const Watch& watch) const { return watch.step >= first_step(); }
+  std::optional<Visit> find_or_add(std::uint32_t first, const Visit& now);
 
-  std::vector<Try> tries_;
-  std::vector<Watch> watches_;
-  std::vector<std::byte> carried_;  // Of each, outermost first.
-  StepId first_pure_step_ = 0;
-  StepId first_storeless_step_ = 0;
-  bool is_asleep_ = false;
+  std::vector<Loop> loops_;
+  std::vector<Visit> visits_;
+  std::vector<BusyTry> busy_tries_;
+  Word made_ = 0;
+  std::uint32_t passed_over_ = 0;
+  std::uint32_t repeated_steps_ = 0;
+  StepId first_quiet_step_ = 0;
 };
 
 }  // namespace heddle::model

@@ -32,6 +32,7 @@ MachineKind placed_gpu_machine(std::vector<Placement> placements) {
   return {.name = "gpu",
           .routes = {Route::direct},
           .parameters = {load_buffering_parameter()},
+          .is_weak = true,
           .make = [placement](Execution& execution, const Settings&) {
             return std::make_unique<WeakMemory>(execution,
                                                 WeakMemory::Hardware{Rules::ptx, false, placement});
@@ -44,11 +45,13 @@ std::vector<MachineKind> gpu_machines() {
        .summary = "C++ atomics: release and acquire, stale loads, and data races.",
        .routes = {Route::direct},
        .parameters = {load_buffering_parameter()},
+       .is_weak = true,
        .make = make_cpu},
       {.name = "gpu",
        .summary = "Volta and later: PTX's scoped atomics, and each lane makes its own progress.",
        .routes = {Route::direct},
        .parameters = {placement_parameter(), load_buffering_parameter()},
+       .is_weak = true,
        .make = make_gpu<false>},
       {.name = "gpu-lockstep",
        .summary = "Before Volta: a lane that leaves a spin waits for the rest of its warp in it.",
@@ -56,6 +59,7 @@ std::vector<MachineKind> gpu_machines() {
        .parameters = {placement_parameter(), load_buffering_parameter()},
        .caveat = "Lanes reconverge only at the end of a spin here. A hang where a compiler makes "
                  "them reconverge elsewhere, as after an `if`, is not ruled out.",
+       .is_weak = true,
        .make = make_gpu<true>},
   };
 }

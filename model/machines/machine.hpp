@@ -31,6 +31,9 @@ class Machine {
   // Only a weak machine has one.
   [[nodiscard]] virtual Consistency* consistency() { return nullptr; }
 
+  // Whether an early read has been given a value that is yet to be written.
+  [[nodiscard]] virtual bool awaits_a_write() const { return false; }
+
   virtual void begin_execution() {}
   // Returns false if the execution broke a promise, so that it means nothing.
   virtual bool end_execution() { return true; }
@@ -61,9 +64,39 @@ class Machine {
 
   [[nodiscard]] virtual bool has_lanes_in_lockstep(std::size_t /*actors*/) const { return false; }
 
+  // Whether it makes no difference which of two among `count` actors has which place.
+  [[nodiscard]] virtual bool are_alike(Actor /*a*/, Actor /*b*/, std::uint32_t /*count*/) const {
+    return true;
+  }
+
+  // All that its next steps depend on, beyond the memory and each actor's accesses in flight. It
+  // must not depend on how the execution came there.
+  virtual void add_state_to(Hash& /*key*/) const {}
+  // Unless it is weak, it can go back within a phase to a state that it has saved in a slot.
+  virtual void save(std::size_t /*slot*/) {}
+  virtual void restore(std::size_t /*slot*/) {}
+
+  [[nodiscard]] virtual bool has_helpers() const { return false; }
+  // Whether it stays for more work, as a store buffer does. The others serve one access each, and
+  // have rising numbers.
+  [[nodiscard]] virtual bool is_lasting(Agent /*helper*/) const { return false; }
   // Appends the helpers that can move.
   virtual void list_helpers(std::vector<Agent>& /*enabled*/) const {}
   virtual void move(Agent /*helper*/) {}
+};
+
+// For a machine whose state is one value.
+template <class State>
+class SavedStates {
+ public:
+  void save(std::size_t slot, const State& state) {
+    if (slots_.size() <= slot) slots_.resize(slot + 1);
+    slots_[slot] = state;
+  }
+  [[nodiscard]] const State& operator[](std::size_t slot) const { return slots_[slot]; }
+
+ private:
+  std::vector<State> slots_;
 };
 
 struct MachineKind {
@@ -71,8 +104,8 @@ struct MachineKind {
   std::string summary;
   std::vector<Route> routes;
   std::vector<Parameter> parameters{};
-  std::string caveat{};           // What a `holds` on it does not rule out, against expectation.
-  bool is_always_prompt = false;  // It has no helpers and no stale values.
+  std::string caveat{};  // What a `holds` on it does not rule out, against expectation.
+  bool is_weak = false;  // Its executions are graphs.
   std::function<std::unique_ptr<Machine>(Execution& execution, const Settings& settings)> make{};
 };
 

@@ -27,22 +27,21 @@ class Rdma final : public Machine {
 
   void begin_execution() override {
     padding_.begin_execution();
-    helpers_.clear();
+    now_.helpers.clear();
   }
 
   void begin_actor(Actor actor, std::optional<Actor> /*parent*/) override {
-    if (helpers_.size() <= number(actor)) helpers_.resize(number(actor) + 1, store_buffer);
-    while (processors_.size() < helpers_.size()) processors_.emplace_back(execution_, padding_);
+    if (now_.helpers.size() <= number(actor)) now_.helpers.resize(number(actor) + 1, store_buffer);
+    while (now_.processors.size() < now_.helpers.size())
+      now_.processors.emplace_back(execution_, padding_);
   }
 
   void begin_phase() override {
-    for (BufferedProcessor& processor : processors_) processor.begin_phase();
-    flights_.clear();
-    fragments_.clear();
-    leaders_.clear();
-    unretired_.clear();
-    unmoved_.clear();
-    turns_.clear();
+    for (BufferedProcessor& processor : now_.processors) processor.begin_phase();
+    forget_flights();
+    now_.unretired.clear();
+    now_.unmoved.clear();
+    now_.turns.clear();
   }
 
   [[nodiscard]] Pace pace(const Access& access) const override {
@@ -51,48 +50,69 @@ class Rdma final : public Machine {
   }
 
   [[nodiscard]] bool allows(Actor actor, const Access& wait) const override {
-    if (wait.route == Route::direct) return processors_[number(actor)].is_drained();
-    return std::ranges::all_of(unretired_, [&](Index index) {
-      return flights_[index].left == 0 || !flights_[index].is_awaited_by(actor, wait);
+    if (wait.route == Route::direct) return now_.processors[number(actor)].is_drained();
+    return std::ranges::all_of(now_.unretired, [&](Index index) {
+      return now_.flights[index].left == 0 || !now_.flights[index].is_awaited_by(actor, wait);
     });
   }
 
   detail::Bits perform(Actor actor, const Access& access, StepId step) override {
-    if (access.route == Route::direct) return processors_[number(actor)].perform(access, step);
-    std::erase_if(unretired_, [&](Index index) {
-      if (!flights_[index].is_awaited_by(actor, access)) return false;
-      follow(flights_[index]);
+    if (access.route == Route::direct) return now_.processors[number(actor)].perform(access, step);
+    std::erase_if(now_.unretired, [&](Index index) {
+      if (!now_.flights[index].is_awaited_by(actor, access)) return false;
+      follow(now_.flights[index]);
       return true;
     });
+    if (now_.unretired.empty()) forget_flights();
     execution_.end_step(step);
     return {};
   }
 
   void start(Actor actor, Transfer& transfer) override {
-    Flight flight{&transfer, actor, execution_.event_id(), size_of(fragments_), size_of(leaders_)};
-    for (const Index earlier : unretired_) {
-      const Flight& other = flights_[earlier];
+    Flight flight{&transfer, actor, execution_.event_id(), size_of(now_.fragments),
+                  size_of(now_.leaders)};
+    for (const Index earlier : now_.unretired) {
+      const Flight& other = now_.flights[earlier];
       if (other.actor == actor && must_follow(transfer.access, other.transfer->access)) {
-        leaders_.push_back(earlier);
+        now_.leaders.push_back(earlier);
       }
     }
-    flight.leaders = size_of(leaders_) - flight.first_leader;
+    flight.leaders = size_of(now_.leaders) - flight.first_leader;
     add_fragments(actor, transfer);
-    flight.left = flight.fragments = size_of(fragments_) - flight.first_fragment;
-    unretired_.push_back(size_of(flights_));
-    flights_.push_back(flight);
+    flight.left = flight.fragments = size_of(now_.fragments) - flight.first_fragment;
+    now_.unretired.push_back(size_of(now_.flights));
+    now_.flights.push_back(flight);
+  }
+
+  // Each flight that is not retired is one of its actor's accesses in flight, in the same order.
+  void add_state_to(Hash& key) const override {
+    for (std::uint32_t actor = 0; actor < now_.helpers.size(); ++actor) {
+      now_.processors[actor].add_state_to(key);
+      for (const Index index : now_.unretired) {
+        if (now_.flights[index].actor != Actor{actor}) continue;
+        for (const Fragment& one : fragments_of(now_.flights[index])) add_state_to(key, one);
+      }
+    }
+  }
+  void save(std::size_t slot) override { saved_.save(slot, now_); }
+  void restore(std::size_t slot) override { now_ = saved_[slot]; }
+
+  [[nodiscard]] bool has_helpers() const override { return true; }
+  [[nodiscard]] bool is_lasting(Agent helper) const override {
+    return helper == agent_of(owner_of(helper), store_buffer);
   }
 
   void list_helpers(std::vector<Agent>& enabled) const override {
-    for (std::uint32_t actor = 0; actor < helpers_.size(); ++actor) {
-      if (!processors_[actor].is_drained()) enabled.push_back(agent_of(Actor{actor}, store_buffer));
+    for (std::uint32_t actor = 0; actor < now_.helpers.size(); ++actor) {
+      if (!now_.processors[actor].is_drained())
+        enabled.push_back(agent_of(Actor{actor}, store_buffer));
     }
-    for (const Index index : unmoved_) {
-      const Fragment& fragment = fragments_[index];
-      const bool has_turn = !fragment.behind || fragments_[*fragment.behind].moved != no_event;
-      if (has_turn && std::ranges::all_of(leaders_of(flights_[fragment.flight]), [&](Index leader) {
-            return flights_[leader].left == 0;
-          })) {
+    for (const Index index : now_.unmoved) {
+      const Fragment& fragment = now_.fragments[index];
+      const bool has_turn = !fragment.behind || now_.fragments[*fragment.behind].moved != no_event;
+      if (has_turn &&
+          std::ranges::all_of(leaders_of(now_.flights[fragment.flight]),
+                              [&](Index leader) { return now_.flights[leader].left == 0; })) {
         enabled.push_back(fragment.helper);
       }
     }
@@ -100,15 +120,15 @@ class Rdma final : public Machine {
 
   void move(Agent helper) override {
     const Actor actor = owner_of(helper);
-    if (helper == agent_of(actor, store_buffer)) return processors_[number(actor)].drain_one();
-    const auto place =
-        std::ranges::find(unmoved_, helper, [&](Index index) { return fragments_[index].helper; });
-    Fragment& fragment = fragments_[*place];
-    Flight& flight = flights_[fragment.flight];
+    if (helper == agent_of(actor, store_buffer)) return now_.processors[number(actor)].drain_one();
+    const auto place = std::ranges::find(now_.unmoved, helper,
+                                         [&](Index index) { return now_.fragments[index].helper; });
+    Fragment& fragment = now_.fragments[*place];
+    Flight& flight = now_.flights[fragment.flight];
     auto& causes = execution_.event().causes;
     causes.push_back(flight.started);
-    for (const Index leader : leaders_of(flight)) follow(flights_[leader]);
-    if (fragment.behind) causes.push_back(fragments_[*fragment.behind].moved);
+    for (const Index leader : leaders_of(flight)) follow(now_.flights[leader]);
+    if (fragment.behind) causes.push_back(now_.fragments[*fragment.behind].moved);
     if (fragment.arrived != no_event) causes.push_back(fragment.arrived);
 
     if (!is_nic_atomic(flight.transfer->access.action)) {
@@ -117,7 +137,7 @@ class Rdma final : public Machine {
       return;
     }
     fragment.moved = execution_.event_id();
-    unmoved_.erase(place);
+    now_.unmoved.erase(place);
     if (--flight.left == 0) execution_.end_step(flight.step(), flight.transfer->data());
   }
 
@@ -158,24 +178,44 @@ class Rdma final : public Machine {
   }
 
   [[nodiscard]] std::span<const Index> leaders_of(const Flight& flight) const {
-    return std::span{leaders_}.subspan(flight.first_leader, flight.leaders);
+    return std::span{now_.leaders}.subspan(flight.first_leader, flight.leaders);
+  }
+
+  // An atomic that has arrived has read a word, and has a place among those that wait for it.
+  void add_state_to(Hash& key, const Fragment& fragment) const {
+    key.add(fragment.moved != no_event ? 2 : fragment.arrived != no_event ? 1 : 0);
+    if (fragment.moved != no_event || fragment.arrived == no_event) return;
+    key.add(fragment.word, fragment.behind.has_value(),
+            std::ranges::count_if(now_.turns, [&](Index index) {
+              const Fragment& other = now_.fragments[index];
+              return other.arrived < fragment.arrived && other.bytes.overlaps(fragment.bytes);
+            }));
+  }
+
+  void forget_flights() {
+    now_.flights.clear();
+    now_.fragments.clear();
+    now_.leaders.clear();
+  }
+
+  [[nodiscard]] std::span<const Fragment> fragments_of(const Flight& flight) const {
+    return std::span{now_.fragments}.subspan(flight.first_fragment, flight.fragments);
   }
 
   void follow(const Flight& flight) {
-    for (const Fragment& one :
-         std::span{fragments_}.subspan(flight.first_fragment, flight.fragments)) {
-      execution_.event().causes.push_back(one.moved);
-    }
+    for (const Fragment& one : fragments_of(flight)) execution_.event().causes.push_back(one.moved);
   }
 
   void add_fragments(Actor actor, Transfer& transfer) {
     const Access& access = transfer.access;
-    const Index first = size_of(fragments_);
+    const Index first = size_of(now_.fragments);
     const auto add = [&](Span bytes) {
-      Fragment fragment{agent_of(actor, ++helpers_[number(actor)]), size_of(flights_), bytes};
-      if (kind_.ascends && size_of(fragments_) > first) fragment.behind = size_of(fragments_) - 1;
-      unmoved_.push_back(size_of(fragments_));
-      fragments_.push_back(fragment);
+      Fragment fragment{agent_of(actor, ++now_.helpers[number(actor)]), size_of(now_.flights),
+                        bytes};
+      if (kind_.ascends && size_of(now_.fragments) > first)
+        fragment.behind = size_of(now_.fragments) - 1;
+      now_.unmoved.push_back(size_of(now_.fragments));
+      now_.fragments.push_back(fragment);
     };
     if (is_nic_atomic(access.action)) return add({word_around(access), sizeof(Word)});
 
@@ -189,7 +229,7 @@ class Rdma final : public Machine {
     cut(span_of(access), kind_.granule, [&](Span bytes) {
       if (!padding_.covers(bytes)) add(bytes);
     });
-    if (size_of(fragments_) == first) add(span_of(access));
+    if (size_of(now_.fragments) == first) add(span_of(access));
   }
 
   void copy(const Flight& flight, Span bytes) {
@@ -205,8 +245,8 @@ class Rdma final : public Machine {
   // all at once when its turn comes, and the executions in which it arrives later do the rest.
   // Returns whether it is done.
   bool advance_atomic(Index index) {
-    Fragment& fragment = fragments_[index];
-    const Flight& flight = flights_[fragment.flight];
+    Fragment& fragment = now_.fragments[index];
+    const Flight& flight = now_.flights[fragment.flight];
     const bool arrives = fragment.arrived == no_event;
     if (arrives || fragment.behind) {
       execution_.read(flight.step(), fragment.bytes.offset,
@@ -216,7 +256,7 @@ class Rdma final : public Machine {
     if (!has_global_atomics_) {
       execution_.touch(fragment.bytes, takes_a_turn);
       if (arrives && queues(index, update.writes)) return false;
-      std::erase(turns_, index);
+      std::erase(now_.turns, index);
     }
     if (update.writes) {
       const auto left = std::as_bytes(std::span{&update.left, 1});
@@ -231,13 +271,13 @@ class Rdma final : public Machine {
 
   // Only a swap that loses, with nothing ahead of it, is done as soon as it arrives.
   bool queues(Index index, bool writes) {
-    Fragment& fragment = fragments_[index];
-    for (const Index other : turns_) {
-      if (fragments_[other].bytes.overlaps(fragment.bytes)) fragment.behind = other;
+    Fragment& fragment = now_.fragments[index];
+    for (const Index other : now_.turns) {
+      if (now_.fragments[other].bytes.overlaps(fragment.bytes)) fragment.behind = other;
     }
     if (!writes && !fragment.behind) return false;
     fragment.arrived = execution_.event_id();
-    turns_.push_back(index);
+    now_.turns.push_back(index);
     return true;
   }
 
@@ -245,17 +285,22 @@ class Rdma final : public Machine {
   NicKind kind_;
   bool has_global_atomics_;
   Padding padding_{execution_};
-  std::vector<BufferedProcessor> processors_;
-  std::vector<std::uint32_t> helpers_;  // The last number that each actor has used.
 
-  // All of this phase, oldest first.
-  std::vector<Flight> flights_;
-  std::vector<Fragment> fragments_;
-  std::vector<Index> leaders_;
+  struct State {
+    std::vector<BufferedProcessor> processors;
+    std::vector<std::uint32_t> helpers;  // The last number that each actor has used.
 
-  std::vector<Index> unretired_;  // Flights that their actors have not awaited.
-  std::vector<Index> unmoved_;    // Fragments.
-  std::vector<Index> turns_;      // Fragments of atomics that have arrived and are not done.
+    // All since none was unretired, oldest first.
+    std::vector<Flight> flights;
+    std::vector<Fragment> fragments;
+    std::vector<Index> leaders;
+
+    std::vector<Index> unretired;  // Flights that their actors have not awaited.
+    std::vector<Index> unmoved;    // Fragments.
+    std::vector<Index> turns;      // Fragments of atomics that have arrived and are not done.
+  };
+  State now_;
+  SavedStates<State> saved_;
 };
 
 template <std::size_t index>

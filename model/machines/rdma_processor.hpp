@@ -13,7 +13,7 @@ namespace heddle::model {
 class BufferedProcessor {
  public:
   BufferedProcessor(Execution& execution, const Padding& padding)
-      : execution_{execution}, padding_{padding} {}
+      : execution_{&execution}, padding_{&padding} {}
 
   static Pace pace(const detail::Access& access) {
     if (only_reads(access.action)) return Pace::step;
@@ -29,11 +29,18 @@ class BufferedProcessor {
 
   [[nodiscard]] bool is_drained() const { return drained_ == stores_.size(); }
 
+  void add_state_to(Hash& key) const {
+    key.add(stores_.size() - drained_);
+    for (const Store& store : std::span{stores_}.subspan(drained_)) {
+      key.add(store.whole.offset, store.piece.offset, store.piece.size).add_bytes(store.data());
+    }
+  }
+
   detail::Bits perform(const detail::Access& access, StepId step) {
     const Pace own = pace(access);
     if (own == Pace::wait) follow_last_drain();
     if (access.action == Action::fence) {
-      execution_.end_step(step);
+      execution_->end_step(step);
       return {};
     }
     if (own == Pace::step) return load(access, step);
@@ -41,23 +48,24 @@ class BufferedProcessor {
       buffer(access, step);
       return {};
     }
-    const detail::Bits found = execution_.apply(step, access);
-    padding_.guard(step, access.address.offset,
-                   std::span{execution_.trace.memory}.subspan(access.address.offset, access.size));
+    const detail::Bits found = execution_->apply(step, access);
+    padding_->guard(
+        step, access.address.offset,
+        std::span{execution_->trace.memory}.subspan(access.address.offset, access.size));
     return found;
   }
 
   void drain_one() {
     const Store& store = stores_[drained_++];
-    execution_.event().causes.push_back(store.issued);
+    execution_->event().causes.push_back(store.issued);
     follow_last_drain();
-    last_drain_ = execution_.event_id();
+    last_drain_ = execution_->event_id();
     const auto data =
         store.data().subspan(store.piece.offset - store.whole.offset, store.piece.size);
-    padding_.guard(store.step, store.piece.offset, data);
-    execution_.write(store.step, store.piece.offset, data);
+    padding_->guard(store.step, store.piece.offset, data);
+    execution_->write(store.step, store.piece.offset, data);
     if (is_drained() || stores_[drained_].step != store.step) {
-      execution_.end_step(store.step, store.data());
+      execution_->end_step(store.step, store.data());
     }
   }
 
@@ -76,39 +84,39 @@ class BufferedProcessor {
   };
 
   void follow_last_drain() {
-    if (last_drain_ != no_event) execution_.event().causes.push_back(last_drain_);
+    if (last_drain_ != no_event) execution_->event().causes.push_back(last_drain_);
   }
 
   void buffer(const detail::Access& access, StepId step) {
     // Whether it changes anything is known only later, so a spin must not sleep on it.
-    execution_.spins(execution_.actor_of(step)).note_effect(step);
+    execution_->spins(execution_->actor_of(step)).note_effect(step);
     cut(span_of(access), detail::line_size, [&](Span piece) {
-      stores_.push_back({step, execution_.event_id(), span_of(access), piece, access.operand});
+      stores_.push_back({step, execution_->event_id(), span_of(access), piece, access.operand});
     });
   }
 
   detail::Bits load(const detail::Access& access, StepId step) {
     const Span bytes = span_of(access);
     if (bytes.offset % detail::line_size + bytes.size > detail::line_size) {
-      report_unmodelled(execution_, step,
+      report_unmodelled(*execution_, step,
                         "read across two lines with its own processor, which this machine cannot "
                         "tear. Read each part by itself");
     }
     detail::Bits bits;
     const auto data = std::as_writable_bytes(std::span{&bits, 1}).first(bytes.size);
-    execution_.read(step, bytes.offset, data);
+    execution_->read(step, bytes.offset, data);
     for (const Store& store : std::span{stores_}.subspan(drained_)) {
       cut(store.piece, 1, [&](Span byte) {
         if (!bytes.covers(byte)) return;
         data[byte.offset - bytes.offset] = store.data()[byte.offset - store.whole.offset];
       });
     }
-    execution_.end_step(step, data);
+    execution_->end_step(step, data);
     return bits;
   }
 
-  Execution& execution_;
-  const Padding& padding_;
+  Execution* execution_;
+  const Padding* padding_;
   std::vector<Store> stores_;
   std::size_t drained_ = 0;
   EventId last_drain_ = no_event;

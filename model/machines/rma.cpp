@@ -37,13 +37,13 @@ class Rma final : public Machine {
  public:
   explicit Rma(Execution& execution) : execution_{execution} {}
 
-  void begin_execution() override { started_.clear(); }
+  void begin_execution() override { now_.started.clear(); }
   void begin_actor(Actor actor, std::optional<Actor> /*parent*/) override {
-    if (started_.size() <= number(actor)) started_.resize(number(actor) + 1);
+    if (now_.started.size() <= number(actor)) now_.started.resize(number(actor) + 1);
   }
   void begin_phase() override {
-    flights_.clear();
-    incomplete_.clear();
+    now_.flights.clear();
+    now_.incomplete.clear();
   }
 
   [[nodiscard]] Pace pace(const Access& access) const override {
@@ -52,7 +52,7 @@ class Rma final : public Machine {
   }
 
   [[nodiscard]] bool allows(Actor actor, const Access& wait) const override {
-    return std::ranges::all_of(flights_, [&](const Flight& flight) {
+    return std::ranges::all_of(now_.flights, [&](const Flight& flight) {
       return flight.has_landed() || !flight.is_awaited_by(actor, wait);
     });
   }
@@ -79,29 +79,45 @@ class Rma final : public Machine {
       return other.actor == actor && other.access.address == access.address &&
              other.access.size == access.size && other.access.action == access.action;
     };
-    if (only_reads(access.action) || std::ranges::none_of(incomplete_, is_alike)) {
-      incomplete_.push_back({actor, access, step, transfer.ticket.serial});
+    if (only_reads(access.action) || std::ranges::none_of(now_.incomplete, is_alike)) {
+      now_.incomplete.push_back({actor, access, step, transfer.ticket.serial});
     }
-    flights_.push_back(
-        {&transfer, agent_of(actor, ++started_[number(actor)]), execution_.event_id()});
+    now_.flights.push_back(
+        {&transfer, agent_of(actor, ++now_.started[number(actor)]), execution_.event_id()});
   }
 
+  // Each flight is one of its actor's accesses in flight, in the same order.
+  void add_state_to(Hash& key) const override {
+    for (std::uint32_t actor = 0; actor < now_.started.size(); ++actor) {
+      for (const Flight& flight : now_.flights) {
+        if (owner_of(flight.helper) == Actor{actor}) key.add(flight.has_landed());
+      }
+    }
+    for (const auto& [actor, access, step, serial] : now_.incomplete) {
+      key += Hash::of(actor, access.address.offset, access.size, access.action);
+    }
+  }
+  void save(std::size_t slot) override { saved_.save(slot, now_); }
+  void restore(std::size_t slot) override { now_ = saved_[slot]; }
+
+  [[nodiscard]] bool has_helpers() const override { return true; }
+
   void list_helpers(std::vector<Agent>& enabled) const override {
-    for (auto flight = flights_.begin(); flight != flights_.end(); ++flight) {
+    for (auto flight = now_.flights.begin(); flight != now_.flights.end(); ++flight) {
       const auto holds_it_up = [&](const Flight& earlier) {
         return !earlier.has_landed() && flight->follows(earlier);
       };
-      if (!flight->has_landed() && std::none_of(flights_.begin(), flight, holds_it_up)) {
+      if (!flight->has_landed() && std::none_of(now_.flights.begin(), flight, holds_it_up)) {
         enabled.push_back(flight->helper);
       }
     }
   }
 
   void move(Agent helper) override {
-    const auto flight = std::ranges::find(flights_, helper, &Flight::helper);
+    const auto flight = std::ranges::find(now_.flights, helper, &Flight::helper);
     auto& causes = execution_.event().causes;
     causes.push_back(flight->started);
-    for (auto earlier = flights_.begin(); earlier != flight; ++earlier) {
+    for (auto earlier = now_.flights.begin(); earlier != flight; ++earlier) {
       if (flight->follows(*earlier)) causes.push_back(earlier->landed);
     }
     Transfer& transfer = *flight->transfer;
@@ -151,12 +167,12 @@ class Rma final : public Machine {
   };
 
   void retire(Actor actor, const Access& wait) {
-    std::erase_if(flights_, [&](const Flight& flight) {
+    std::erase_if(now_.flights, [&](const Flight& flight) {
       if (!flight.is_awaited_by(actor, wait)) return false;
       execution_.event().causes.push_back(flight.landed);
       return true;
     });
-    std::erase_if(incomplete_, [&](const Incomplete& one) {
+    std::erase_if(now_.incomplete, [&](const Incomplete& one) {
       if (one.actor != actor || !one.is_completed_by(wait)) return false;
       execution_.touch(span_of(one.access), {.is = races_of(one.access).is});
       return true;
@@ -168,7 +184,7 @@ class Rma final : public Machine {
   void look_for_races(const Access& access, StepId step) {
     const auto rivals = races_of(access).minds;
     execution_.touch(span_of(access), {.minds = rivals});
-    for (const Incomplete& other : incomplete_) {
+    for (const Incomplete& other : now_.incomplete) {
       if ((races_of(other.access).is & rivals) != 0 &&
           span_of(access).overlaps(span_of(other.access))) {
         return report_race(step, other.step);
@@ -178,7 +194,7 @@ class Rma final : public Machine {
 
   void look_for_atomics_in_flight(const Access& access, StepId step) {
     execution_.touch(span_of(access), {.is = own_update});
-    for (const Flight& flight : flights_) {
+    for (const Flight& flight : now_.flights) {
       const Access& other = flight.transfer->access;
       if (!flight.has_landed() && races_of(other).is == update &&
           span_of(access).overlaps(span_of(other))) {
@@ -201,9 +217,13 @@ class Rma final : public Machine {
   }
 
   Execution& execution_;
-  std::vector<Flight> flights_;  // Oldest first.
-  std::vector<Incomplete> incomplete_;
-  std::vector<std::uint32_t> started_;  // By each actor.
+  struct State {
+    std::vector<Flight> flights;  // Oldest first.
+    std::vector<Incomplete> incomplete;
+    std::vector<std::uint32_t> started;  // By each actor.
+  };
+  State now_;
+  SavedStates<State> saved_;
 };
 
 }  // namespace

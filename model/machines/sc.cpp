@@ -34,7 +34,6 @@ MachineKind sc_machine() {
       .name = "sc",
       .summary = "Every access takes effect at once, in one order.",
       .routes = {Route::direct, Route::remote},
-      .is_always_prompt = true,
       .make = [](Execution& execution, const Settings& /*settings*/) -> std::unique_ptr<Machine> {
         return std::make_unique<SequentiallyConsistent>(execution);
       }};

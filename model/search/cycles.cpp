@@ -1,52 +1,18 @@
 #include "model/search/cycles.hpp"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
-#include <string>
-#include <unordered_map>
 
 #include "core/settings.hpp"
-#include "model/machines/weak/consistency.hpp"
 #include "model/search/state_graph.hpp"
+#include "model/search/state_walk.hpp"
 
 namespace heddle::model {
 namespace {
 
-constexpr std::size_t most_audits = 16;
-constexpr std::size_t most_key_bytes = std::size_t{256} << 20U;
-
-// Makes these moves of actors promptly, and gives up before the next.
-class Walk final : public Strategy {
- public:
-  explicit Walk(std::span<const Move> moves) : moves_{moves} {}
-
-  bool begin_execution() override { return true; }
-
-  Agent choose(std::span<const Agent> enabled) override {
-    if (is_helper(enabled.back())) return *std::ranges::find_if(enabled, is_helper);
-    if (made_ == moves_.size()) return no_agent;
-    const Agent agent{moves_[made_].agent};
-    if (std::ranges::find(enabled, agent) == enabled.end()) return no_agent;
-    ++made_;
-    variants_ = 1;
-    return agent;
-  }
-
-  std::uint32_t place(Candidates& candidates) override { return candidates.latest(); }
-
-  std::uint32_t pick(std::uint32_t count) override {
-    variants_ = count;
-    return std::min(moves_[made_ - 1].variant, count - 1);
-  }
-
-  [[nodiscard]] bool has_arrived() const { return made_ == moves_.size(); }
-  // Of the last move.
-  [[nodiscard]] std::uint32_t variants() const { return variants_; }
-
- private:
-  std::span<const Move> moves_;
-  std::size_t made_ = 0;
-  std::uint32_t variants_ = 1;
-};
+// With its edges, and what finding the components takes.
+constexpr std::size_t bytes_of_a_state = 400;
 
 std::vector<Move> unrolled(const Lasso& lasso, std::uint64_t laps) {
   auto moves = lasso.lead_in;
@@ -63,124 +29,111 @@ std::vector<Actor> movers_of(const Lasso& lasso) {
   return movers;
 }
 
-class Search {
+class CycleSearch {
  public:
-  Search(Engine& engine, Guard& guard, const Deadline& deadline, const TraceSink& ends)
-      : engine_{engine},
-        guard_{guard},
-        deadline_{deadline},
+  CycleSearch(Search& search, bool is_prompt, const TraceSink& ends)
+      : search_{search},
+        engine_{search.engine},
         ends_{ends},
-        most_states_{setting_in_range(engine.settings(), "max-states", 1, 100'000'000)} {
-    engine_.keep_local_histories(true);
-  }
-  Search(const Search&) = delete;
-  Search& operator=(const Search&) = delete;
-  ~Search() { engine_.keep_local_histories(false); }
+        most_states_{setting_in_range(engine_.settings(), "max-states", 1, 100'000'000)},
+        is_exhaustive_{engine_.consistency() == nullptr && !engine_.claims().see_every_order &&
+                       !(is_prompt && engine_.machine().has_helpers())},
+        walk_{search, {.is_prompt = is_prompt, .has_claims = is_exhaustive_}} {}
 
   Cycles run() {
-    if (!reach({})) return Cycles::none;
+    using Found = Cycles::Found;
+    if (walk_.has_ended()) return {Found::none};
     id_of_this_state({});
     for (StateGraph::Id next = 0; next < graph_.states.size(); ++next) {
-      if (graph_.states.size() > most_states_ || key_bytes_ > most_key_bytes) {
+      if (ids_.size() > most_states_ || !search_.has_room_for(ids_.size() * bytes_of_a_state)) {
         is_whole_ = false;
         break;
       }
-      if (deadline_.passed() || expand(next) == Flow::stop) return Cycles::stopped;
+      if (search_.must_stop() || expand(next) == Flow::stop) return {Found::stopped};
     }
     if (const auto livelock = graph_.fair_cycle(engine_.fairness().is_strong())) {
-      if (passes_audit(*livelock)) report(*livelock);
-      return Cycles::found;
+      report(*livelock);
+      return {Found::livelock};
     }
-    const auto others = graph_.cycles(most_audits);
-    if (!std::ranges::all_of(others, [&](const Lasso& one) { return passes_audit(one); })) {
-      return Cycles::found;
-    }
-    if (!is_whole_) return Cycles::unknown;
-    return others.empty() ? Cycles::none : Cycles::unfair;
+    if (!is_whole_) return {Found::unknown};
+    return {graph_.has_cycle() ? Found::unfair : Found::none, is_exhaustive_};
   }
 
  private:
-  // Returns whether the engine now stands after these moves, with more to make.
-  bool reach(std::span<const Move> moves) {
-    Walk walk{moves};
-    const bool has_ended = engine_.execute(walk, guard_);
-    variants_ = walk.variants();
-    return !has_ended && walk.has_arrived();
-  }
-
   StateGraph::Id id_of_this_state(StateGraph::State if_new) {
     const auto [entry, is_new] =
-        ids_.try_emplace(engine_.state_key(), static_cast<StateGraph::Id>(ids_.size()));
-    if (is_new) {
-      key_bytes_ += entry->first.size();
-      graph_.states.push_back(std::move(if_new));
-    }
+        ids_.try_emplace(walk_.key(), static_cast<StateGraph::Id>(ids_.size()));
+    if (is_new) graph_.states.push_back(std::move(if_new));
     return entry->second;
   }
 
   Flow expand(StateGraph::Id from) {
-    auto moves = graph_.path_to(from);
-    reach(moves);
-    const auto enabled = engine_.enabled();
+    if (!walk_.go_to(graph_.path_to(from))) return end();
+    walk_.settle();
     const auto guaranteed = engine_.guaranteed();
-    moves.emplace_back();
-    for (const Agent agent : enabled) {
-      Move& move = moves.back() = {static_cast<std::uint32_t>(agent)};
+    const std::vector options(walk_.options().begin(), walk_.options().end());
+    for (const auto [name, agent] : options) {
+      const bool is_guaranteed = is_helper(name) || guaranteed[number(owner_of(name))];
+      const bool is_owed =
+          is_guaranteed && name <= agent_of(owner_of(name), StateWalk::oldest_helper);
+      Move move{static_cast<std::uint32_t>(name)};
       for (std::uint32_t variants = 1; move.variant < variants; ++move.variant) {
-        const auto to = reach(moves) ? id_of_this_state({from, move}) : StateGraph::outside;
-        variants = variants_;
-        graph_.states[from].edges.push_back({move, to, guaranteed[number(owner_of(agent))]});
-        if (to != StateGraph::outside) continue;
-        if (has_fault(engine_.trace(), Fault::Type::limit)) {
-          is_whole_ = false;
-        } else if (ends_(engine_.trace()) == Flow::stop) {
-          return Flow::stop;
-        }
+        walk_.step(move);
+        variants = walk_.variants();
+        const auto to = walk_.has_ended() ? StateGraph::outside : id_of_this_state({from, move});
+        graph_.states[from].edges.push_back({move, to, is_guaranteed, is_owed});
+        if (walk_.has_ended() && end() == Flow::stop) return Flow::stop;
+        walk_.back();
       }
     }
     return Flow::go_on;
   }
 
-  // Two states are equal only if no spin carries more than it declares. So a cycle is gone round
-  // until the step limit, and must still be where it began. Its sleepers are audited as ever.
-  bool passes_audit(const Lasso& lasso) {
-    reach(lasso.lead_in);
-    const auto key = engine_.state_key();
-    const auto left = engine_.steps_left();
-    reach(unrolled(lasso, 1));
-    const auto lap = std::max<std::uint64_t>(left - engine_.steps_left(), 1);
-    engine_.audit_spins(guard_);
-    if (has_fault(engine_.trace(), Fault::Type::nondeterminism)) return false;
-    if (reach(unrolled(lasso, left / lap)) && engine_.state_key() == key) return true;
-    reach(unrolled(lasso, 1));
-    engine_.report_undeclared_state(movers_of(lasso).front());
-    return false;
+  Flow end() {
+    if (has_fault(engine_.trace(), Fault::Type::limit)) {
+      is_whole_ = false;
+      return Flow::go_on;
+    }
+    is_exhaustive_ = is_exhaustive_ && walk_.speaks_for_all();
+    return ends_(engine_.trace());
   }
 
+  // The cycle is first gone round for long, in case something that is no part of a state ends it.
   void report(const Lasso& lasso) {
-    reach(lasso.lead_in);
+    constexpr std::uint64_t most_laps = 256;
+    const auto steps_left_after = [&](std::uint64_t laps) {
+      walk_.go_to(unrolled(lasso, laps));
+      walk_.settle();
+      return engine_.steps_left();
+    };
+    const auto left = steps_left_after(0);
     const Time since = engine_.next_time();
-    reach(unrolled(lasso, 1));
-    engine_.report_livelock(since, movers_of(lasso));
+    const auto lap = std::max<std::uint64_t>(left - steps_left_after(1), 1);
+    const bool goes_on = walk_.go_to(unrolled(lasso, std::min(left / lap / 2, most_laps)));
+    steps_left_after(1);
+    goes_on ? engine_.report_livelock(since, movers_of(lasso))
+            : engine_.report_hidden_state(movers_of(lasso).front());
   }
 
+  Search& search_;
   Engine& engine_;
-  Guard& guard_;
-  const Deadline& deadline_;
   const TraceSink& ends_;
   std::uint64_t most_states_;
-  StateGraph graph_;
-  std::unordered_map<std::string, StateGraph::Id> ids_;
-  std::size_t key_bytes_ = 0;
-  std::uint32_t variants_ = 1;  // Of the last move that was made.
+  bool is_exhaustive_;
   bool is_whole_ = true;
+  StateWalk walk_;
+  StateGraph graph_;
+  absl::flat_hash_map<Hash, StateGraph::Id, Hash::Low> ids_;
 };
 
 }  // namespace
 
-Cycles search_cycles(Engine& engine, Guard& guard, const Deadline& deadline,
-                     const TraceSink& ends) {
-  return Search{engine, guard, deadline, ends}.run();
+// Which of two twins is owed a turn must not depend on which began.
+Cycles search_cycles(Search& search, bool is_prompt, const TraceSink& ends) {
+  const bool orders_twins = std::exchange(search.engine.reductions().orders_twins, false);
+  const Cycles cycles = CycleSearch{search, is_prompt, ends}.run();
+  search.engine.reductions().orders_twins = orders_twins;
+  return cycles;
 }
 
 }  // namespace heddle::model

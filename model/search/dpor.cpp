@@ -8,7 +8,8 @@
 // class twice.
 //
 // Where the scheduler may starve actors, any state can be the last. Then every agent is tried at
-// every node, and sleep sets alone still reach every state (Godefroid, 1996).
+// every node, and sleep sets alone still reach every state (Godefroid, 1996). The same makes a
+// node's subtrees independent of each other, so that the search can be split there.
 #include <algorithm>
 
 #include "model/engine/fairness.hpp"
@@ -23,8 +24,34 @@ class Dpor final : public Strategy {
   explicit Dpor(bool visits_every_state)
       : usual_plan_{visits_every_state ? Plan::wanted : Plan::none} {}
 
+  [[nodiscard]] bool needs_plan() const override { return true; }
+  [[nodiscard]] bool needs_footprints() const override { return true; }
+  [[nodiscard]] bool is_reduced() const override { return true; }
+  [[nodiscard]] std::span<const EventId> rivals_of(EventId event) const override {
+    return nodes_[event].rivals;
+  }
+
+  std::unique_ptr<Strategy> split() override {
+    const EventId fork = first_fork();
+    if (!has_run_ || fork == length_) return nullptr;
+    auto rest = std::make_unique<Dpor>(usual_plan_ == Plan::wanted);
+    rest->nodes_.assign(nodes_.begin(), nodes_.begin() + fork + 1);
+    for (Option& option : rest->nodes_.back().options) {
+      if (option.plan == Plan::none) option.plan = Plan::wanted;
+    }
+    rest->length_ = fork + 1;
+    rest->has_begun_ = nodes_[fork].is_given_away = true;
+    return rest;
+  }
+
+  [[nodiscard]] std::size_t depth() const override { return first_fork(); }
+
+  [[nodiscard]] bool was_blocked() const override { return was_blocked_; }
+
   bool begin_execution() override {
     depth_ = 0;
+    was_blocked_ = false;
+    has_run_ = true;
     if (!std::exchange(has_begun_, true)) return true;
     while (length_ > 0 && !advance(nodes_[length_ - 1])) --length_;
     first_new_ = length_ - 1;
@@ -32,8 +59,8 @@ class Dpor final : public Strategy {
   }
 
   Agent choose(std::span<const Agent> enabled) override {
-    if (depth_ == length_ && !extend(enabled)) return no_agent;
-    return nodes_[depth_].agent();
+    was_blocked_ = depth_ == length_ && !extend(enabled);
+    return was_blocked_ ? no_agent : nodes_[depth_].agent();
   }
 
   std::uint32_t pick(std::uint32_t count) override {
@@ -68,6 +95,8 @@ class Dpor final : public Strategy {
     std::uint32_t variants = 1;
     Footprint footprint;
     EventSet past;  // What happens before the event, within its phase.
+    std::vector<EventId> rivals;
+    bool is_given_away = false;  // Another search makes its other choices.
 
     [[nodiscard]] Agent agent() const { return options[chosen].agent; }
     [[nodiscard]] Option* find(Agent agent) {
@@ -75,6 +104,24 @@ class Dpor final : public Strategy {
       return found == options.end() ? nullptr : &*found;
     }
   };
+
+  // An event that neither reads nor writes can race only where that is a violation. So its node is
+  // not worth trying every agent at, and stays with both halves of a split.
+  [[nodiscard]] EventId first_fork() const {
+    const auto is_a_fork = [&](const Node& node) {
+      const auto is_an_access = [](const Touch& touch) {
+        return touch.traits.conflicts_with(writes);
+      };
+      const auto has = [&](Plan plan) {
+        return std::ranges::count(node.options, plan, &Option::plan) > 0;
+      };
+      return !node.is_given_away &&
+             (node.variant + 1 < node.variants || has(Plan::wanted) ||
+              (has(Plan::none) && std::ranges::any_of(node.footprint.touches, is_an_access)));
+    };
+    return static_cast<EventId>(std::find_if(nodes_.begin(), nodes_.begin() + length_, is_a_fork) -
+                                nodes_.begin());
+  }
 
   void try_option(Node& node, Option& option) {
     node.chosen = static_cast<std::size_t>(&option - node.options.data());
@@ -86,6 +133,7 @@ class Dpor final : public Strategy {
   }
 
   bool advance(Node& node) {
+    if (node.is_given_away) return false;
     if (++node.variant < node.variants) return true;
     const auto wanted = std::ranges::find(node.options, Plan::wanted, &Option::plan);
     if (wanted == node.options.end()) return false;
@@ -99,6 +147,7 @@ class Dpor final : public Strategy {
     Node& node = nodes_[length_];
     node.options.clear();
     node.attempts_made = 0;
+    node.is_given_away = false;
     for (const Agent agent : enabled) node.options.push_back({agent, usual_plan_});
     Agent last{};
     if (length_ > 0) {
@@ -137,11 +186,17 @@ class Dpor final : public Strategy {
 
     node.past.reset(depth_);
     for (const EventId cause : event.causes) node.past.add(cause, nodes_[cause].past);
+    node.rivals.clear();
+    if (event.twin != no_event) {
+      node.past.add(event.twin, nodes_[event.twin].past);
+      node.rivals.push_back(event.twin);
+    }
     for (EventId other = node.past.last_missing_before(depth_);
          other != no_event && other >= event.phase_start;
          other = node.past.last_missing_before(other)) {
       if (!nodes_[other].footprint.conflicts_with(event.footprint)) continue;
-      reverse_race(other);
+      if (!nodes_[other].is_given_away) reverse_race(other);
+      node.rivals.push_back(other);
       node.past.add(other, nodes_[other].past);
     }
   }
@@ -172,10 +227,12 @@ class Dpor final : public Strategy {
 
   Plan usual_plan_;
   std::vector<Node> nodes_;
-  EventId length_ = 0;     // How many nodes are in use.
-  EventId depth_ = 0;      // The node at which the execution is.
-  EventId first_new_ = 0;  // Earlier events only repeat the last execution's.
-  bool has_begun_ = false;
+  EventId length_ = 0;      // How many nodes are in use.
+  EventId depth_ = 0;       // The node at which the execution is.
+  EventId first_new_ = 0;   // Earlier events only repeat the last execution's.
+  bool has_begun_ = false;  // It may have taken over from another that had.
+  bool has_run_ = false;
+  bool was_blocked_ = false;
 };
 
 }  // namespace
@@ -185,9 +242,25 @@ StrategyKind dpor_strategy() {
           .summary = "Exhausts: one of each set of executions that differ in nothing that matters.",
           .is_systematic = true,
           .make = [](const StrategyContext& context) -> std::unique_ptr<Strategy> {
-            if (context.has_graph) return search_graphs(context.execution);
+            if (context.has_graph) return search_graphs(context);
             return std::make_unique<Dpor>(!Fairness{context.settings}.guarantees_all());
           }};
+}
+
+StrategyKind states_strategy() {
+  StrategyKind kind = dpor_strategy();
+  kind.name = "states";
+  kind.summary = "Exhausts: each state once, where the machine and the claims allow it.";
+  kind.by_states = ByStates::only;
+  return kind;
+}
+
+StrategyKind auto_strategy() {
+  StrategyKind kind = dpor_strategy();
+  kind.name = "auto";
+  kind.summary = "Exhausts: by dpor, or by states where that is allowed and quicker.";
+  kind.by_states = ByStates::if_quicker;
+  return kind;
 }
 
 }  // namespace heddle::model

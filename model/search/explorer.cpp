@@ -1,167 +1,218 @@
 #include "model/search/explorer.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <limits>
+
+#include "base/error.hpp"
 #include "base/random.hpp"
-#include "model/search/cycles.hpp"
+#include "model/search/state_search.hpp"
 
 namespace heddle::model {
 namespace {
 
-// Reading the clock costs as much as a transition does.
-constexpr std::size_t moves_between_looks = 2048;
-// Early reads wait until this many are known, since a failure without one is the more certain.
-constexpr std::size_t most_waiting_guesses = 4096;
-constexpr std::uint64_t samples_for_an_early_read = 4;
+// All limits are in moves, not in time, so that a search is the same on every host.
+constexpr std::uint64_t moves_of_a_short_search = 100'000;
+constexpr std::uint64_t no_limit = std::numeric_limits<std::uint64_t>::max();
+// Splitting a search of interleavings adds executions that come to nothing.
+constexpr std::uint64_t moves_worth_splitting = 3'000'000;
+// A state costs about as much as half this many moves, so trying states wastes at most a third.
+constexpr double moves_for_a_state = 50;
+constexpr double moves_beyond_any_cluster = 1e13;
+constexpr std::size_t pieces_of_graphs = 2048;
+constexpr std::size_t pieces_of_interleavings = 256;
+constexpr std::size_t pieces_of_a_shard = 64;
+// Each piece keeps an execution.
+constexpr std::size_t most_kept_moves = 300'000;
+constexpr std::uint64_t moves_for_one_of_an_estimate = 32;
 
 }  // namespace
 
-Explorer::Explorer(Engine& engine, Guard& guard, const Batch& batch, const TraceSink& sink,
-                   const StrategyKind& strategy, std::uint64_t seed)
-    : engine_{engine},
-      guard_{guard},
-      batch_{batch},
+Explorer::Explorer(Search& search, const TraceSink& sink, const StrategyKind& kind,
+                   std::uint64_t seed, std::uint32_t nth, std::uint32_t engines)
+    : search_{search},
+      engine_{search.engine},
+      share_{search.share},
       sink_{sink},
-      kind_{strategy},
-      context_{seed, engine.settings(), engine.execution(), engine.consistency() != nullptr},
-      moves_since_look_{moves_between_looks} {
-  if (engine.buffers_loads()) load_buffering_.emplace(engine);
-}
+      kind_{kind},
+      context_{seed, engine_.settings(), engine_.execution(), engine_.consistency() != nullptr,
+               engine_.claims().see_every_order},
+      nth_{nth},
+      engines_{engines} {}
 
 // A graph does not say who was starved, or which lanes were in a spin together. So where that can
 // cause a hang, the interleavings are searched for one first.
 bool Explorer::run() {
   const auto strategy = kind_.make(context_);
+  if (!kind_.is_systematic) {
+    return Executor{search_, sink_, kind_, context_}.sample(*strategy) != Outcome::stopped;
+  }
   if (strategy->is_by_graph() && engine_.restricts_progress()) {
-    StrategyContext by_interleavings = context_;
-    by_interleavings.has_graph = false;
-    const Outcome outcome = search(*kind_.make(by_interleavings), false);
-    if (outcome != Outcome::go_on) return outcome == Outcome::finished;
+    context_.has_graph = false;
+    if (run_stage(2 * nth_) == Outcome::stopped) return false;
+    context_.has_graph = true;
   }
-  return search(*strategy, load_buffering_.has_value()) != Outcome::stopped;
+  return run_stage(2 * nth_ + 1) != Outcome::stopped;
 }
 
-Explorer::Outcome Explorer::search(Strategy& strategy, bool finds_early_reads) {
-  std::vector<Guess> guesses;
-  while (strategy.begin_execution()) {
-    if (lent_ >= batch_.repeats) return Outcome::finished;
-    if (is_out_of_time()) return Outcome::stopped;
-    const bool is_complete = engine_.execute(strategy, guard_);
-    strategy.end_execution();
-    if (!is_complete) continue;
-    if (finds_early_reads && !engine_.is_halted() &&
-        (kind_.is_systematic || lent_ % samples_for_an_early_read == 0)) {
-      load_buffering_->find_races(guesses);
-    }
-    const bool is_ordered = !strategy.is_by_graph() && strategy.promises().empty();
-    Outcome outcome = is_ordered ? lend_with_cycles() : lend_in_real_time();
-    if (outcome == Outcome::go_on &&
-        guesses.size() >= (kind_.is_systematic ? most_waiting_guesses : 1)) {
-      outcome = search_early_reads(guesses, strategy);
-    }
-    if (outcome != Outcome::go_on) return outcome;
+// Until they part, all jobs change their reductions alike. One that changes them later no longer
+// has the others' pieces.
+Outcome Explorer::run_stage(std::uint32_t stage) {
+  share_.piece = {stage, share_.assists ? PieceId::assistance : PieceId::start};
+  engine_.start_with(
+      {.orders_twins = search_.batch.uses_symmetry && engine_.fairness().guarantees_all()});
+  is_alone_ = search_.batch.share == nullptr;
+  has_parted_ = false;
+  executions_before_ = share_.search.executions;
+  Outcome outcome = exhaust();
+  while (outcome == Outcome::again) {
+    if (has_parted_ && share_.piece.number == PieceId::assistance) return Outcome::stopped;
+    is_alone_ = is_alone_ || has_parted_;
+    outcome = exhaust();
   }
-  return search_early_reads(guesses, strategy);
+  for (const CountingSpin& spin : engine_.reductions().counting_spins) {
+    search_.caveats.insert(fmt::format(
+        "The loop at {} changes its own variables or leaves a mark at each try, and did not end "
+        "within --set max-steps. It was explored as if the number of its tries made no difference.",
+        describe(spin.site)));
+  }
+  if (outcome != Outcome::stopped) report(1);
+  return outcome;
 }
 
-// A sampler goes on from one of the guesses, once.
-Explorer::Outcome Explorer::search_early_reads(std::vector<Guess>& guesses, Strategy& sampler) {
-  if (!kind_.is_systematic && !guesses.empty()) {
-    std::swap(guesses.front(), guesses[Random{derive(context_.seed, lent_)}.below(guesses.size())]);
-    guesses.resize(1);
-    load_buffering_->forget();
+bool Explorer::allows_states() const {
+  return kind_.by_states != ByStates::never && engine_.consistency() == nullptr &&
+         !engine_.claims().see_every_order &&
+         (kind_.by_states == ByStates::only ||
+          (engine_.can_undo() && search_.batch.repeats == Batch::exhaust));
+}
+
+Outcome Explorer::exhaust() {
+  const bool has_shards = !is_alone_ && share_.search.shard().count > 1;
+  const bool is_first =
+      is_alone_ || (!share_.assists && share_.search.is_in_shard({share_.piece.stage}));
+  Executor executor{search_, sink_, kind_, context_};
+  executor.lender().is_lending = is_first;
+  Pieces pieces;
+  pieces.push_back(kind_.make(context_));
+  size_ = {};
+  effort_ = counted_ = counted_as_blocked_ = 0;
+
+  double most_states = std::numeric_limits<double>::infinity();
+  if (kind_.by_states != ByStates::only) {
+    const Outcome outcome = run_pieces(executor, pieces, has_shards ? 1 : moves_of_a_short_search);
+    if (outcome != Outcome::go_on || pieces.empty()) return outcome;
+    refine_estimate(moves_of_a_short_search);
+    if (!size_.is_too_low) most_states = size_.moves / moves_for_a_state;
   }
-  for (const Guess& guess : std::exchange(guesses, {})) {
-    if (is_out_of_time()) return Outcome::stopped;
-    auto lead_in = load_buffering_->confirm(guess, guard_);
-    if (!lead_in) continue;
-    const auto rest = kind_.is_systematic ? kind_.make(context_) : once(sampler);
-    const Outcome outcome =
-        search(*after(engine_.execution(), *std::move(lead_in), *rest), kind_.is_systematic);
-    if (outcome != Outcome::go_on) return outcome;
+  // Shards cannot share their states, so one of them takes the whole.
+  const bool is_too_large = kind_.by_states == ByStates::only ||
+                            size_.moves > moves_beyond_any_cluster || size_.is_too_low;
+  if (allows_states() && (!has_shards || is_too_large)) {
+    if (has_shards && !share_.search.is_in_shard({share_.piece.stage})) return Outcome::finished;
+    if (const auto outcome = exhaust_states(executor, most_states)) return *outcome;
+    if (has_shards) {
+      if (share_.assists) return Outcome::stopped;
+      is_alone_ = true;
+    }
+    executor.lender().is_lending = is_first;
+  }
+
+  const bool is_split_at_once =
+      has_shards || context_.has_graph || size_.moves > 3 * moves_worth_splitting;
+  const Outcome outcome = run_pieces(executor, pieces,
+                                     is_alone_          ? no_limit
+                                     : is_split_at_once ? 0
+                                                        : moves_worth_splitting);
+  return outcome != Outcome::go_on || pieces.empty() ? outcome : exhaust_pieces(executor, pieces);
+}
+
+std::optional<Outcome> Explorer::exhaust_states(Executor& executor, double most_states) {
+  std::optional<SharedSearch> own;
+  if (is_alone_ && search_.batch.share != nullptr)
+    own.emplace(Shard{}, 0, share_.search.bytes_in_use());
+  SharedSearch& shared = own ? *own : share_.search;
+  const auto held = shared.visited();
+  executor.lender().is_lending = true;
+  has_parted_ = true;
+  const auto order =
+      share_.assists && !is_alone_ ? derive(context_.seed, ++shared.assistants) | 1U : 0;
+  auto outcome = search_states(search_, executor.lender(), {shared, most_states, order},
+                               [&](double part) { report(part); });
+  if (own) share_.search.states += own->states;
+  if (!outcome && kind_.by_states == ByStates::only && !search_.has_room_for(0))
+    throw OutOfBudget{};
+  return outcome;
+}
+
+Outcome Explorer::exhaust_pieces(Executor& executor, Pieces& pieces) {
+  const auto length = executor.moves() / (executor.executions() + 1) + 1;
+  const auto shards = share_.search.shard().count;
+  const auto wanted =
+      std::max(std::min(context_.has_graph ? pieces_of_graphs : pieces_of_interleavings,
+                        most_kept_moves / length),
+               pieces_of_a_shard * shards);
+  Outcome outcome = executor.add_early_reads(pieces);
+  if (outcome == Outcome::go_on) {
+    outcome = cut(pieces, wanted, [&](Strategy& piece) { return executor.run(piece); });
+  }
+  if (outcome == Outcome::go_on) outcome = executor.add_early_reads(pieces);
+  if (outcome != Outcome::go_on) return outcome;
+  count(executor);
+
+  has_parted_ = true;
+  if (!share_.search.agrees_on(share_.piece.stage, executor.hash().add(pieces.size()))) {
+    return Outcome::again;
+  }
+  executor.lender().is_lending = true;
+  for (PieceId id{share_.piece.stage, PieceId::first}; !pieces.empty(); ++id.number) {
+    Pieces one;
+    one.splice(one.end(), pieces, pieces.begin());
+    if (!share_.search.wants(id)) return Outcome::stopped;
+    if (!share_.search.claim(id)) continue;
+    share_.piece = id;
+    if (outcome = run_pieces(executor, one, no_limit); outcome != Outcome::go_on) return outcome;
   }
   return Outcome::go_on;
 }
 
-// An execution with a try that slept has no history that the one without that try lacks.
-Explorer::Outcome Explorer::lend_in_real_time() {
-  const Trace& trace = engine_.trace();
-  if ((!engine_.orders_operations() && trace.faults.empty()) ||
-      has_fault(trace, Fault::Type::nondeterminism)) {
-    return lend_with_cycles();
-  }
-  plan_ = engine_.execution().plan;
-  real_time_.load(plan_, *engine_.consistency());
-  // An interleaving may have lanes that wait for their warp, which no other order can repeat.
-  if (!engine_.ended_by_graph()) {
-    return real_time_.permits_running_order() ? lend_with_cycles() : Outcome::go_on;
-  }
-  if (engine_.is_halted() || !engine_.orders_operations() || plan_.has_a_wake()) {
-    return real_time_.permits_running_order() ? lend_with_cycles()
-                                              : lend_in(real_time_.one_order());
-  }
-  Outcome outcome = Outcome::go_on;
-  bool is_untouched = true;
-  real_time_.for_each_order([&](RealTime::Order order) {
-    const bool is_as_run = std::exchange(is_untouched, false) && std::ranges::is_sorted(order);
-    outcome = lent_ >= batch_.repeats ? Outcome::finished
-              : is_out_of_time()      ? Outcome::stopped
-              : is_as_run             ? lend_with_cycles()
-                                      : lend_in(order);
-    return outcome == Outcome::go_on ? Flow::go_on : Flow::stop;
+Outcome Explorer::run_pieces(Executor& executor, Pieces& pieces, std::uint64_t most_moves) {
+  constexpr std::uint64_t executions_between_reports = 256;
+  const Outcome outcome = executor.run(pieces, [&] {
+    if (executor.executions() >= counted_ + executions_between_reports) count(executor);
+    return executor.moves() >= most_moves;
   });
+  count(executor);
   return outcome;
 }
 
-Explorer::Outcome Explorer::lend_in(RealTime::Order order) {
-  plan_.rearrange(order, reordered_);
-  Follower follower{engine_.execution(), reordered_};
-  return engine_.execute(follower, guard_) ? lend_with_cycles() : Outcome::go_on;
+void Explorer::count(Executor& executor) {
+  const auto ended = executor.executions() - std::exchange(counted_, executor.executions());
+  const auto blocked = executor.blocked() - std::exchange(counted_as_blocked_, executor.blocked());
+  if (!executor.lender().is_lending) return;
+  const auto so_far = static_cast<double>((share_.search.executions += ended) - executions_before_);
+  share_.search.blocked += blocked;
+  if (effort_ == 0 || share_.assists) return;
+  if (executor.moves() > 2 * effort_ * moves_for_one_of_an_estimate) refine_estimate(2 * effort_);
+  const auto own = size_.executions / (is_alone_ ? 1 : share_.search.shard().count);
+  report(so_far / std::max(own, so_far * 1.1 + 1));
 }
 
-Explorer::Outcome Explorer::lend_with_cycles() {
-  const Trace& trace = engine_.trace();
-  const bool may_cycle = engine_.may_cycle();
-  // The first is made twice, since no later one need retrace it to its end.
-  if (lent_++ == 0 && trace.faults.empty()) engine_.execute(*retrace(trace), guard_);
-  audit();
-  if (!may_cycle || std::exchange(has_searched_cycles_, true)) {
-    return lend(trace) ? Outcome::go_on : Outcome::stopped;
-  }
-  Trace suspect = trace;
-  const Cycles cycles = search_cycles(engine_, guard_, batch_.deadline, [&](const Trace& /*end*/) {
-    audit();
-    return lend(trace) ? Flow::go_on : Flow::stop;
-  });
-  if (cycles == Cycles::stopped || (cycles == Cycles::found && !lend(trace))) {
-    return Outcome::stopped;
-  }
-  // No strategy would come to an end, and the search has met every way to end.
-  if (cycles == Cycles::unfair && engine_.states_tell_all()) return Outcome::finished;
-  for (Fault& fault : suspect.faults) {
-    if (cycles != Cycles::unfair || fault.type != Fault::Type::limit) continue;
-    fault.message =
-        "went round a cycle that no fair schedule was found to keep up. Only `--machine sc` can "
-        "rule that out";
-  }
-  return lend(suspect) ? Outcome::go_on : Outcome::stopped;
+// Each estimate is right on average, and counts as much as the effort that it took.
+void Explorer::refine_estimate(std::uint64_t effort) {
+  const Estimate next = estimate(kind_, context_, search_, effort);
+  const double old = effort_ == 0 || size_.is_too_low ? 0 : 0.5;
+  size_ = {old * size_.executions + (1 - old) * next.executions,
+           old * size_.moves + (1 - old) * next.moves, next.is_too_low};
+  effort_ = effort;
 }
 
-bool Explorer::lend(const Trace& trace) {
-  return sink_(trace) == Flow::go_on && !has_fault(trace, Fault::Type::nondeterminism);
-}
-
-void Explorer::audit() {
-  if (!engine_.is_halted() && engine_.execution().plan.promises.empty()) {
-    engine_.audit_spins(guard_);
-  }
-}
-
-bool Explorer::is_out_of_time() {
-  moves_since_look_ += engine_.trace().schedule.size() + 1;
-  if (moves_since_look_ < moves_between_looks) return false;
-  moves_since_look_ = 0;
-  return batch_.deadline.passed();
+void Explorer::report(double part) {
+  if (share_.assists) return;
+  const bool has_two_stages = engine_.consistency() != nullptr && engine_.restricts_progress();
+  if (has_two_stages) part = (part + share_.piece.stage % 2) / 2;
+  share_.search.part_done = (nth_ + part) / engines_;
 }
 
 }  // namespace heddle::model

@@ -1,51 +1,51 @@
-// Explores one scenario on one engine: it runs the executions that a strategy asks for, adds those
-// that the strategy leaves to it, and lends each trace to the sink.
+// Explores one scenario on one engine. It decides how: by a strategy's executions or by states, and
+// alone or in pieces that are shared with other jobs.
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <optional>
 
-#include "model/engine/engine.hpp"
-#include "model/search/load_buffering.hpp"
-#include "model/search/real_time.hpp"
-#include "runtime/runner.hpp"
+#include "model/search/estimate.hpp"
+#include "model/search/executor.hpp"
 
 namespace heddle::model {
 
 class Explorer {
  public:
-  // The engine has loaded the scenario. All must outlive it.
-  Explorer(Engine& engine, Guard& guard, const Batch& batch, const TraceSink& sink,
-           const StrategyKind& strategy, std::uint64_t seed);
+  // The engine has loaded the scenario, as the `nth` of `engines`. All must outlive it.
+  Explorer(Search& search, const TraceSink& sink, const StrategyKind& kind, std::uint64_t seed,
+           std::uint32_t nth, std::uint32_t engines);
 
   // Returns whether it got to the end, or to the batch's number of executions.
   bool run();
 
  private:
-  enum class Outcome : std::uint8_t { go_on, finished, stopped };
+  Outcome run_stage(std::uint32_t stage);
+  Outcome exhaust();
+  std::optional<Outcome> exhaust_states(Executor& executor, double most_states);
+  Outcome exhaust_pieces(Executor& executor, Pieces& pieces);
+  Outcome run_pieces(Executor& executor, Pieces& pieces, std::uint64_t most_moves);
+  void count(Executor& executor);
+  void refine_estimate(std::uint64_t effort);
+  void report(double part);
+  [[nodiscard]] bool allows_states() const;
 
-  Outcome search(Strategy& strategy, bool finds_early_reads);
-  Outcome search_early_reads(std::vector<Guess>& guesses, Strategy& sampler);
-  Outcome lend_in_real_time();
-  Outcome lend_in(RealTime::Order order);
-  Outcome lend_with_cycles();
-  bool lend(const Trace& trace);
-  void audit();
-  bool is_out_of_time();
-
+  Search& search_;
   Engine& engine_;
-  Guard& guard_;
-  const Batch& batch_;
+  Share& share_;
   const TraceSink& sink_;
   const StrategyKind& kind_;
   StrategyContext context_;
-  std::optional<LoadBuffering> load_buffering_;
-  RealTime real_time_;
-  Plan plan_;       // Of the graph whose orders are being lent.
-  Plan reordered_;  // The same, in the order that is being lent.
-  std::uint64_t lent_ = 0;
-  std::size_t moves_since_look_;
-  bool has_searched_cycles_ = false;
+  std::uint32_t nth_;
+  std::uint32_t engines_;
+
+  bool is_alone_ = false;    // It does the whole stage, whatever others do.
+  bool has_parted_ = false;  // From here on, the jobs of this stage do different things.
+  Estimate size_;
+  std::uint64_t effort_ = 0;             // Of the last estimate.
+  std::uint64_t executions_before_ = 0;  // This stage.
+  std::uint64_t counted_ = 0;            // Of the executor's executions.
+  std::uint64_t counted_as_blocked_ = 0;
 };
 
 }  // namespace heddle::model

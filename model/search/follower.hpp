@@ -9,7 +9,8 @@
 namespace heddle::model {
 
 // Makes the plan's decisions for as long as there are any. After that an actor that is awake goes
-// before one that is not, a lower one before a higher, and each access meets the latest write.
+// before those that are not, which take turns. A lower one goes before a higher, and each access
+// meets the latest write.
 class Follower : public Strategy {
  public:
   // `plan` may change between executions.
@@ -17,6 +18,8 @@ class Follower : public Strategy {
 
   [[nodiscard]] bool is_by_graph() const override { return true; }
   [[nodiscard]] std::span<const Promise> promises() const override { return plan_->promises; }
+
+  [[nodiscard]] bool needs_plan() const override { return true; }
 
   bool begin_execution() override { return true; }
   Agent choose(std::span<const Agent> enabled) override;
@@ -38,10 +41,12 @@ class Follower : public Strategy {
   const Execution& execution_;
   const Plan* plan_;
   bool has_strayed_ = false;
+  Agent last_woken_ = no_agent;
 };
 
-// Each execution is `lead_in`, and then one of `rest`, which must outlive it.
-std::unique_ptr<Strategy> after(const Execution& execution, Plan lead_in, Strategy& rest);
+// Each execution is `lead_in`, and then one of `rest`.
+std::unique_ptr<Strategy> after(const Execution& execution, Plan lead_in,
+                                std::unique_ptr<Strategy> rest);
 // One more execution of `sampler`, which must outlive it.
 std::unique_ptr<Strategy> once(Strategy& sampler);
 

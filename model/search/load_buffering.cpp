@@ -2,18 +2,13 @@
 
 #include <algorithm>
 
-#include "base/random.hpp"
-
 namespace heddle::model {
 namespace {
 
 // Ranks are spread out, so that an access can be moved between two others.
-constexpr std::uint32_t rank_spacing = 4;
-
-void add_to(std::pair<std::uint64_t, std::uint64_t>& hash, Word first, Word second, Word third) {
-  hash.first += derive(derive(first, second), third);
-  hash.second += derive(derive(~third, first), second);
-}
+constexpr std::uint32_t rank_spacing = 2;
+// Beyond these, races are forgotten. To try one again costs only time.
+constexpr std::size_t most_remembered = 200'000;
 
 bool have_equal_bits(detail::Bits a, detail::Bits b) { return a.low == b.low && a.high == b.high; }
 
@@ -48,16 +43,24 @@ void LoadBuffering::find_races_of(LabelId write, std::vector<Guess>& guesses) {
     if (may_race(read, write)) reads.push_back(read);
   }
   if (reads.empty()) return;
-  // The write's own source is no part of the cycle, since the read is to come between those two.
+  // A read leads on by its actor's next step. If it writes too, what read that will meet another.
   is_needed_.assign(plan.size(), 0);
-  for (const EventId cause : plan.causes_of(graph_[write].event)) is_needed_[cause] = 1;
+  is_needed_[graph_[write].event] = 1;
   need_dependencies();
-  std::erase_if(reads, [&](LabelId read) { return is_needed_[graph_[read].event] == 0; });
+  leads_on_.assign(plan.size(), 0);
+  for (EventId id = 0; id < plan.size(); ++id) {
+    if (is_needed_[id] == 0) continue;
+    for (const EventId cause : plan.causes_of(id)) leads_on_[cause] = 1;
+  }
+  std::erase_if(reads, [&](LabelId read) { return leads_on_[graph_[read].event] == 0; });
   if (reads.empty()) return;
 
-  is_needed_[graph_[write].event] = 1;
   std::fill_n(is_needed_.begin(), plan[graph_[write].event].phase_start, 1);
   for (const LabelId early : consistency_.early_reads()) is_needed_[graph_[early].event] = 1;
+  for (const Promise& promise : plan.promises) {
+    for (const Promise::Write& ground : *promise.grounds)
+      is_needed_[graph_[label_of(ground)].event] = 1;
+  }
   need_dependencies();
   // A try of a spin that slept can be left out, and the execution without it has the same race.
   for (EventId id = 0; id < plan.size(); ++id) {
@@ -66,8 +69,8 @@ void LoadBuffering::find_races_of(LabelId write, std::vector<Guess>& guesses) {
   const Hash part = hash_of_needed_part();
   for (const LabelId read : reads) {
     Hash race = part;
-    add_to(race, name_of(read), name_of(write), 3);
-    if (!met_.insert(race).second) continue;
+    race += Hash::of(name_of(read), name_of(write), 3);
+    if (!is_new(race)) continue;
     if (auto guess = guess_for(read, write)) guesses.push_back(*std::move(guess));
   }
 }
@@ -98,39 +101,89 @@ void LoadBuffering::need_dependencies() {
   }
 }
 
-std::optional<Guess> LoadBuffering::guess_for(LabelId read, LabelId write) const {
-  const Label& early = graph_[read];
-  const Label& late = graph_[write];
-  const Location& location = graph_.location_of(read);
-  const auto found =
-      graph_.value_at(location, early.source == no_label ? 0 : graph_[early.source].position);
-  auto read_rank = rank_spacing * graph_.rank_of(read);
-  auto write_rank = rank_spacing * graph_.rank_of(write);
-  std::optional<detail::Bits> value;
-  // A read that also writes keeps its place in coherence order, and the write goes before it.
-  if (early.writes && write_rank > read_rank) {
-    write_rank = read_rank - 1;
-    value =
-        written_by(engine_.trace().steps[late.step], late, found, consistency_.causality.is_ptx());
-  } else if (late.writes && !have_equal_bits(late.value, found)) {
-    read_rank = write_rank + 1;
-    value = late.value;
+bool LoadBuffering::is_new(Hash hash) {
+  if (met_.size() == most_remembered) met_.clear();
+  return met_.insert(hash).second;
+}
+
+LabelId LoadBuffering::label_of(const Promise::Write& write) const {
+  for (LabelId id = 0; id < graph_.size(); ++id) {
+    const Label& label = graph_[id];
+    if (label.writes && label.actor == write.key.actor &&
+        have_equal_bits(label.value, write.value) && graph_.key_of(id) == write.key) {
+      return id;
+    }
   }
-  const auto is_incoherent = [&](LabelId other) {
-    const auto rank = rank_spacing * graph_.rank_of(other);
-    return (rank > write_rank && consistency_.causality.orders(other, late.previous)) ||
-           (rank > read_rank && consistency_.causality.orders(other, early.previous));
+  return no_label;
+}
+
+// A read that also writes is taken out of coherence order, so the accesses up to the write are
+// worked out again without it.
+std::optional<detail::Bits> LoadBuffering::early_value(LabelId read, LabelId write) const {
+  const Location& location = graph_.location_of(read);
+  const LabelId source = graph_[read].source;
+  auto value = graph_.value_at(location, source == no_label ? 0 : graph_[source].position);
+  if (!graph_[read].writes || graph_.rank_of(write) < graph_.rank_of(read)) {
+    const Label& late = graph_[write];
+    return late.writes && !have_equal_bits(late.value, value) ? std::optional{late.value}
+                                                              : std::nullopt;
+  }
+  std::vector<LabelId> between;
+  std::ranges::copy_if(location.accesses, std::back_inserter(between), [&](LabelId id) {
+    return id != write && is_needed_[graph_[id].event] != 0 && !only_reads(graph_[id].action) &&
+           graph_.rank_of(id) > graph_.rank_of(read) && graph_.rank_of(id) <= graph_.rank_of(write);
+  });
+  std::ranges::stable_sort(between, {}, [&](LabelId id) { return graph_.rank_of(id); });
+  const auto after = [&](LabelId id) {
+    return written_by(engine_.trace().steps[graph_[id].step], graph_[id], value,
+                      consistency_.causality.is_ptx());
   };
-  if (!value || std::ranges::any_of(location.accesses, is_incoherent)) return std::nullopt;
+  for (const LabelId id : between) value = after(id).value_or(value);
+  return after(write);
+}
+
+std::optional<Guess> LoadBuffering::guess_for(LabelId read, LabelId write) const {
+  const auto is_incoherent = [&](LabelId other) {
+    const Causality& causality = consistency_.causality;
+    return graph_.rank_of(other) > graph_.rank_of(write)
+               ? causality.orders(other, graph_[read].previous)
+               : other != read && is_needed_[graph_[other].event] != 0 && graph_[other].writes &&
+                     causality.orders(read, graph_[other].previous);
+  };
+  if (std::ranges::any_of(graph_.location_of(read).accesses, is_incoherent)) return std::nullopt;
+  const auto value = early_value(read, write);
+  if (!value) return std::nullopt;
 
   Guess guess = needed_part();
-  const Promise promise{graph_.key_of(read), graph_.key_of(write), *value};
+  const Promise promise{graph_.key_of(read), graph_.key_of(write), *value, grounds_without(read)};
   for (Guess::Move& move : guess.moves) {
-    if (move.key == promise.read) move.rank = read_rank;
-    if (move.key == promise.write) move.rank = write_rank;
+    if (move.key == promise.read) move.rank = rank_spacing * graph_.rank_of(write) + 1;
   }
   guess.promises.push_back(promise);
   return guess;
+}
+
+std::shared_ptr<const std::vector<Promise::Write>> LoadBuffering::grounds_without(
+    LabelId read) const {
+  const Plan& plan = engine_.execution().plan;
+  std::vector<bool> follows_read(plan.size());
+  for (EventId id = graph_[read].event; id < plan.size(); ++id) {
+    follows_read[id] = id == graph_[read].event;
+    plan.for_each_dependency(
+        id, [&](EventId other) { follows_read[id] = follows_read[id] || follows_read[other]; });
+  }
+  auto grounds = std::make_shared<std::vector<Promise::Write>>();
+  for (LabelId id = 0; id < graph_.size(); ++id) {
+    const Label& label = graph_[id];
+    if (!label.is_access() || !label.reads || label.source >= promised ||
+        is_needed_[label.event] == 0)
+      continue;
+    const Label& source = graph_[label.source];
+    if (follows_read[label.event] && !follows_read[source.event] && source.actor != label.actor) {
+      grounds->push_back({graph_.key_of(label.source), source.value});
+    }
+  }
+  return grounds;
 }
 
 Guess LoadBuffering::needed_part() const {
@@ -153,7 +206,7 @@ Guess LoadBuffering::needed_part() const {
 
 // Of the needed events: what each did and met, and the order of their writes. It is a sum over
 // events that are named by their actor and number, so the running order makes no difference.
-LoadBuffering::Hash LoadBuffering::hash_of_needed_part() {
+Hash LoadBuffering::hash_of_needed_part() {
   const Plan& plan = engine_.execution().plan;
   names_.clear();
   counts_.clear();
@@ -162,21 +215,22 @@ LoadBuffering::Hash LoadBuffering::hash_of_needed_part() {
     const auto actor = number(owner_of(plan[id].agent));
     if (counts_.size() <= actor) counts_.resize(actor + 1);
     names_.push_back((std::uint64_t{actor} << 32U) | ++counts_[actor]);
-    if (is_needed_[id] != 0) add_to(hash, names_[id], plan[id].digest, ~Word{plan[id].variant});
+    if (is_needed_[id] != 0) hash += Hash::of(names_[id], plan[id].digest, ~Word{plan[id].variant});
   }
   // Which read of a cycle is the early one decides the orders in real time.
-  if (engine_.orders_operations()) {
-    for (const LabelId early : consistency_.early_reads()) add_to(hash, name_of(early), 0, 4);
+  if (engine_.claims().see_every_order || engine_.claims().monitors) {
+    for (const LabelId early : consistency_.early_reads()) hash += Hash::of(name_of(early), 0, 4);
   }
   const auto is_needed = [&](LabelId id) { return is_needed_[graph_[id].event] != 0; };
   for (const Location& location : graph_.locations()) {
     LabelId before = no_label;
     for (const LabelId write : std::span{location.writes}.subspan(1)) {
-      if (is_needed(write)) add_to(hash, name_of(write), name_of(std::exchange(before, write)), 1);
+      if (is_needed(write))
+        hash += Hash::of(name_of(write), name_of(std::exchange(before, write)), 1);
     }
     for (const LabelId id : location.accesses) {
       if (is_needed(id) && graph_[id].reads)
-        add_to(hash, name_of(id), name_of(graph_[id].source), 2);
+        hash += Hash::of(name_of(id), name_of(graph_[id].source), 2);
     }
   }
   return hash;
@@ -189,18 +243,21 @@ std::optional<Plan> LoadBuffering::confirm(const Guess& guess, Guard& guard) {
       consistency_.early_reads().size() != guess.promises.size()) {
     return std::nullopt;
   }
+  const auto is_made = [&](const Promise::Write& ground) { return label_of(ground) != no_label; };
+  for (const Promise& promise : guess.promises) {
+    if (!std::ranges::all_of(*promise.grounds, is_made)) return std::nullopt;
+  }
   // Without a cycle, the search that has no early reads makes this graph too.
   const Plan& plan = engine_.execution().plan;
   for (const LabelId read : consistency_.early_reads()) {
     is_needed_.assign(plan.size(), 0);
-    for (const EventId cause : plan.causes_of(graph_[graph_[read].source].event)) {
-      is_needed_[cause] = 1;
-    }
+    plan.for_each_dependency(graph_[graph_[read].source].event,
+                             [&](EventId other) { is_needed_[other] = 1; });
     need_dependencies();
     if (is_needed_[graph_[read].event] == 0) return std::nullopt;
   }
   is_needed_.assign(plan.size(), 1);
-  if (!met_.insert(hash_of_needed_part()).second) return std::nullopt;
+  if (!is_new(hash_of_needed_part())) return std::nullopt;
   return plan;
 }
 

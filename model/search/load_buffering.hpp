@@ -33,12 +33,15 @@ class LoadBuffering {
   void forget() { met_.clear(); }
 
  private:
-  using Hash = std::pair<std::uint64_t, std::uint64_t>;
-
   void find_races_of(LabelId write, std::vector<Guess>& guesses);
   [[nodiscard]] bool may_race(LabelId read, LabelId write) const;
   void need_dependencies();
   [[nodiscard]] std::optional<Guess> guess_for(LabelId read, LabelId write) const;
+  [[nodiscard]] std::optional<detail::Bits> early_value(LabelId read, LabelId write) const;
+  [[nodiscard]] std::shared_ptr<const std::vector<Promise::Write>> grounds_without(
+      LabelId read) const;
+  [[nodiscard]] LabelId label_of(const Promise::Write& write) const;
+  bool is_new(Hash hash);
   [[nodiscard]] Guess needed_part() const;
   Hash hash_of_needed_part();
   [[nodiscard]] std::uint64_t name_of(LabelId id) const {
@@ -48,10 +51,11 @@ class LoadBuffering {
   Engine& engine_;
   Consistency& consistency_;
   const Graph& graph_;
-  std::vector<std::uint8_t> is_needed_;  // For each event.
-  std::vector<std::uint64_t> names_;     // For each event.
-  std::vector<std::uint32_t> counts_;    // For each actor.
-  absl::flat_hash_set<Hash> met_;        // Races, and the cycles that they gave.
+  std::vector<std::uint8_t> is_needed_;       // For each event.
+  std::vector<std::uint8_t> leads_on_;        // For each event.
+  std::vector<std::uint64_t> names_;          // For each event.
+  std::vector<std::uint32_t> counts_;         // For each actor.
+  absl::flat_hash_set<Hash, Hash::Low> met_;  // Races, and the cycles that they gave.
 };
 
 }  // namespace heddle::model

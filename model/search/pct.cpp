@@ -15,6 +15,8 @@ class Pct final : public Strategy {
  public:
   Pct(std::uint64_t seed, std::uint64_t depth) : random_{seed}, drops_(depth - 1) {}
 
+  [[nodiscard]] bool is_random() const override { return true; }
+
   // The last execution tells how long this one will be.
   bool begin_execution() override {
     for (auto& moment : drops_) moment = random_.below(moves_);

@@ -10,6 +10,8 @@ class RandomWalk final : public Strategy {
  public:
   explicit RandomWalk(std::uint64_t seed) : random_{seed} {}
 
+  [[nodiscard]] bool is_random() const override { return true; }
+
   bool begin_execution() override { return true; }
   Agent choose(std::span<const Agent> enabled) override {
     return enabled[random_.below(enabled.size())];

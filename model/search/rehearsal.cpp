@@ -12,7 +12,7 @@ constexpr std::size_t most_unexpected_moves = 1000;
 
 Agent Rehearsal::choose(std::span<const Agent> enabled) {
   const auto can_move = [&](Agent agent) {
-    return std::ranges::count(enabled, agent) > 0 && !execution_.spins(owner_of(agent)).is_asleep();
+    return std::ranges::count(enabled, agent) > 0 && !execution_.sleep_of(agent).is_asleep();
   };
   const auto& moves = guess_.moves;
   while (next_ < moves.size() && (is_past_[next_] || !can_move(moves[next_].agent))) ++next_;

@@ -8,10 +8,15 @@
 namespace heddle::model {
 namespace {
 
+enum class Manner : std::uint8_t { loose, exact, exact_and_pausing };
+
 class Replay final : public Strategy {
  public:
-  Replay(std::vector<Move> schedule, std::vector<Promise> promises, bool is_exact)
-      : schedule_{std::move(schedule)}, promises_{std::move(promises)}, is_exact_{is_exact} {}
+  Replay(std::vector<Move> schedule, std::vector<Promise> promises, Manner manner)
+      : schedule_{std::move(schedule)},
+        promises_{std::move(promises)},
+        is_exact_{manner != Manner::loose},
+        pauses_{manner == Manner::exact_and_pausing} {}
 
   [[nodiscard]] std::span<const Promise> promises() const override { return promises_; }
 
@@ -25,6 +30,7 @@ class Replay final : public Strategy {
         return last_ = Agent{move.agent};
       }
     }
+    if (pauses_) return no_agent;
     variant_ = 0;
     return last_ = std::ranges::min(enabled, {},
                                     [&](Agent next) { return switching_cost(last_, next); });
@@ -45,6 +51,7 @@ class Replay final : public Strategy {
   std::vector<Move> schedule_;
   std::vector<Promise> promises_;
   bool is_exact_;
+  bool pauses_;
   std::size_t next_ = 0;
   Agent last_{};
   std::uint32_t variant_ = 0;
@@ -61,13 +68,7 @@ AccessKey key_of(const Trace& trace, std::uint32_t index) {
   return key;
 }
 
-}  // namespace
-
-std::unique_ptr<Strategy> follow(std::vector<Move> schedule) {
-  return std::make_unique<Replay>(std::move(schedule), std::vector<Promise>{}, false);
-}
-
-std::unique_ptr<Strategy> retrace(const Trace& trace, std::size_t moves) {
+std::vector<Promise> promises_of(const Trace& trace) {
   std::vector<Promise> promises;
   for (const Reordering& one : trace.reorderings) {
     if (one.type != Reordering::Type::early) continue;
@@ -80,9 +81,21 @@ std::unique_ptr<Strategy> retrace(const Trace& trace, std::size_t moves) {
     }
     promises.push_back({key_of(trace, one.step), key_of(trace, one.write), {read.result, high}});
   }
-  const auto schedule = std::span{trace.schedule}.first(std::min(moves, trace.schedule.size()));
-  return std::make_unique<Replay>(std::vector(schedule.begin(), schedule.end()),
-                                  std::move(promises), true);
+  return promises;
+}
+
+}  // namespace
+
+std::unique_ptr<Strategy> follow(std::vector<Move> schedule) {
+  return std::make_unique<Replay>(std::move(schedule), std::vector<Promise>{}, Manner::loose);
+}
+
+std::unique_ptr<Strategy> retrace(const Trace& trace) {
+  return std::make_unique<Replay>(trace.schedule, promises_of(trace), Manner::exact);
+}
+
+std::unique_ptr<Strategy> retrace_and_pause(const Trace& trace) {
+  return std::make_unique<Replay>(trace.schedule, promises_of(trace), Manner::exact_and_pausing);
 }
 
 }  // namespace heddle::model

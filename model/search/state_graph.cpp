@@ -147,7 +147,7 @@ std::optional<Lasso> StateGraph::fair_cycle(bool is_strong) const {
   for (const auto& [root, component] : components.cyclic()) {
     Movers owed;
     for (const Edge& edge : states[root].edges) {
-      if (edge.is_guaranteed) owed.insert(edge.move.agent);
+      if (edge.is_owed) owed.insert(edge.move.agent);
     }
     if (is_strong ? !component.has_exit : std::ranges::includes(component.movers, owed)) {
       return components.lasso(root, owed.empty() ? component.movers : owed);
@@ -156,13 +156,6 @@ std::optional<Lasso> StateGraph::fair_cycle(bool is_strong) const {
   return std::nullopt;
 }
 
-std::vector<Lasso> StateGraph::cycles(std::size_t most) const {
-  const Components components{*this, false};
-  std::vector<Lasso> lassos;
-  for (const auto& [root, component] : components.cyclic()) {
-    if (lassos.size() < most) lassos.push_back(components.lasso(root, component.movers));
-  }
-  return lassos;
-}
+bool StateGraph::has_cycle() const { return !Components{*this, false}.cyclic().empty(); }
 
 }  // namespace heddle::model

@@ -30,6 +30,7 @@ struct StateGraph {
     Move move;
     Id to;
     bool is_guaranteed;
+    bool is_owed;  // Under weak fairness. Of an actor's helpers, the oldest stands for all.
   };
 
   struct State {
@@ -43,8 +44,7 @@ struct StateGraph {
   [[nodiscard]] std::vector<Move> path_to(Id state) const;
   // One that never ends though the scheduler is fair.
   [[nodiscard]] std::optional<Lasso> fair_cycle(bool is_strong) const;
-  // One in each of the first components, on which all actors move that can.
-  [[nodiscard]] std::vector<Lasso> cycles(std::size_t most) const;
+  [[nodiscard]] bool has_cycle() const;
 };
 
 }  // namespace heddle::model

@@ -2,7 +2,6 @@
 // and one line in `strategies()`.
 #pragma once
 
-#include <limits>
 #include <memory>
 #include <span>
 #include <string>
@@ -16,16 +15,41 @@ namespace heddle::model {
 class Candidates;
 class Execution;
 
+// What the engine must be able to tell of a state.
+enum class Compared : std::uint8_t { nothing, states, states_and_results };
+
 // Most strategies choose an interleaving, whose order is then the order in real time.
 class Strategy {
  public:
   virtual ~Strategy() = default;
 
   // Whether it chooses an execution graph instead, and runs that in whichever order suits it. No
-  // actor is then starved, and only a spin that stores nothing sleeps.
+  // actor is then starved, and a failed try stands for no execution of its own.
   [[nodiscard]] virtual bool is_by_graph() const { return false; }
   // Those of the execution that has begun.
   [[nodiscard]] virtual std::span<const Promise> promises() const { return {}; }
+
+  [[nodiscard]] virtual Compared compares() const { return Compared::nothing; }
+  // Whether it always chooses at random among the enabled agents.
+  [[nodiscard]] virtual bool is_random() const { return false; }
+  [[nodiscard]] virtual bool needs_plan() const { return false; }
+  [[nodiscard]] virtual bool needs_footprints() const { return false; }
+
+  // Whether an execution stands for each order of its events that keeps their causes and rivals.
+  [[nodiscard]] virtual bool is_reduced() const { return is_by_graph(); }
+  // The earlier events that one of the last execution conflicts with, but for those that they
+  // imply.
+  [[nodiscard]] virtual std::span<const EventId> rivals_of(EventId /*event*/) const { return {}; }
+
+  // Between executions: gives away those that it would have tried last, or null if it does not yet
+  // know of any to spare.
+  virtual std::unique_ptr<Strategy> split() { return nullptr; }
+  // How many events all that are left have in common. The fewer, the more there are likely to be.
+  [[nodiscard]] virtual std::size_t depth() const { return 0; }
+
+  // Whether its last execution was given up as one that another covers. Those after it often are
+  // too.
+  [[nodiscard]] virtual bool was_blocked() const { return false; }
 
   // Returns false if no execution is left. The same choices lead to the same execution again.
   virtual bool begin_execution() = 0;
@@ -49,8 +73,11 @@ struct StrategyContext {
   std::uint64_t seed;
   const Settings& settings;
   const Execution& execution;
-  bool has_graph;  // The machine is a weak one.
+  bool has_graph;                  // The machine is a weak one.
+  bool sees_failed_tries = false;  // Otherwise an execution may end where one has become pointless.
 };
+
+enum class ByStates : std::uint8_t { never, if_quicker, only };
 
 struct StrategyKind {
   std::string name;
@@ -58,22 +85,26 @@ struct StrategyKind {
   bool is_systematic = false;  // It ends, and has then tried every distinct execution.
   std::vector<Parameter> parameters{};
   std::unique_ptr<Strategy> (*make)(const StrategyContext& context) = nullptr;
+  ByStates by_states = ByStates::never;
 };
 
+StrategyKind auto_strategy();
+StrategyKind states_strategy();
 StrategyKind dpor_strategy();
 StrategyKind dfs_strategy();
 StrategyKind pct_strategy();
 StrategyKind random_strategy();
 
 // What `dpor` is on a weak machine.
-std::unique_ptr<Strategy> search_graphs(const Execution& execution);
+std::unique_ptr<Strategy> search_graphs(const StrategyContext& context);
 
 // One execution. It skips moves that are not enabled, and after the last switches as little as it
 // can.
 std::unique_ptr<Strategy> follow(std::vector<Move> schedule);
-// The same for the first moves of a trace, of which it skips none. No reduction applies to them.
-std::unique_ptr<Strategy> retrace(const Trace& trace,
-                                  std::size_t moves = std::numeric_limits<std::size_t>::max());
+// The same for the moves of a trace, of which it skips none. No reduction applies to them.
+std::unique_ptr<Strategy> retrace(const Trace& trace);
+// The same, but it makes no other move.
+std::unique_ptr<Strategy> retrace_and_pause(const Trace& trace);
 
 // Lower for an agent that continues the work of `last`. A helper goes before its actor, so that an
 // access takes effect where it was started unless something is gained by delaying it.

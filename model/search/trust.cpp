@@ -12,8 +12,11 @@
 // be revisited or deleted without the write, so moving the read behind it changes nothing.
 //
 // An actor that sleeps in a spin is not woken to try again, since a revisit gives its try each
-// later write. When only sleepers are left, the execution is run to its end without further
-// branches.
+// later write. The execution is given up when only sleepers are left.
+//
+// The first access of an actor that has a twin depends on that twin's, and meets no earlier write
+// (Kokologiannakis, Marmanis and Vafeiadis, "SPORE: combining symmetry and partial order
+// reduction", 2024).
 #include <algorithm>
 #include <deque>
 
@@ -39,10 +42,34 @@ struct Frame {
 
 class Trust final : public Follower {
  public:
-  explicit Trust(const Execution& execution) : Follower{execution, spare_} {}
+  Trust(const Execution& execution, bool sees_failed_tries)
+      : Follower{execution, spare_}, sees_failed_tries_{sees_failed_tries} {}
+
+  std::unique_ptr<Strategy> split() override {
+    const auto end = frames_.begin() + in_use();
+    const auto count = [](const Frame& frame) { return frame.branches.size(); };
+    const auto giver = std::find_if(frames_.begin(), end, count);
+    if (giver == end || (count(*giver) == 1 && std::none_of(giver + 1, end, count))) {
+      return nullptr;
+    }
+    auto rest = std::make_unique<Trust>(execution(), sees_failed_tries_);
+    rest->first_ = first_;
+    Frame& given = rest->frames_.emplace_back(Frame{giver->plan, {giver->branches.front()}});
+    given.plan.truncate(given.branches.front().at + 1);
+    giver->branches.erase(giver->branches.begin());
+    return rest;
+  }
+
+  [[nodiscard]] std::size_t depth() const override {
+    EventId least = frames_.empty() ? 0 : no_event;
+    for (auto frame = frames_.begin(); frame != frames_.begin() + in_use(); ++frame) {
+      for (const Branch& one : frame->branches) least = std::min({least, one.at, one.revisited});
+    }
+    return least;
+  }
 
   bool begin_execution() override {
-    is_ending_ = has_just_revisited_ = false;
+    has_just_revisited_ = false;
     if (frames_.empty()) {
       follow(frames_.emplace_back().plan);
       return true;
@@ -72,20 +99,18 @@ class Trust final : public Follower {
   Agent choose(std::span<const Agent> enabled) override {
     first_ = std::min(first_, now());
     const Agent agent = Follower::choose(enabled);
-    if (!is_planned() && agent != strayed && execution().spins(owner_of(agent)).is_asleep()) {
-      is_ending_ = true;
-    }
-    return agent;
+    if (is_planned() || agent == strayed) return agent;
+    return execution().sleep_of(agent).is_asleep() || has_failed_for_good() ? no_agent : agent;
   }
 
   std::uint32_t pick(std::uint32_t count) override {
-    while (is_new() && --count > 0) top().branches.push_back({now(), count});
+    while (!is_planned() && --count > 0) top().branches.push_back({now(), count});
     return Follower::pick(count);
   }
 
   std::uint32_t place(Candidates& candidates) override {
     const auto position = Follower::place(candidates);
-    if (is_new()) {
+    if (!is_planned()) {
       add_branches(candidates);
     } else if (has_just_revisited_ && now() + 1 == plan().size() &&
                candidates.writes_at(position)) {
@@ -96,7 +121,41 @@ class Trust final : public Follower {
 
  private:
   [[nodiscard]] Frame& top() { return frames_[depth_]; }
-  [[nodiscard]] bool is_new() const { return !is_planned() && !is_ending_; }
+  [[nodiscard]] std::ptrdiff_t in_use() const {
+    return frames_.empty() ? 0 : static_cast<std::ptrdiff_t>(depth_) + 1;
+  }
+
+  // No revisit changes a try that ended with a stale access, nor one whose write has revisited
+  // another. So its actor would sleep in every execution from here, and the others do nothing there
+  // that they do not do elsewhere.
+  [[nodiscard]] bool has_failed_for_good() const {
+    if (sees_failed_tries_ || now() != plan().size() || now() <= first_ ||
+        !execution().trace.faults.empty()) {
+      return false;
+    }
+    if (execution().sleep_of(plan()[now() - 1].agent).ended_stale()) return true;
+    if (!has_just_revisited_) return false;
+    const Sleep& writer = execution().sleep_of(plan()[now() - 2].agent);
+    return writer.is_asleep() && !writer.is_held();
+  }
+
+  // Where the location can be in a race, the try is run for that.
+  [[nodiscard]] bool is_known_to_fail(const Candidates& candidates, std::uint32_t position) const {
+    const Location& location = candidates.location();
+    return !sees_failed_tries_ && candidates.reads() && !location.has_plain_access &&
+           location.overlaps.empty() &&
+           location.narrowest >= candidates.consistency().causality.scope_of_all() &&
+           candidates.is_atomic_in_scope() &&
+           execution().failing_reads.fails_with(candidates.found_at(position).low);
+  }
+
+  // The position of the write that the first access of a twin made, or else read.
+  [[nodiscard]] std::uint32_t floor_from(EventId twin, const Candidates& candidates) const {
+    if (twin == no_event) return 0;
+    const Place& place = execution().plan[twin].place;
+    if (place.location != candidates.consistency().graph[candidates.label()].location) return 0;
+    return candidates.position_of(place.writes ? twin : place.follows).value_or(0);
+  }
 
   void take(const Branch& branch) {
     Plan& plan = top().plan;
@@ -127,6 +186,7 @@ class Trust final : public Follower {
 
   void need_dependencies_of(const Plan& plan, EventId id) {
     plan.for_each_dependency(id, [&](EventId other) { is_needed_[other] = 1; });
+    if (plan[id].twin != no_event) is_needed_[plan[id].twin] = 1;
   }
 
   static EventId event_at(const Candidates& candidates, std::uint32_t position) {
@@ -137,13 +197,18 @@ class Trust final : public Follower {
   void add_branches(Candidates& candidates) {
     const auto latest = candidates.latest();
     const auto floor =
-        latest == 0 ? 0 : candidates.consistency().floor(candidates.label(), RunningOrder::any);
+        latest == 0
+            ? 0
+            : std::max(candidates.consistency().floor(candidates.label(), RunningOrder::any),
+                       floor_from(execution().event().twin, candidates));
     if (!candidates.reads()) add_revisits(candidates, floor, latest);
     for (auto position = floor; candidates.reads() && position <= latest; ++position) {
-      if (candidates.writes_at(position)) add_revisits(candidates, position, position);
+      if (candidates.writes_at(position) && !is_known_to_fail(candidates, position))
+        add_revisits(candidates, position, position);
     }
     const auto older = candidates.positions_from(floor).subspan(1);
     for (auto position = older.rbegin(); position != older.rend(); ++position) {
+      if (is_known_to_fail(candidates, *position)) continue;
       top().branches.push_back({now(), 0, event_at(candidates, *position)});
     }
   }
@@ -158,6 +223,7 @@ class Trust final : public Follower {
     const Plan& so_far = execution().plan;
     is_needed_.assign(now(), 0);
     for (const EventId cause : execution().event().causes) is_needed_[cause] = 1;
+    if (const EventId twin = execution().event().twin; twin != no_event) is_needed_[twin] = 1;
     if (candidates.reads() && lowest > 0) is_needed_[event_at(candidates, lowest)] = 1;
     LabelId label = candidates.label();
     for (EventId id = now(); id-- > earliest;) {
@@ -215,7 +281,8 @@ class Trust final : public Follower {
     // A maximal read met the last write that stays, and no floor is above that.
     const auto last = graph[read].source == no_label ? 0 : graph[graph[read].source].position;
     if (lowest < last) {
-      lowest = std::max(lowest, candidates.consistency().floor(read, RunningOrder::any));
+      lowest = std::max({lowest, candidates.consistency().floor(read, RunningOrder::any),
+                         floor_from(execution().plan[revisited].twin, candidates)});
     }
     for (auto position = lowest; position <= std::min(highest, last); ++position) {
       const LabelId update = graph.update_of(location, position);
@@ -230,7 +297,7 @@ class Trust final : public Follower {
   std::deque<Frame> frames_;  // They are reused, so that their vectors are allocated once.
   std::size_t depth_ = 0;
   EventId first_ = no_event;  // Earlier events are another strategy's, and stay as they are.
-  bool is_ending_ = false;
+  bool sees_failed_tries_;
   bool has_just_revisited_ = false;
   std::vector<std::uint8_t> is_needed_;  // For each event, whether it leads to the new write.
   std::vector<EventId> order_;
@@ -238,8 +305,8 @@ class Trust final : public Follower {
 
 }  // namespace
 
-std::unique_ptr<Strategy> search_graphs(const Execution& execution) {
-  return std::make_unique<Trust>(execution);
+std::unique_ptr<Strategy> search_graphs(const StrategyContext& context) {
+  return std::make_unique<Trust>(context.execution, context.sees_failed_tries);
 }
 
 }  // namespace heddle::model

@@ -99,14 +99,50 @@ TEST(Spins, AnInnerWaitDoesNotHideWhatTheOuterTryRead) {
   EXPECT_TRUE((SharedTest{writer, waiter}.verdict({}).holds()));
 }
 
-TEST(Spins, ABodyThatCountsItsTriesIsAnErrorEvenIfItWouldBeWoken) {
+TEST(Spins, ALoopThatGivesUpIsExploredToItsLastTry) {
+  const auto setter = [](Shared& memory, Words at) { return memory.exchange(at.x, 1, order); };
+  const auto declared = [](Shared& memory, Words at) {
+    int tries = 0;
+    memory.spin_until([&] { return memory.load(at.x, order) == 1 || ++tries == 3; });
+    return tries;
+  };
+  const auto plain = [](Shared& memory, Words at) {
+    int tries = 0;
+    // It may keep the count in a register, but not unroll the loop.
+    for (const int most = static_cast<int>(memory.actors()) + 1;
+         tries < most && memory.load(at.x, order) == 0;)
+      ++tries;
+    return tries;
+  };
+  for (const char* machine : {"sc", "cpu"}) {
+    const Outcomes all{{0, 0}, {0, 1}, {0, 2}, {0, 3}};
+    EXPECT_EQ((SharedTest{setter, declared}.outcomes({machine})), all);
+    EXPECT_EQ((SharedTest{setter, plain}.outcomes({machine})), all);
+  }
+}
+
+TEST(Spins, APlainLoopWaitsAsADeclaredOneDoes) {
   const auto setter = [](Shared& memory, Words at) { return memory.exchange(at.x, 1, order); };
   const auto waiter = [](Shared& memory, Words at) {
-    int tries = 0;
-    memory.spin_until([&] { return memory.load(at.x, order) == 1 || ++tries > 3; });
+    while (memory.load(at.x, order) == 0) {
+    }
     return 0;
   };
-  EXPECT_THAT((SharedTest{setter, waiter}.verdict({}).message), HasSubstr("carries state"));
+  for (const char* strategy : {"dpor", "pct", "random"}) {
+    EXPECT_TRUE((SharedTest{waiter, setter}.verdict({"cpu", strategy, 50}).holds()));
+    EXPECT_THAT(SharedTest{waiter}.verdict({"cpu", strategy, 50}).message,
+                HasSubstr("nothing will change x"));
+  }
+}
+
+TEST(Spins, ALoopThatEndsByStateOutsideTheActorIsAnErrorAndNoHang) {
+  int tries = 0;
+  const SharedTest test{[&](Shared& memory, Words at) {
+    memory.spin_until([&] { return memory.load(at.x, order) == 1 || ++tries % 100 == 0; });
+    return 0;
+  }};
+  EXPECT_EQ(test.verdict({}).verdict, Verdict::error);
+  EXPECT_THAT(test.verdict({}).message, HasSubstr("cannot see"));
 }
 
 TEST(Engine, PaddingIsWrittenAsZeros) {
@@ -127,7 +163,7 @@ TEST(Engine, PaddingIsWrittenAsZeros) {
 
 TEST(Engine, AnEndlessLoopOfStepsIsInconclusive) {
   const SharedTest test{[](Shared& memory, Words at) {
-    while (memory.load(at.x, order) == 0) {
+    while (memory.fetch_add(at.x, 2, order) != 1) {
     }
     return 0;
   }};
@@ -162,7 +198,7 @@ struct PrivateCopies {
   PerActor<Word> copies;
 };
 
-TEST(Engine, AReturnConflictsWithACallOnOtherLocations) {
+TEST(Engine, AReturnIsTriedBeforeAndAfterACallOnOtherLocations) {
   const auto definition =
       protocol<PrivateCopies>("copies", "", operation<&PrivateCopies::read>("read"),
                               operation<&PrivateCopies::write>("write", {range(1, 1)}))

@@ -43,12 +43,12 @@ def test_a_scenario_file_says_what_runs(heddle, name, kind):
     assert heddle("explore", "rma-list/packed", "--scenario", scenario)["verdict"] == "holds"
 
 
-@pytest.mark.parametrize("strategy", ["dpor", "dfs", "pct", "random"])
+@pytest.mark.parametrize("strategy", ["auto", "dpor", "dfs", "pct", "random"])
 def test_every_strategy_finds_a_lost_update(heddle, strategy):
     flags = ["--strategy", strategy, "--executions", 5000, "--actors", 2, "--ops", 1, "--seed", 1]
     assert heddle("explore", "counter/torn", *flags)["kind"] == "not-linearizable"
     coverage = heddle("explore", "counter/atomic", *flags)["coverage"]
-    assert coverage == ("exhaustive" if strategy in ("dpor", "dfs") else "sampled")
+    assert coverage == ("sampled" if strategy in ("pct", "random") else "exhaustive")
 
 
 def test_the_default_says_which_sizes_it_exhausted(heddle):
@@ -100,9 +100,8 @@ def test_many_jobs_can_generate_scenarios_at_once(heddle):
         ("wait", "violated", "nothing will change words[1]"),
         ("fail", "violated", "nobody came first"),
         ("stray", "violated", "where nothing is allocated"),
-        ("poll", "inconclusive", "--set max-steps"),
+        ("poll", "violated", "nothing will change words[1]"),
         ("remember", "error", "not deterministic"),
-        ("time-out", "error", "carries state"),
     ],
 )
 @pytest.mark.parametrize("memory", ["shared", "remote"])

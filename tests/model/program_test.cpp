@@ -46,7 +46,6 @@ class Threads final : public Program {
   [[nodiscard]] std::unique_ptr<Program> with_origin(Origin origin) const override {
     return std::make_unique<Threads>(bodies_, std::move(origin));
   }
-  [[nodiscard]] std::span<const Property> properties() const override { return {}; }
 
   const Instance& prepare(Trace& trace, const Scenario& scenario) override {
     trace.names = {method_.name};

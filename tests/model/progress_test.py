@@ -49,11 +49,10 @@ def test_a_report_shows_the_cycle_and_the_starved_and_replays(heddle, golden):
         golden(name + ".txt", text[: text.index("\n  trace ")])
 
 
-def test_a_spin_may_carry_what_it_declares(heddle):
+def test_a_spin_may_carry_state_whether_or_not_it_declares_it(heddle):
     assert outcome(heddle, "spins/time-out", "cpu") == "property"
     assert "same 3 steps" in explore(heddle, "spins/circles", "cpu", actors=1)["message"]
-    result = explore(heddle, "spins/secret", "sc", actors=1)
-    assert result["verdict"] == "error" and "does not declare" in result["message"]
+    assert outcome(heddle, "spins/secret", "sc", actors=1) == "exhaustive"
 
 
 def test_states_without_end_are_inconclusive(heddle):

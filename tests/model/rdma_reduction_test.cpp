@@ -99,7 +99,6 @@ std::vector<Word> outcome_of(const Trace& trace) {
 TEST(NicReduction, ReachesExactlyWhatDfsDoes) {
   const auto definition =
       protocol<Interpreter>("program", "", operation<&Interpreter::run>("run", {range(0, 0)}))
-          .property(sometimes("overlap", operations_overlap))
           .definition();
   const auto wanted = effort(1500);
   std::uint64_t reduced = 0;
@@ -111,6 +110,7 @@ TEST(NicReduction, ReachesExactlyWhatDfsDoes) {
     }
     On on{std::string{nic_kinds.at(random.below(nic_kinds.size())).name}, "dfs",
           most_interleavings};
+    on.claims = Claims::on_everything();
     on.settings.set("atomics", random.below(4) == 0 ? "global" : "hca");
     const auto reach = [&](std::set<std::vector<Word>>& outcomes) {
       return for_each_execution(definition, scenario, on,

@@ -62,7 +62,8 @@ struct Reach {
   bool has_early_read = false;
 };
 
-Reach reach_of(const RandomProgram& program, const On& on) {
+Reach reach_of(const RandomProgram& program, On on) {
+  on.claims = program.definition.properties.empty() ? Claims{} : Claims::on_everything();
   Reach reach;
   reach.executions =
       for_each_execution(program.definition, program.scenario, on, [&](const Trace& trace) {
@@ -98,6 +99,16 @@ void expect_the_same(const Reach& reduced, const Reach& all, const RandomProgram
   };
   EXPECT_TRUE(all.has_early_read ? std::ranges::all_of(reduced.outcomes, has_twin)
                                  : std::ranges::includes(all.outcomes, reduced.outcomes));
+}
+
+// A state has the number of faults, and not what they were.
+std::set<std::pair<Verdict, std::vector<std::int64_t>>> verdicts_and_facts(const Reach& reach) {
+  std::set<std::pair<Verdict, std::vector<std::int64_t>>> all;
+  for (const Outcome& one : reach.outcomes) {
+    all.emplace(one.verdict,
+                one.verdict == Verdict::holds ? one.facts : std::vector<std::int64_t>{});
+  }
+  return all;
 }
 
 // Lanes are in lock step only within a warp, and scopes differ only between blocks.
@@ -150,6 +161,18 @@ TEST_P(Reduction, ReachesExactlyWhatDfsDoes) {
   }
   EXPECT_GT(reduced, wanted / 3);
   EXPECT_GT(with_faults, wanted / 20);
+}
+
+TEST_P(Reduction, StatesReachExactlyWhatDporDoes) {
+  const auto& [machine, route] = GetParam();
+  for (std::uint64_t seed = 0; seed < programs_for(machine) / 2 && !is_weak(machine); ++seed) {
+    RandomProgram program{seed, route};
+    program.definition.properties.clear();
+    const auto all = reach_of(program, {machine, "dpor", most_interleavings});
+    if (all.executions == most_interleavings) continue;
+    ASSERT_EQ(verdicts_and_facts(reach_of(program, {machine, "states"})), verdicts_and_facts(all))
+        << "seed " << seed << program.listing();
+  }
 }
 
 TEST_P(Reduction, SamplingReachesNothingElse) {

@@ -5,6 +5,7 @@
 #include "campaign/criteria.hpp"
 #include "campaign/prepare.hpp"
 #include "checker/checker.hpp"
+#include "checker/monitors/claims.hpp"
 #include "core/settings.hpp"
 #include "model/model.hpp"
 
@@ -20,8 +21,10 @@ std::unique_ptr<Runner> open_model(const detail::Definition& protocol, const On&
   std::ranges::copy(parameters_of(protocol), std::back_inserter(parameters));
   Origin origin{.settings = resolve(parameters, protocol.presets, on.settings),
                 .machine = on.machine};
+  const Claims claims = on.claims.value_or(claims_of(criteria_of(protocol, origin.settings)));
   return model::open(Subject{protocol, std::move(origin)}, machine,
-                     *std::ranges::find(strategies, on.strategy, &model::StrategyKind::name));
+                     *std::ranges::find(strategies, on.strategy, &model::StrategyKind::name),
+                     claims);
 }
 
 Scenario one_call_each(const detail::Definition& protocol, std::uint32_t actors) {
@@ -37,22 +40,28 @@ Scenario one_call_each(const detail::Definition& protocol, std::uint32_t actors)
 std::uint64_t for_each_execution(const detail::Definition& protocol, const Scenario& scenario,
                                  const On& on, const std::function<void(const Trace&)>& visit) {
   std::uint64_t count = 0;
-  open_model(protocol, on)->run({{&scenario, 1}, on.most}, [&](const Trace& trace) {
-    ++count;
-    if (visit) visit(trace);
-    return Flow::go_on;
-  });
+  open_model(protocol, on)
+      ->run({.scenarios = {&scenario, 1}, .repeats = on.most, .uses_symmetry = protocol.symmetric},
+            [&](const Trace& trace) {
+              ++count;
+              if (visit) visit(trace);
+              return Flow::go_on;
+            });
   return count;
 }
 
-Finding first_failure(const detail::Definition& protocol, const Scenario& scenario, const On& on) {
+Finding first_failure(const detail::Definition& protocol, const Scenario& scenario, const On& on,
+                      std::uint64_t* executions) {
   std::optional<Checker> checker;
   Finding finding{.verdict = Verdict::error, .message = "nothing ran"};
-  open_model(protocol, on)->run({{&scenario, 1}, on.most}, [&](const Trace& trace) {
-    if (!checker) checker.emplace(criteria_of(protocol, trace.origin->settings));
-    finding = checker->check(trace);
-    return finding.holds() ? Flow::go_on : Flow::stop;
-  });
+  open_model(protocol, on)
+      ->run({.scenarios = {&scenario, 1}, .repeats = on.most, .uses_symmetry = protocol.symmetric},
+            [&](const Trace& trace) {
+              if (!checker) checker.emplace(criteria_of(protocol, trace.origin->settings));
+              if (executions != nullptr) ++*executions;
+              finding = checker->check(trace);
+              return finding.holds() ? Flow::go_on : Flow::stop;
+            });
   return finding;
 }
 

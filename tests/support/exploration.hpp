@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/finding.hpp"
+#include "core/moments.hpp"
 #include "heddle/heddle.hpp"
 #include "runtime/placement.hpp"
 #include "runtime/runner.hpp"
@@ -18,6 +19,7 @@ struct On {
   std::uint64_t most = Batch::exhaust;  // Executions.
   Settings settings{};
   std::vector<Placement> placements{};  // If there are any, the machine is a `gpu` with those.
+  std::optional<Claims> claims{};       // In place of the protocol's.
 };
 
 std::unique_ptr<Runner> open_model(const detail::Definition& protocol, const On& on);
@@ -30,7 +32,8 @@ std::uint64_t for_each_execution(const detail::Definition& protocol, const Scena
                                  const On& on, const std::function<void(const Trace&)>& visit = {});
 
 // The finding of the first execution that does not hold, or else one that holds.
-Finding first_failure(const detail::Definition& protocol, const Scenario& scenario, const On& on);
+Finding first_failure(const detail::Definition& protocol, const Scenario& scenario, const On& on,
+                      std::uint64_t* executions = nullptr);
 
 // A protocol with a word named x, y and z on rank 0, whose actor n runs the nth body once.
 template <class Memory>

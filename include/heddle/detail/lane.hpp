@@ -111,8 +111,6 @@ class Lane {
     depth_ += event == SpinEvent::enter ? 1 : -1;
   }
 
-  HEDDLE_INLINE void carry(const void* /*state*/, std::size_t /*size*/) {}
-
   HEDDLE_INLINE void mark(const char* name, std::int64_t value) {
     record({.type = Entry::Type::marked,
             .time = Hardware::now_after(digest_ & launch_.zero),

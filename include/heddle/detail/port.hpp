@@ -19,22 +19,28 @@ class Port {
   virtual void wait(Ticket ticket, Site site) = 0;
   virtual const void* result(Ticket ticket, Site site) = 0;
   virtual void spin(SpinEvent event, Site site) = 0;
-  // What the next try of the innermost spin starts from. Only a machine needs it.
-  virtual void carry(const void* /*state*/, std::size_t /*size*/) {}
   virtual void mark(const char* name, std::int64_t value) = 0;
   virtual void append(std::uint32_t index, std::int64_t item) = 0;
-  // Does not return.
+  // It returns only on a machine, while an early read waits for its write.
   virtual void fail(const char* claim, Site site) = 0;
 
   template <Action action, class T>
   Bits touch(const Access& access, Known<action, T> /*known*/) {
     return perform(access);
   }
-  // Whether a spin's try was its last. A kernel hides that from the optimiser.
-  static bool ends_spin(bool done) { return done; }
 
   Actor actor{};
   std::uint32_t actors = 0;
+
+  // For a machine, which swaps only actors that have not.
+  bool has_asked_who = false;
+  // For a machine, before each try of a spin.
+  struct Spinning {
+    const void* callers;  // Where their frames begin.
+    const void* body;
+    const void* state;  // What it declares that it carries, if anything.
+    std::size_t size;
+  } spinning{};
 
  protected:
   ~Port() = default;

@@ -79,6 +79,9 @@ class Candidates {
   [[nodiscard]] std::optional<std::uint32_t> position_of(EventId write) const;
 
   [[nodiscard]] bool reads() const { return !only_writes(access_.action); }
+  [[nodiscard]] bool is_atomic_in_scope() const {
+    return !is_plain(access_.action) && access_.scope >= consistency_.causality.scope_of_all();
+  }
   [[nodiscard]] detail::Bits found_at(std::uint32_t position) const {
     return early_value_ ? *early_value_ : consistency_.graph.value_at(location_, position);
   }

@@ -9,7 +9,7 @@
 
 #include "core/action.hpp"
 #include "model/engine/plan.hpp"
-#include "model/engine/spins.hpp"
+#include "model/engine/sleep.hpp"
 
 namespace heddle::model {
 

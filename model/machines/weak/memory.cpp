@@ -1,6 +1,7 @@
 #include "model/machines/weak/memory.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "model/machines/weak/race_text.hpp"
 #include "model/machines/weak/races.hpp"
@@ -15,6 +16,16 @@ namespace {
 Bits left_by(const Access& access, Bits found) {
   if (only_reads(access.action) || access.action == Action::fence) return found;
   return only_writes(access.action) ? access.operand : Bits{modified(access, found.low)};
+}
+
+// The first that would have made a difference, or else the last.
+LabelId first_missed(const Graph& graph, const Location& location, std::uint32_t position) {
+  if (position == location.last()) return no_label;
+  const Bits met = graph.value_at(location, position);
+  return *std::find_if(
+      location.writes.begin() + position + 1, location.writes.end() - 1, [&](LabelId write) {
+        return graph[write].value.low != met.low || graph[write].value.high != met.high;
+      });
 }
 
 }  // namespace
@@ -43,6 +54,20 @@ void WeakMemory::place_actors(std::size_t count) {
 bool WeakMemory::has_lanes_in_lockstep(std::size_t actors) const {
   return hardware_.in_lockstep && actors > 1 &&
          hardware_.placement_of(Actor{0}).warp == hardware_.placement_of(Actor{1}).warp;
+}
+
+bool WeakMemory::are_alike(Actor a, Actor b, std::uint32_t count) const {
+  const auto nearness = [&](Actor one, Actor other) {
+    const Placement own = hardware_.placement_of(one);
+    const Placement theirs = hardware_.placement_of(other);
+    return std::tuple{own.device == theirs.device, own.block == theirs.block,
+                      hardware_.in_lockstep && own.warp == theirs.warp};
+  };
+  for (std::uint32_t n = 0; n < count; ++n) {
+    const Actor other{n};
+    if (other != a && other != b && nearness(a, other) != nearness(b, other)) return false;
+  }
+  return true;
 }
 
 void WeakMemory::begin_phase() {
@@ -101,8 +126,8 @@ Bits WeakMemory::place(LabelId id, const Access& access) {
   const bool has_no_choice = promise != nullptr && !candidates.writes_at(0);
   const auto position = has_no_choice ? location.last() : execution_.strategy().place(candidates);
   const LabelId before = location.writes[position];
-  const LabelId missed = position < location.last() ? location.writes.back() : no_label;
   const Bits found = candidates.found_at(position);
+  const LabelId missed = first_missed(graph(), location, position);
   const bool does_write = candidates.writes_at(position);
 
   execution_.trace.schedule.back().variant = candidates.variant_of(position);
@@ -128,7 +153,6 @@ Bits WeakMemory::place(LabelId id, const Access& access) {
 Bits WeakMemory::take_effect(LabelId id, const Access& access, Bits found, LabelId missed) {
   const Label& label = graph()[id];
   if (label.writes) execution_.touch(span_of(access), writes);
-  if (only_writes(access.action)) execution_.spins(label.actor).note_store(label.step);
   auto& reorderings = execution_.trace.reorderings;
   if (label.source == promised) {
     reorderings.push_back({Reordering::Type::early, label.step});
@@ -198,9 +222,11 @@ void WeakMemory::end_actor(Actor actor) { ended_.push_back(add_point(actor, no_l
 
 void WeakMemory::join(Actor actor, Actor ended) { add_point(actor, graph().last_of(ended)); }
 
-// An access that is made later is invalid. So only one that was made before can race.
+// An access that is made later is invalid. So only one that was made before can race. Until each
+// promise is kept, happens-before is not known in full.
 void WeakMemory::free(Actor actor, Span block, StepId step) {
   const LabelId point = add_point(actor, no_label);
+  if (awaits_a_write()) return;
   for (const Location& location : graph().locations()) {
     for (const LabelId id :
          location.bytes.overlaps(block) ? location.accesses : std::span<const LabelId>{}) {

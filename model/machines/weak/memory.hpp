@@ -24,6 +24,8 @@ class WeakMemory final : public Machine {
 
   [[nodiscard]] Consistency* consistency() override { return &consistency_; }
 
+  [[nodiscard]] bool awaits_a_write() const override { return consistency_.awaits_a_write(); }
+
   void begin_execution() override;
   void begin_phase() override;
   bool end_execution() override;
@@ -43,6 +45,7 @@ class WeakMemory final : public Machine {
     return is_ptx() ? hardware_.placement_of(actor).block : number(actor);
   }
   [[nodiscard]] bool has_lanes_in_lockstep(std::size_t actors) const override;
+  [[nodiscard]] bool are_alike(Actor a, Actor b, std::uint32_t count) const override;
 
  private:
   // A promise whose read has been made, and whose write has not.
