@@ -29,6 +29,8 @@ class LockedCounter {
   Ptr<Count> total_;
 };
 
+// Unless it `reloads`, a failed swap gives the next try its top, as in C++'s compare_exchange.
+template <bool reloads>
 class TreiberStack {
  public:
   explicit TreiberStack(heddle::Setup& setup)
@@ -37,6 +39,13 @@ class TreiberStack {
   void push(Shared& memory, Count value) {
     const auto node = nodes_.allocate(memory);
     memory.write(node.field(&Node::value), value);
+    if (reloads) {
+      return memory.spin_until([&] {
+        const auto top = memory.load(top_, order);
+        memory.store(node.field(&Node::next), top, order);
+        return memory.compare_swap(top_, top, node, order) == top;
+      });
+    }
     for (auto top = memory.load(top_, order);;) {
       memory.store(node.field(&Node::next), top, order);
       const auto found = memory.compare_swap(top_, top, node, order);
@@ -46,6 +55,7 @@ class TreiberStack {
   }
 
   std::optional<Count> pop(Shared& memory) const {
+    if (reloads) return pop_reloading(memory);
     for (auto top = memory.load(top_, order); top;) {
       const auto next = memory.load(top.field(&Node::next), order);
       const auto found = memory.compare_swap(top_, top, next, order);
@@ -61,6 +71,19 @@ class TreiberStack {
     Ptr<Node> next;
     HEDDLE_FIELDS(value, next);
   };
+
+  std::optional<Count> pop_reloading(Shared& memory) const {
+    std::optional<Count> value;
+    memory.spin_until([&] {
+      const auto top = memory.load(top_, order);
+      if (!top) return true;
+      const auto next = memory.load(top.field(&Node::next), order);
+      if (memory.compare_swap(top_, top, next, order) != top) return false;
+      value = memory.read(top.field(&Node::value));
+      return true;
+    });
+    return value;
+  }
 
   Ptr<Ptr<Node>> top_;
   heddle::Pool<Node> nodes_;
@@ -86,11 +109,17 @@ HEDDLE_REGISTER(
     heddle::protocol<LockedCounter>("lock", "A counter under a compare-and-swap lock.",
                                     operation<&LockedCounter::add>("add", {heddle::range(1, 1)}))
         .spec("counter"));
-HEDDLE_REGISTER(
-    heddle::protocol<TreiberStack>("stack", "Treiber's stack.",
-                                   operation<&TreiberStack::push>("push", {heddle::fresh_id()}),
-                                   operation<&TreiberStack::pop>("pop"))
-        .spec(heddle::spec<Stack>("lifo", {{"push", heddle::Shape::any},
-                                           {"pop", heddle::Shape::none, heddle::Shape::any}})));
+template <bool reloads>
+auto stack(const char* name) {
+  using State = TreiberStack<reloads>;
+  return heddle::protocol<State>(name, "Treiber's stack.",
+                                 operation<&State::push>("push", {heddle::fresh_id()}),
+                                 operation<&State::pop>("pop"))
+      .spec(heddle::spec<Stack>("lifo", {{"push", heddle::Shape::any},
+                                         {"pop", heddle::Shape::none, heddle::Shape::any}}));
+}
+
+HEDDLE_REGISTER(stack<false>("stack"));
+HEDDLE_REGISTER(stack<true>("stack-reloading"));
 
 }  // namespace
