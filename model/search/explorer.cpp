@@ -17,8 +17,9 @@ constexpr std::uint64_t moves_of_a_short_search = 100'000;
 constexpr std::uint64_t no_limit = std::numeric_limits<std::uint64_t>::max();
 // Splitting a search of interleavings adds executions that come to nothing.
 constexpr std::uint64_t moves_worth_splitting = 3'000'000;
-// A state costs about as much as half this many moves, so trying states wastes at most a third.
+// Trying states may take a part of the time that the executions would. Helpers make a state dearer.
 constexpr double moves_for_a_state = 50;
+constexpr double moves_for_a_state_with_helpers = 300;
 constexpr double moves_beyond_any_cluster = 1e13;
 constexpr std::size_t pieces_of_graphs = 2048;
 constexpr std::size_t pieces_of_interleavings = 256;
@@ -104,7 +105,9 @@ Outcome Explorer::exhaust() {
     const Outcome outcome = run_pieces(executor, pieces, has_shards ? 1 : moves_of_a_short_search);
     if (outcome != Outcome::go_on || pieces.empty()) return outcome;
     refine_estimate(moves_of_a_short_search);
-    if (!size_.is_too_low) most_states = size_.moves / moves_for_a_state;
+    const bool has_helpers = engine_.machine().has_helpers();
+    const double cost = has_helpers ? moves_for_a_state_with_helpers : moves_for_a_state;
+    if (!size_.is_too_low) most_states = size_.moves / cost;
   }
   // Shards cannot share their states, so one of them takes the whole.
   const bool is_too_large = kind_.by_states == ByStates::only ||
