@@ -144,6 +144,13 @@ def test_the_memory_that_the_sentence_names_comes_first(heddle, browser):
 
 def test_a_write_comes_before_the_get_that_saw_it(heddle, browser):
     with explored(heddle, browser, "rdma-read/split-word") as page:
+        steps = page.texts("#steps li:not([hidden]) .what")
+        (get,) = (n for n, step in enumerate(steps) if "get object.word" in step)
+        assert any("write object.word" in step for step in steps[:get])
+
+
+def test_a_store_that_reaches_memory_in_halves_has_the_get_between_them(heddle, browser):
+    with Page(heddle, browser, ROOT / "tests/samples/split-word-store.jsonl") as page:
         low, get, high = page.texts("#steps li:not([hidden]) .what")
         assert "reaches object.word.low" in low
         assert "get object.word on rank 0 -> {1 | 0}" in get
