@@ -20,6 +20,9 @@ constexpr std::size_t most_named = 7;
 constexpr std::size_t long_result = 20;
 constexpr std::size_t few_suspects = 24;
 constexpr std::size_t long_past = 100;
+// What a witness that is still long is worth, for one trial and for all. The latter is a second.
+constexpr std::uint64_t more_steps_for_a_trial = 400'000;
+constexpr std::uint64_t more_steps_for_all = 8'000'000;
 
 // Searches with only some operations as recorded. Limits in steps, not time, give one trace the
 // same witness on every machine.
@@ -33,7 +36,10 @@ class Trials {
 
   // Whether the culprit and `kept` are enough for a violation.
   bool suffice(std::span<const Index> kept, Treat others) {
-    if (steps_left_ == 0 || limits_.deadline.passed()) return false;
+    if (steps_left_ == 0 || limits_.deadline.passed()) {
+      is_unsure_ = true;
+      return false;
+    }
     treatment_.clear();
     for (Index i = 0; i < history_.size(); ++i) {
       treatment_.push_back(history_[culprit_].precedes(history_[i]) ? Treat::as_absent : others);
@@ -45,17 +51,23 @@ class Trials {
       // A queue has few states only before the values that matter have entered it.
       auto is_stuck = try_without_the_past(kept);
       if (!is_stuck) is_stuck = try_without_the_past(with_their_sources(kept));
-      if (is_stuck) return *is_stuck;
-      skips_the_past_ = false;
-      steps_left_ = steps_left;
+      // A past that is skipped can excuse more than the real one.
+      if (is_stuck && (*is_stuck || !is_thorough_)) return *is_stuck;
+      if (!is_thorough_) {
+        skips_the_past_ = false;
+        steps_left_ = steps_left;
+      }
     }
-    return run(treatment_) == End::stuck;
+    const End end = run(treatment_);
+    is_unsure_ = is_unsure_ || (end != End::stuck && end != End::linearized);
+    return end == End::stuck;
   }
 
   // `kept` suffices. Drops ever shorter runs of it, from the front, for as long as it still does.
   void shrink(Indices& kept, Treat others) {
     for (auto run = std::bit_ceil(kept.size()) / 2 + (kept.size() == 1 ? 1 : 0); run > 0;
          run /= 2) {
+      is_unsure_ = false;
       for (std::size_t at = 0; at < kept.size() && steps_left_ > 0;) {
         Indices rest = kept;
         const auto first = rest.begin() + static_cast<std::ptrdiff_t>(at);
@@ -67,6 +79,16 @@ class Trials {
         }
       }
     }
+  }
+
+  // Shrinks again, with more steps. Gives whether each that is left has been shown to be needed.
+  bool shrink_thoroughly(Indices& kept) {
+    limits_.steps += more_steps_for_a_trial;
+    steps_left_ += more_steps_for_all;
+    skips_the_past_ = history_.size() > long_past;
+    is_thorough_ = true;
+    shrink(kept, Treat::as_optional);
+    return !is_unsure_ && steps_left_ > 0;
   }
 
  private:
@@ -112,6 +134,8 @@ class Trials {
   std::uint64_t steps_left_;
   std::vector<Treat> treatment_;
   bool skips_the_past_ = history_.size() > long_past;  // Until that has once been of no use.
+  bool is_thorough_ = false;
+  bool is_unsure_ = false;  // Whether a limit ended a trial of the latest length of run.
 };
 
 // Those that can bear on the culprit, the likeliest last.
@@ -143,6 +167,7 @@ bool may_be_source(const Operation& other, const Operation& culprit) {
 struct Reason {
   Indices given;
   bool rests_on_absence = false;
+  bool may_be_too_long = false;
 };
 
 Reason find_reason(const History& history, Trials& trials, Index culprit) {
@@ -160,6 +185,7 @@ Reason find_reason(const History& history, Trials& trials, Index culprit) {
   const auto latest = std::span{suspects}.last(std::min(count, suspects.size()));
   Indices needed{latest.begin(), latest.end()};
   trials.shrink(needed, Treat::as_optional);
+  const bool is_settled = needed.size() < short_witness || trials.shrink_thoroughly(needed);
 
   // If they were pending, the operations that put the value there could put it there again.
   Indices with_sources;
@@ -174,7 +200,7 @@ Reason find_reason(const History& history, Trials& trials, Index culprit) {
     trials.shrink(with_sources, Treat::as_pending);
     return {with_sources};
   }
-  return {needed, needed.size() < suspects.size()};
+  return {needed, needed.size() < suspects.size(), !is_settled && needed.size() >= short_witness};
 }
 
 // Long texts and lists often differ only near their ends.
@@ -236,6 +262,7 @@ Finding explain(const History& history, const SearchResult& stuck, const SearchL
   auto sentence = what_went_wrong(history, stuck);
   if (!given.empty()) sentence += ", given " + listed(given, "and");
   if (reason.rests_on_absence) sentence += "; no other operation ran at a time to excuse it";
+  if (reason.may_be_too_long) sentence += ". A shorter witness may exist";
   reason.given.push_back(culprit);
   return history.violation(history.name(culprit), reason.given, sentence + ".");
 }

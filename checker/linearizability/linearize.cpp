@@ -21,7 +21,7 @@ constexpr std::size_t operations_for_a_thread = 1000;
 constexpr std::uint64_t first_steps_for_an_operation = 128;
 constexpr std::uint64_t growth = 16;
 constexpr std::size_t short_history = 500;
-constexpr std::size_t short_witness = 10;
+constexpr std::uint64_t most_brief_steps = 16'000;
 
 Finding gave_up(const History& history, const SearchResult& result, StopToken stop) {
   const char* why = result.end == End::out_of_memory ? "reached its memory limit (--memory)"
@@ -109,7 +109,7 @@ class Turns {
   [[nodiscard]] std::optional<Finding> search_briefly(const History& history,
                                                       SearchLimits limits) const {
     if (history.size() > short_history) return std::nullopt;
-    limits.steps = first_steps_for_an_operation * history.size();
+    limits.steps = std::min(first_steps_for_an_operation * history.size(), most_brief_steps);
     return verdict_of(history, search(history, limits), limits);
   }
 

@@ -1,4 +1,4 @@
-// The guided search for an unbounded queue or a stack, whose values may repeat, under `seq`.
+// The guided search for a queue or a stack, whose values may repeat, under `seq`.
 //
 // The order itself says which take ends the stay of which put. Two stays that the container does
 // not allow must change places at one end, or else one of their operations must change places with
@@ -16,6 +16,7 @@
 #include "checker/linearizability/ordering.hpp"
 #include "checker/linearizability/sorting.hpp"
 #include "checker/specs/direct.hpp"
+#include "checker/specs/stays.hpp"
 
 namespace heddle {
 namespace {
@@ -28,11 +29,17 @@ constexpr Index neighbours_tried = 6;
 
 class ContainerOrder {
  public:
-  ContainerOrder(const History& history, const SearchLimits& limits, bool is_stack)
-      : history_{history}, limits_{limits}, is_stack_{is_stack}, value_(history.size() + 1, none) {
+  ContainerOrder(const History& history, const SearchLimits& limits, bool is_stack,
+                 std::optional<std::uint64_t> capacity)
+      : history_{history},
+        limits_{limits},
+        is_stack_{is_stack},
+        capacity_{capacity},
+        value_(history.size() + 1, none) {
     absl::flat_hash_map<Value, Index, ValueHash> numbers;
     for (Index i = 0; i < history.size(); ++i) {
       const Operation& operation = history[i];
+      if (is_refusal(i)) continue;
       if (!is_put(i) && operation.pending()) {
         pending_takes_.emplace(operation.called, i);
       } else if (const Value value = is_put(i) ? operation.arg : operation.result;
@@ -57,13 +64,16 @@ class ContainerOrder {
 
  private:
   [[nodiscard]] bool is_put(Index node) const {
-    return node < history_.size() && history_.is(node, ContainerOp::put);
+    return node < history_.size() && may_put(history_, node);
+  }
+  [[nodiscard]] bool is_refusal(Index node) const {
+    return node < history_.size() && history_.is(node, ContainerOp::put) && !is_put(node);
   }
   [[nodiscard]] bool is_pending(Index node) const {
     return node >= history_.size() || history_[node].pending();
   }
   [[nodiscard]] bool is_empty_take(Index node) const {
-    return value_[node] == none && !is_pending(node);
+    return value_[node] == none && !is_pending(node) && !is_refusal(node);
   }
   // The place of the take that ends a stay. Those with no effect count as none.
   [[nodiscard]] Index leaving(Index put) const {
@@ -145,6 +155,8 @@ class ContainerOrder {
       const auto order = ordering_->nodes();
       if (!pair_up(order)) return;
       is_stack_ ? review_stack(order) : review_queue(order);
+      // Until each value leaves in its turn, the counts mean little.
+      if (capacity_ && ordering_->nodes() == order) review_capacity(order, *capacity_);
     });
   }
 
@@ -274,6 +286,39 @@ class ContainerOrder {
     }
   }
 
+  void review_capacity(const std::vector<Index>& order, std::uint64_t capacity) {
+    std::vector<Index> puts;
+    std::vector<Index> takes;
+    for (const Index node : order) {
+      if (is_put(node) || partner_[node] != none) (is_put(node) ? puts : takes).push_back(node);
+    }
+    const auto earlier = [](std::span<const Index> nodes, std::size_t done) {
+      return nodes.first(done).last(std::min<std::size_t>(done, neighbours_tried));
+    };
+    const auto later = [](std::span<const Index> nodes, std::size_t done) {
+      return nodes.subspan(done, std::min<std::size_t>(nodes.size() - done, neighbours_tried));
+    };
+    std::size_t put = 0;
+    std::size_t taken = 0;
+    for (const Index node : order) {
+      if (!had_effect_[node] || !ordering_->spend(0)) return;
+      if (is_put(node) || partner_[node] != none) ++(is_put(node) ? put : taken);
+      ways_.clear();
+      if (is_put(node) && put - taken == capacity + 1) {
+        for (const Index early : earlier(puts, put)) {
+          if (is_pending(early)) ways_.push_back({ordering_->end(), early});
+          for (const Index late : later(takes, taken)) ways_.push_back({late, early});
+        }
+      } else if (is_refusal(node) && put - taken < capacity) {
+        for (const Index early : earlier(takes, taken)) ways_.push_back({node, early});
+        for (const Index late : later(puts, put)) ways_.push_back({late, node});
+      } else {
+        continue;
+      }
+      ordering_->demand(ways_, std::array{node});
+    }
+  }
+
   void review_stack(const std::vector<Index>& order) {
     std::vector<Index> stack;
     for (const Index node : order) {
@@ -302,6 +347,7 @@ class ContainerOrder {
     }
     std::vector<std::uint32_t> members;
     for (Index i = 0; i < history_.size(); ++i) {
+      if (is_refusal(i)) continue;  // The values that are left out may have filled the queue.
       if (value_[i] == none ? is_culprit[i] || is_pending(i) : is_blamed[value_[i]]) {
         members.push_back(history_.member(i));
       }
@@ -314,6 +360,7 @@ class ContainerOrder {
   const History& history_;
   const SearchLimits& limits_;
   bool is_stack_;
+  std::optional<std::uint64_t> capacity_;
   std::vector<Index> value_;  // Of each node, as a number below `values_`, or none.
   Index values_ = 0;
   std::multimap<Time, Index> pending_takes_;  // By call.
@@ -331,12 +378,13 @@ class ContainerOrder {
 }  // namespace
 
 std::optional<Finding> order_queue(const History& history, const SearchLimits& limits) {
-  if (history.settings().text("capacity") != no_capacity) return std::nullopt;
-  return ContainerOrder{history, limits, false}.run();
+  const auto capacity = capacity_in(history.settings());
+  if (auto finding = capacity ? count_values(history, *capacity) : std::nullopt) return finding;
+  return ContainerOrder{history, limits, false, capacity}.run();
 }
 
 std::optional<Finding> order_stack(const History& history, const SearchLimits& limits) {
-  return ContainerOrder{history, limits, true}.run();
+  return ContainerOrder{history, limits, true, std::nullopt}.run();
 }
 
 }  // namespace heddle

@@ -23,7 +23,8 @@ inline bool is_empty_or_full(const Operation& operation, std::uint32_t op) {
                                              : operation.result.is_null();
 }
 
-constexpr const char* no_capacity = "none";
+// Of a queue, if it has one.
+std::optional<std::uint64_t> capacity_in(const Settings& settings);
 
 std::optional<Finding> check_register(const History& history);
 std::optional<Finding> check_mutex(const History& history);
@@ -41,6 +42,10 @@ std::optional<Finding> order_counter(const History& history, const SearchLimits&
 std::optional<Finding> order_queue(const History& history, const SearchLimits& limits);
 std::optional<Finding> order_stack(const History& history, const SearchLimits& limits);
 std::optional<Finding> order_set(const History& history, const SearchLimits& limits);
+
+// What counting alone shows of a mutex without owners, and of a bounded queue.
+std::optional<Finding> count_holders(const History& history);
+std::optional<Finding> count_values(const History& history, std::uint64_t capacity);
 
 // An add that returned, with a result that was not recorded.
 inline bool lacks_result(const Operation& add) {

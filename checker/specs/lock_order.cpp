@@ -93,7 +93,9 @@ std::optional<Finding> order_locks(const History& history, const SearchLimits& l
 std::optional<Finding> order_mutex(const History& history, const SearchLimits& limits) {
   std::vector<Role> roles(history.size());
   for (Index i = 0; i < history.size(); ++i) {
-    if (history.is(i, MutexOp::acquire) || history.is(i, MutexOp::release)) return std::nullopt;
+    if (history.is(i, MutexOp::acquire) || history.is(i, MutexOp::release)) {
+      return count_holders(history);
+    }
     if (history.is(i, MutexOp::try_lock) && !history[i].result.is_true()) continue;
     roles[i].does = history.is(i, MutexOp::unlock) ? Role::Does::unlock : Role::Does::lock;
   }

@@ -9,6 +9,8 @@
 namespace heddle {
 namespace {
 
+constexpr const char* no_capacity = "none";
+
 bool is_bounded(const Settings& settings) { return settings.text("capacity") != no_capacity; }
 
 struct Queue {
@@ -16,9 +18,7 @@ struct Queue {
   std::vector<Value> items;
   HEDDLE_FIELDS(items);
 
-  explicit Queue(const Settings& settings) {
-    if (is_bounded(settings)) capacity = setting_in_range(settings, "capacity", 0, 1ULL << 62U);
-  }
+  explicit Queue(const Settings& settings) : capacity{capacity_in(settings)} {}
 
   bool step(Call& call) {
     const ContainerOp op{call.op()};
@@ -35,9 +35,13 @@ struct Queue {
 };
 
 // The values that no dequeue returned are as good as one, which leaves a bounded queue few states.
+// A search of the history as recorded keeps them, to say what a dequeue could have returned.
 std::unique_ptr<detail::SpecState> narrow_queue(std::span<Attempt> attempts, ValuePool& /*pool*/,
-                                                bool skips_past) {
-  if (!skips_past) return nullptr;
+                                                bool /*skips_past*/) {
+  const auto is_optional = [](const Attempt& attempt) {
+    return attempt.any_result && !attempt.operation.pending();
+  };
+  if (std::ranges::none_of(attempts, is_optional)) return nullptr;
   absl::flat_hash_set<Value, ValueHash> taken;
   for (const Attempt& attempt : attempts) taken.insert(attempt.operation.result);
   for (Attempt& attempt : attempts) {
@@ -60,6 +64,11 @@ const char* queue_flaw(const Operation& operation, std::uint32_t op, const Setti
 }
 
 }  // namespace
+
+std::optional<std::uint64_t> capacity_in(const Settings& settings) {
+  if (!is_bounded(settings)) return std::nullopt;
+  return setting_in_range(settings, "capacity", 0, 1ULL << 62U);
+}
 
 KnownSpec queue_spec() {
   return {.spec = spec<Queue>(

@@ -40,7 +40,7 @@ std::optional<Finding> check_queue(const History& history) {
   }
   if (auto finding = check_order(stays)) return finding;
   if (auto finding = stays.check_empty_takes()) return finding;
-  if (history.settings().text("capacity") != no_capacity) return std::nullopt;
+  if (capacity_in(history.settings())) return std::nullopt;
   return holds_by_timestamps(history);
 }
 

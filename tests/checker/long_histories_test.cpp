@@ -9,6 +9,7 @@
 #include <map>
 
 #include "checker/checker.hpp"
+#include "checker/linearizability/explain.hpp"
 #include "tests/support/histories.hpp"
 #include "traces/reader.hpp"
 
@@ -48,10 +49,14 @@ class Recording {
   }
   void pause() { count_ += std::uint64_t{4} * actors + tick_; }
 
-  void expect(bool has_fault, const std::string& spec, const Settings& settings = {}) const {
+  [[nodiscard]] Trace trace() const { return parse_trace(text_); }
+  [[nodiscard]] Finding check(const std::string& spec, const Settings& settings) const {
     Criteria criteria = criteria_named(spec, settings);
     criteria.bytes = 16U << 20U;
-    const Finding finding = Checker{criteria}.check(parse_trace(text_));
+    return Checker{criteria}.check(trace());
+  }
+  void expect(bool has_fault, const std::string& spec, const Settings& settings = {}) const {
+    const Finding finding = check(spec, settings);
     EXPECT_EQ(finding.verdict, has_fault ? Verdict::violated : Verdict::holds) << finding.message;
     EXPECT_LE(finding.witness.size(), longest_witness) << finding.message;
   }
@@ -70,6 +75,15 @@ std::string given(const char* op, const Arg& arg) {
 template <class Result>
 std::string giving(const char* op, const Result& result) {
   return fmt::format(R"("op":"{}","result":{})", op, result);
+}
+
+std::string offered(std::uint32_t value, bool fits) {
+  return given("enqueue", value) + fmt::format(R"(,"result":{})", fits);
+}
+Settings with_capacity(std::size_t capacity) {
+  Settings settings;
+  settings.set("capacity", std::to_string(capacity));
+  return settings;
 }
 
 // The tick, and whether a fault is planted.
@@ -104,6 +118,22 @@ class LongHistory : public testing::TestWithParam<std::tuple<std::uint32_t, bool
     recording.expect(has_fault(), spec);
   }
 
+  // Traffic that keeps a queue nearly full. From the middle on, `room` values fit.
+  void fill_queue(std::size_t capacity, std::size_t room) {
+    std::deque<std::uint32_t> items;
+    for (std::uint32_t n = 0; n < 3000; ++n) {
+      if (n % 500 == 0) recording.pause();
+      if (items.empty() || recording.random.below(10) < 6 || n % 500 > 490) {
+        const bool fits = items.size() < (n < 1500 ? capacity : room);
+        if (fits) items.push_back(n);
+        recording.add(offered(n, fits));
+      } else {
+        recording.add(giving("dequeue", items.front()));
+        items.pop_front();
+      }
+    }
+  }
+
   Recording recording{std::get<0>(GetParam())};
 };
 
@@ -123,7 +153,7 @@ TEST_P(LongHistory, OfARegisterIsDecided) {
   recording.expect(has_fault(), "register");
 }
 
-// No direct check explains these five, so their witnesses come from the general search.
+// No direct check explains these four, so their witnesses come from the general search.
 TEST_P(LongHistory, OfARegisterOfFewValuesHasAShortWitness) {
   for (std::uint64_t n = 0, last = 0; n < 1000; ++n) {
     const auto next = recording.random.below(5);
@@ -172,18 +202,59 @@ TEST_P(LongHistory, OfACounterThatFallsHasAShortWitness) {
 }
 
 TEST_P(LongHistory, OfABoundedQueueHasAShortWitness) {
-  const auto put = [](std::uint32_t value, bool fits) {
-    return given("enqueue", value) + fmt::format(R"(,"result":{})", fits);
-  };
   for (std::uint32_t n = 0; n < 1500; ++n) {
-    recording.add(0, put(n, true));
+    recording.add(0, offered(n, true));
     recording.add(1, giving("dequeue", n));
   }
   recording.pause();
-  recording.add_in_turn({put(5000, true), giving("dequeue", 5000), put(5001, !has_fault())});
-  Settings settings;
-  settings.set("capacity", "4");
-  recording.expect(has_fault(), "queue", settings);
+  recording.add_in_turn(
+      {offered(5000, true), giving("dequeue", 5000), offered(5001, !has_fault())});
+  recording.expect(has_fault(), "queue", with_capacity(4));
+}
+
+TEST_P(LongHistory, OfAQueueThatHoldsOneTooManyHasAShortWitness) {
+  fill_queue(5, has_fault() ? 6 : 5);
+  recording.expect(has_fault(), "queue", with_capacity(5));
+}
+
+TEST_P(LongHistory, OfAQueueThatHoldsOneTooManyHasAShortWitnessThoughDequeuesTimeOut) {
+  for (int n = 0; n < 20; ++n) recording.add(giving("dequeue", "null"), true);
+  fill_queue(5, has_fault() ? 6 : 5);
+  recording.expect(has_fault(), "queue", with_capacity(5));
+}
+
+TEST_P(LongHistory, OfADeepQueueThatRefusesTooSoonHasAShortWitness) {
+  fill_queue(40, has_fault() ? 20 : 40);
+  recording.expect(has_fault(), "queue", with_capacity(40));
+}
+
+TEST_P(LongHistory, OfADeepQueueThatHoldsOneTooManyHasAMinimalWitness) {
+  constexpr std::size_t capacity = 12;
+  fill_queue(capacity, capacity + (has_fault() ? 1 : 0));
+  const Finding finding = recording.check("queue", with_capacity(capacity));
+  ASSERT_EQ(finding.verdict, has_fault() ? Verdict::violated : Verdict::holds);
+  ASSERT_EQ(finding.witness.size(), has_fault() ? capacity + 1 : 0);
+  const Trace whole = recording.trace();
+  // The last round drops none.
+  for (std::size_t dropped = 0; has_fault() && dropped <= capacity + 1; ++dropped) {
+    Trace part = whole;
+    part.operations.clear();
+    for (std::size_t n = 0; n <= capacity; ++n) {
+      if (n != dropped) part.operations.push_back(whole.operations[finding.witness[n]]);
+    }
+    Checker checker{criteria_named("queue", with_capacity(capacity))};
+    EXPECT_EQ(checker.decide(part).violated(), dropped > capacity);
+  }
+}
+
+// The operations that overlap the fault cover for it, and then those that overlap them.
+TEST_P(LongHistory, OfAMutexWithoutOwnersHasAShortWitness) {
+  for (std::uint32_t n = 0; n < 2000; ++n) {
+    recording.add(n % actors, giving("acquire", "null"));
+    if (n != 1000 || !has_fault()) recording.add(n % actors, giving("release", "null"));
+  }
+  recording.add_in_turn({giving("acquire", "null")});
+  recording.expect(has_fault(), "mutex");
 }
 
 TEST_P(LongHistory, OfACounterWhoseAddsTimeOutIsDecided) {
@@ -244,6 +315,41 @@ TEST_P(LongHistory, OfTransactionsThatTimeOutIsDecided) {
 
 INSTANTIATE_TEST_SUITE_P(ByTickAndFault, LongHistory,
                          testing::Combine(testing::Values(1U, 40U), testing::Bool()));
+
+// Among adds that share their timestamps, it can take many to leave no excuse for one that is lost.
+TEST(LongWitness, OfTheGeneralSearchNeedsEachOfItsOperations) {
+  const Criteria criteria = criteria_named("counter");
+  std::size_t long_ones = 0;
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    Recording recording{8};
+    recording.random = Random{seed};
+    for (int n = 0, total = 0; n < 300; ++n) {
+      const int amount = std::array{-2, -1, 1, 2}.at(recording.random.below(4));
+      const auto actor = static_cast<std::uint32_t>(recording.random.below(3));
+      recording.add(actor, given("add", amount) + fmt::format(R"(,"result":{})", total));
+      if (n != 250) total += amount;
+    }
+    const Trace trace = recording.trace();
+    const auto ops = match_signatures(trace, criteria);
+    const auto members = split_by_key(trace).front();
+    const History history{trace, members, *criteria.spec, ops, criteria.settings};
+    const auto stuck = search(history, {});
+    ASSERT_EQ(stuck.end, SearchResult::End::stuck) << seed;
+    const Finding finding = explain(history, stuck, {});
+    if (finding.witness.size() <= longest_witness || finding.message.ends_with("may exist."))
+      continue;
+    ++long_ones;
+    for (const auto dropped : finding.witness) {
+      if (dropped == stuck.frontier) continue;
+      std::vector treatment(history.size(), Treat::as_optional);
+      for (const auto i : finding.witness)
+        treatment[i] = i == dropped ? Treat::as_optional : Treat::as_recorded;
+      EXPECT_EQ(search(history, {}, treatment, stuck.frontier).end, SearchResult::End::linearized)
+          << seed;
+    }
+  }
+  EXPECT_GT(long_ones, 0U);
+}
 
 }  // namespace
 }  // namespace heddle::test

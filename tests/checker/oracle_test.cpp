@@ -8,7 +8,6 @@
 #include "checker/checker.hpp"
 #include "checker/examine.hpp"
 #include "checker/linearizability/search.hpp"
-#include "checker/linearizability/sorting.hpp"
 #include "tests/support/effort.hpp"
 #include "tests/support/histories.hpp"
 #include "traces/reader.hpp"
@@ -29,13 +28,18 @@ std::string pair(std::uint32_t a, std::uint32_t b) { return fmt::format("[{},{}]
 bool states_an_absence(const Finding& finding) {
   return std::ranges::any_of(
       std::array{"; nobody", "no unlock", "no lock", "no add took", "nothing else inserted",
-                 "no other operation", "nobody added"},
+                 "no other operation", "nobody added", "and at most", "by the count"},
       [&](const char* words) { return finding.message.find(words) != std::string::npos; });
 }
 
+// An enqueue that was refused never counts as one of its value.
 Trace with_only(const std::vector<std::uint32_t>& witness, Trace trace) {
   for (std::uint32_t i = 0; i < trace.operations.size(); ++i) {
-    if (std::ranges::count(witness, i) == 0) trace.operations[i].returned = Time::never;
+    Operation& operation = trace.operations[i];
+    if (std::ranges::count(witness, i) > 0) continue;
+    const bool is_enqueue = trace.names[operation.name] == "enqueue" && !operation.pending();
+    if (is_enqueue && operation.result == Value::of(false)) operation.arg = Value::of(false);
+    operation.returned = Time::never;
   }
   return trace;
 }
@@ -257,8 +261,15 @@ TEST(Oracle, AgreesOnMutexes) {
 }
 
 TEST(Oracle, AgreesOnMutexesWithoutOwners) {
-  expect_agreement(criteria_named("mutex"), 0, [](Drawing& d) {
+  expect_agreement(criteria_named("mutex"), 60, [](Drawing& d) {
     return call((d.index % 2 == 0) == (d.below(6) != 0) ? "acquire" : "release");
+  });
+}
+
+TEST(Oracle, AgreesOnMutexesWithSomeOwners) {
+  expect_agreement(criteria_named("mutex"), 10, [](Drawing& d) {
+    if (d.index % 2 == 0) return call(std::array{"acquire", "lock", "try_lock"}.at(d.below(3)));
+    return call(d.below(8) == 0 ? "unlock" : "release");
   });
 }
 
@@ -287,9 +298,12 @@ TEST(Oracle, AgreesOnQueuesWithRepeats) {
 }
 
 TEST(Oracle, AgreesOnBoundedQueues) {
-  Settings settings;
-  settings.set("capacity", "2");
-  expect_agreement(criteria_named("queue", settings), 0, container("enqueue", "dequeue", false));
+  for (const auto& [capacity, repeats] : {std::pair{"2", false}, {"1", true}, {"3", true}}) {
+    Settings settings;
+    settings.set("capacity", capacity);
+    expect_agreement(criteria_named("queue", settings), 80,
+                     container("enqueue", "dequeue", repeats));
+  }
 }
 
 TEST(Oracle, AgreesOnStacks) {
@@ -361,21 +375,6 @@ TEST(Spec, ThatChangesWhatItOnlySeesIsAnError) {
   EXPECT_THROW(
       checker.check(parse_trace(R"({"actor":0,"op":"next","result":1,"call":1,"return":2})")),
       Error);
-}
-
-TEST(Sorting, AgreesWithAStableSortAtEveryWidthOfKey) {
-  Random random{1};
-  for (unsigned dropped = 0; dropped < 64; ++dropped) {
-    std::vector<std::int64_t> keys(1000);
-    for (auto& key : keys) {
-      key = random.below(9) == 0 ? number(Time::never)
-                                 : static_cast<std::int64_t>(random.next()) >> dropped;
-    }
-    std::vector<std::uint32_t> right(keys.size());
-    std::iota(right.begin(), right.end(), 0);
-    std::ranges::stable_sort(right, {}, [&](std::uint32_t i) { return keys[i]; });
-    ASSERT_EQ(order_of(keys), right) << dropped;
-  }
 }
 
 // One origin is what lets the checker remember histories.

@@ -102,6 +102,45 @@ def test_a_bounded_queue_refuses_only_when_full(heddle):
     assert "--set capacity=N" in check(heddle, "queue", lines)["message"]
 
 
+TURNS = [("acquire", None), ("release", None)] * 300
+PAIRS = [call for n in range(300) for call in [("enqueue", n, True), ("dequeue", None, n)]]
+
+
+@pytest.mark.parametrize(
+    ("calls", "sentence", "witness"),
+    [
+        (
+            [*TURNS, ("acquire", None), ("acquire", None)],
+            "acquire() by actor 1 succeeded, but the mutex was held: by its return at least "
+            "302 acquires had taken effect, and at most 300 releases.",
+            [601, 602],
+        ),
+        (
+            [*TURNS, ("release", None)],
+            "release() by actor 0 succeeded, but the mutex was free: by its return at least "
+            "301 releases had taken effect, and at most 300 acquires.",
+            [600, 601],
+        ),
+        (
+            [*PAIRS, *[("enqueue", -n, True) for n in (1, 2, 3)]],
+            "enqueue(-3) by actor 0 succeeded, but the queue was full: by its return at least "
+            "303 enqueues had taken effect, and at most 300 dequeues.",
+            [601, 602, 603],
+        ),
+        (
+            [*PAIRS, ("enqueue", -1, True), ("enqueue", -2, False)],
+            "enqueue(-2) returned false, but the queue was not full: by the count of enqueues and "
+            "dequeues, it held at most 1 value all the while.",
+            [602],
+        ),
+    ],
+)
+def test_a_long_history_is_explained_by_its_totals(heddle, calls, sentence, witness):
+    spec, *flags = ["mutex"] if calls[0] in TURNS else ["queue", "--set", "capacity=2"]
+    result = check(heddle, spec, in_turn(*calls), *flags)
+    assert (result["message"], result["witness"]) == (sentence, witness)
+
+
 @pytest.mark.parametrize(
     ("spec", "call", "cause"),
     [
@@ -119,10 +158,11 @@ def test_an_operation_that_cannot_be_judged_is_an_error(heddle, spec, call, caus
 
 @pytest.mark.parametrize("jobs", [1, 4])
 def test_a_hard_key_hides_no_easy_violation(heddle, jobs):
-    fits = {"op": "enqueue", "result": True, "call": 0, "return": 1}
-    hard = [fits | {"actor": n, "arg": n} for n in range(30)]
-    easy = in_turn(("enqueue", 1, True), ("enqueue", 2, False), key="easy")
+    # No choice among the even amounts gives an odd total.
+    adds = [{"actor": 2 + n, "op": "add", "arg": (-2) ** (n + 1), "call": 0} for n in range(40)]
+    hard = adds + in_turn(("read", None, 1))
+    easy = in_turn(("add", -1, 0), ("read", None, 0), key="easy")
     name = heddle.write("a.jsonl", "".join(json.dumps(line) + "\n" for line in hard + easy))
-    result = heddle("check", name, "--spec", "queue", "--set", "capacity=29", "--jobs", jobs)
+    result = heddle("check", name, "--spec", "counter", "--jobs", jobs)
     assert result["verdict"] == "violated"
     assert min(result["witness"]) > len(hard)
