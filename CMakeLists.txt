@@ -25,6 +25,14 @@ foreach(folder base core runtime protocols frontends traces checker model stress
   add_subdirectory(${folder})
 endforeach()
 
+# GCC lets inlining grow a large unit by 40%. A unity build uses that up before it comes to the
+# loops over a history's operations, which then take a tenth more instructions.
+if(HEDDLE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  foreach(part traces checker)
+    target_compile_options(heddle_${part} PRIVATE --param=inline-unit-growth=100)
+  endforeach()
+endif()
+
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/install.cmake)
 else()

@@ -116,6 +116,16 @@ std::uint32_t HistoryBuilder::name_of(std::string_view op) {
 }
 
 Actor HistoryBuilder::actor_of(Value label) {
+  constexpr std::uint64_t small = 1024;
+  const auto n = static_cast<std::uint64_t>(label.integer());
+  if (label.type() != Value::Type::integer || n >= small) return look_up_actor(label);
+  if (n >= numbered_actors_.size()) numbered_actors_.resize(n + 1);
+  auto& actor = numbered_actors_[n];
+  if (!actor) actor = look_up_actor(label);
+  return *actor;
+}
+
+Actor HistoryBuilder::look_up_actor(Value label) {
   if (trace_.origin) {
     const auto number = as_integer<std::uint32_t>("actor", label);
     if (number >= trace_.scenario.actors.size()) reject_field("actor", "in the scenario", label);

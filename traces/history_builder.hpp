@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -44,6 +45,7 @@ class HistoryBuilder {
 
   std::uint32_t name_of(std::string_view op);
   Actor actor_of(Value label);
+  Actor look_up_actor(Value label);
   Time time_of(Value timestamp, bool is_return);
   Time odd_time_of(Value timestamp, bool is_return);
   void rank_timestamps();
@@ -53,6 +55,7 @@ class HistoryBuilder {
   Trace& trace_;
   std::map<std::string, std::uint32_t, std::less<>> names_;
   absl::flat_hash_map<Value, Actor, ValueHash> actors_;
+  std::vector<std::optional<Actor>> numbered_actors_;  // Those whose label is a small number.
   std::vector<OddTimestamp> odd_timestamps_;
   bool shares_lines_ = false;
   std::vector<std::uint32_t> named_;  // The operations that have an id of their own.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -17,7 +18,11 @@ class Memo {
  public:
   using Index = History::Index;
 
-  Memo(std::size_t width, std::size_t operations) : width_{width}, is_used_(operations) {}
+  // The table starts with room for `rows`.
+  Memo(std::size_t width, std::size_t operations, std::size_t rows)
+      : width_{width},
+        table_(std::bit_ceil(std::max<std::size_t>(256, 2 * rows)), none),
+        is_used_(operations) {}
 
   // These change the current set, in the order of a stack.
   void use(Index operation) {
@@ -96,7 +101,7 @@ class Memo {
   }
 
   void grow() {
-    table_.assign(std::max<std::size_t>(256, 2 * table_.size()), none);
+    table_.assign(2 * table_.size(), none);
     for (Index number = 0; number < first_visit_.size(); ++number)
       place_of(row_at(number)) = number;
   }

@@ -35,7 +35,7 @@ class Search {
         is_lax_{is_lax},
         states_{plan.start->clone()},
         row_(1 + (plan.slots + 63) / 64),
-        memo_{row_.size(), plan.entries.size()},
+        memo_{row_.size(), plan.entries.size(), plan.events.size() / 2},
         status_(plan.entries.size()),
         open_(plan.slots, none),
         used_(plan.pending.size()),
@@ -377,9 +377,13 @@ std::optional<SearchResult> follow(const Plan& plan, const History& history,
 SearchResult search(const History& history, const SearchLimits& limits,
                     std::span<const Treat> treatment, History::Index goal) {
   Plan plan{history, treatment, goal};
-  // Different actors' operations are alike until the spec is seen to tell them apart.
-  plan.sort_into_kinds();
-  if (auto result = follow(plan, history, limits)) return *std::move(result);
+  // Different actors' operations are alike until the spec is seen to tell them apart. A lock does
+  // so at its first step, which saves sorting a long history twice.
+  if (plan.attempts.empty() ||
+      !StateSpace::asks_for_actor(*plan.start->clone(), plan.attempts.front())) {
+    plan.sort_into_kinds();
+    if (auto result = follow(plan, history, limits)) return *std::move(result);
+  }
   plan.by_actor = true;
   plan.sort_into_kinds();
   return follow(plan, history, limits).value();

@@ -81,6 +81,12 @@ bool StateSpace::apply(detail::SpecState& state, const Attempt& attempt) {
   return state.step(call);
 }
 
+bool StateSpace::asks_for_actor(detail::SpecState& state, const Attempt& attempt) {
+  Call call{attempt.operation, attempt.op, attempt.any_result};
+  state.step(call);
+  return call.asked_for_actor_;
+}
+
 StateSpace::Id StateSpace::intern(const detail::SpecState& state) {
   const auto digest = state.digest();
   const auto id = static_cast<Id>(states_.size());

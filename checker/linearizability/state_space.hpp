@@ -43,6 +43,9 @@ class StateSpace {
   // Takes the first outcome, in place.
   static bool apply(detail::SpecState& state, const Attempt& attempt);
 
+  // Whether the step asks whose the operation is. It takes the first outcome, in place.
+  static bool asks_for_actor(detail::SpecState& state, const Attempt& attempt);
+
   [[nodiscard]] std::uint64_t hash_of(Id state) const { return states_[state]->digest().hash; }
   // Whether any step has told one actor from another.
   [[nodiscard]] bool asked_for_actor() const { return asked_for_actor_; }

@@ -114,8 +114,12 @@ std::optional<Finding> check_mutex(const History& history) {
       has_refusals = true;
       continue;
     }
-    const auto [entry, is_new] = holder_of.try_emplace(operation.actor, holders.size());
-    Holder& holder = is_new ? holders.emplace_back() : holders[entry->second];
+    auto entry = holder_of.find(operation.actor);
+    if (entry == holder_of.end()) {
+      entry = holder_of.emplace(operation.actor, holders.size()).first;
+      holders.emplace_back();
+    }
+    Holder& holder = holders[entry->second];
     auto& spans = history.is(i, MutexOp::unlock) ? holder.unlocks : holder.locks;
     spans.push_back({operation.called, operation.returned, i});
   }

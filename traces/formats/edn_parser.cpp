@@ -94,8 +94,11 @@ bool EdnParser::take(char sign) {
 std::string_view EdnParser::keyword() { return peek() == ':' ? token().substr(1) : ""; }
 
 std::uint32_t EdnParser::line() {
-  const char* from = std::exchange(counted_, rest_.data());
-  return line_ += static_cast<std::uint32_t>(std::count(from, counted_, '\n'));
+  const std::string_view passed{std::exchange(counted_, rest_.data()), rest_.data()};
+  for (auto at = passed.find('\n'); at != std::string_view::npos; at = passed.find('\n', at + 1)) {
+    ++line_;
+  }
+  return line_;
 }
 
 std::string_view EdnParser::token() {

@@ -33,11 +33,11 @@ bool appends_to_a_list(const JepsenEvent& event) {
 }  // namespace
 
 Value* JepsenEvent::field(std::string_view name) {
-  if (equal_ignoring_case(name, "f")) return &function;
-  if (equal_ignoring_case(name, "process")) return &process;
-  if (equal_ignoring_case(name, "type")) return &type;
-  if (equal_ignoring_case(name, "value")) return &value;
-  return equal_ignoring_case(name, "key") ? &key : nullptr;
+  if (is_one_of(name, {"f"})) return &function;
+  if (is_one_of(name, {"process"})) return &process;
+  if (is_one_of(name, {"type"})) return &type;
+  if (is_one_of(name, {"value"})) return &value;
+  return is_one_of(name, {"key"}) ? &key : nullptr;
 }
 
 const JepsenCall* JepsenEvents::open_call(Value process) const {

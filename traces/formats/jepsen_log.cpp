@@ -12,16 +12,23 @@
 namespace heddle {
 namespace {
 
-constexpr const char* blanks = " \t\r";
-
-std::string_view after(std::string_view text, const char* any_of) {
-  return text.substr(std::min(text.find_first_not_of(any_of), text.size()));
+// These run on every character of a log, for each of which find_first_of would call memchr.
+template <char... Signs>
+std::string_view after(std::string_view text) {
+  while (!text.empty() && ((text.front() == Signs) || ...)) text.remove_prefix(1);
+  return text;
 }
+template <char... Signs>
+std::string_view up_to(std::string_view text) {
+  return {text.begin(), std::ranges::find_if(text, [](char c) { return ((c == Signs) || ...); })};
+}
+
+std::string_view after_blanks(std::string_view text) { return after<' ', '\t', '\r'>(text); }
 
 // Takes a word, and the blanks after it.
 std::string_view take_word(std::string_view& text) {
-  const auto word = text.substr(0, text.find_first_of(blanks));
-  text = after(text.substr(word.size()), blanks);
+  const auto word = up_to<' ', '\t', '\r'>(text);
+  text = after_blanks(text.substr(word.size()));
   return word;
 }
 
@@ -36,10 +43,10 @@ std::optional<std::string_view> after_logger(std::string_view line) {
          at = line.find(logger, at + 1)) {
       const auto rest = line.substr(at + logger.size());
       if (rest.find_first_of(" \t:]") != 0) continue;
-      const auto sign = after(rest, " \t]");
+      const auto sign = after<' ', '\t', ']'>(rest);
       const bool has_sign =
           sign.starts_with(':') ? !sign.starts_with(":nemesis") : sign.starts_with('-');
-      return after(sign.substr(has_sign ? 1 : 0), blanks);
+      return after_blanks(sign.substr(has_sign ? 1 : 0));
     }
   }
   return std::nullopt;
@@ -47,9 +54,9 @@ std::optional<std::string_view> after_logger(std::string_view line) {
 
 // What follows any prefixes such as "[ 12:00:01 ]".
 std::string_view after_brackets(std::string_view line) {
-  line = after(line, blanks);
+  line = after_blanks(line);
   while (line.starts_with('[') && line.find(']') != std::string_view::npos) {
-    line = after(line.substr(line.find(']') + 1), blanks);
+    line = after_blanks(line.substr(line.find(']') + 1));
   }
   return line;
 }
@@ -72,12 +79,11 @@ std::string_view event_in(std::string_view line) {
 // Counts what looks like "PROCESS :TYPE :", wherever it is and with or without the first colon.
 std::size_t likenesses_in(std::string_view line) {
   std::size_t count = 0;
-  for (auto at = line.find_first_of(" \t"); at != std::string_view::npos;
-       at = line.find_first_of(" \t", at + 1)) {
-    if (at == 0 || line[at - 1] < '0' || line[at - 1] > '9') continue;
-    const auto rest = after(after(line.substr(at), " \t"), ":");
+  for (std::size_t at = 1; at < line.size(); ++at) {
+    if (line[at - 1] < '0' || line[at - 1] > '9' || (line[at] != ' ' && line[at] != '\t')) continue;
+    const auto rest = after<':'>(after<' ', '\t'>(line.substr(at)));
     for (const std::string_view type : {"invoke", "ok", "fail", "info"}) {
-      if (rest.starts_with(type) && after(rest.substr(type.size()), " \t").starts_with(':'))
+      if (rest.starts_with(type) && after<' ', '\t'>(rest.substr(type.size())).starts_with(':'))
         ++count;
     }
   }
@@ -89,7 +95,7 @@ bool hides_an_event(std::string_view line, std::string_view event) {
   const auto after_cr = line.substr(std::min(line.find('\r'), line.size()));
   const auto second = event_in(event);
   const bool is_numbered = !event.empty() && !event.starts_with(':');
-  return !event_in(after(after_cr, "\r")).empty() || (!second.empty() && second != event) ||
+  return !event_in(after<'\r'>(after_cr)).empty() || (!second.empty() && second != event) ||
          likenesses_in(line) > (is_numbered ? 1 : 0);
 }
 
@@ -102,14 +108,14 @@ bool is_bare(std::string_view field) { return field.find_first_of("\"[({#") != 0
 Value parse_logged_value(std::string_view field, bool has_tabs, ValuePool& pool) {
   EdnParser parser{field};
   const Value first = parser.value(pool);
-  const auto rest = after(parser.rest(), " \r");
+  const auto rest = after<' ', '\r'>(parser.rest());
   if (rest.empty() || rest.starts_with('\t') || (!has_tabs && rest.starts_with(':'))) return first;
   if (!is_bare(field) || rest.find("jepsen.") != std::string_view::npos ||
       rest.find("maelstrom.") != std::string_view::npos) {
     throw Error{"more follows the event's value; is the line damaged?"};
   }
   field = field.substr(0, field.find('\t'));
-  return pool.text(field.substr(0, field.find_last_not_of(blanks) + 1));
+  return pool.text(field.substr(0, field.find_last_not_of(" \t\r") + 1));
 }
 
 std::string spelling_of(Value value) {
@@ -156,7 +162,7 @@ void read_logged_event(std::string_view text, bool lacks_line_end, std::uint32_t
   event.function = parser.value(pool);
   if (!has_a_value_to_read(text)) return events.add(event, line);
 
-  const auto field = after(parser.rest(), blanks);
+  const auto field = after_blanks(parser.rest());
   event.value = parse_logged_value(field, parser.rest().starts_with('\t'), pool);
   event.has_a_set = field.find("#{") != std::string_view::npos;
   if (lacks_line_end && is_bare(field) && field.find_first_of("\t\r") == std::string_view::npos &&
@@ -169,7 +175,7 @@ void read_logged_event(std::string_view text, bool lacks_line_end, std::uint32_t
 }
 
 bool is_jepsen_log(std::string_view preview) {
-  preview = after(preview, " \t\r\n");
+  preview = after<' ', '\t', '\r', '\n'>(preview);
   return preview.find("jepsen.") != std::string_view::npos ||
          !event_in(preview.substr(0, preview.find('\n'))).empty();
 }
@@ -193,9 +199,10 @@ Reading read_jepsen_log(Input& input, const ReadOptions& options) {
 
 }  // namespace
 
-// In the other formats, such words can stand only in a string or a comment.
+// In the other formats, such words can stand only in a string or a comment. The search is for
+// the word without its colon, since JSON is full of colons.
 bool has_a_logged_call(std::string_view text) {
-  for (auto at = text.find(":invoke"); at != std::string_view::npos; at = text.find(":invoke")) {
+  for (auto at = text.find("invoke"); at != std::string_view::npos; at = text.find("invoke")) {
     text.remove_prefix(text.rfind('\n', at) + 1);
     const auto line = text.substr(0, text.find('\n'));
     text.remove_prefix(line.size());
