@@ -179,13 +179,14 @@ class ModelActor final : public ActorPort, public Guarded {
     }
   }
 
-  [[noreturn]] void stop(Fault::Type type, std::string&& message, Site site) override;
+  [[noreturn, gnu::cold, gnu::noinline]] void stop(Fault::Type type, std::string&& message,
+                                                   Site site) override;
   [[noreturn]] void die(Fault::Type type, const char* what) override;
   [[noreturn]] void retire(State state);
 
   void begin(std::optional<Actor> parent);
   [[noreturn]] void run();
-  void take_first_event();
+  [[gnu::noinline]] void take_first_event();
   void call(const detail::Method& method, const Invocation& invocation);
   void reply_with(Reply reply);
   void leave_mark(const char* name, std::int64_t value);
@@ -194,22 +195,22 @@ class ModelActor final : public ActorPort, public Guarded {
   void count_step(Site site) {
     if (++context_.steps > context_.step_limit) reach_limit(site);
   }
-  [[noreturn, gnu::cold]] void reach_limit(Site site);
+  [[noreturn, gnu::cold, gnu::noinline]] void reach_limit(Site site);
   StepId begin_step(const detail::Access& access);
   void see(Word word) {
     if (execution_.keeps_state) now_.history.add(word);
   }
-  detail::Bits take_step(const detail::Access& access);
+  [[gnu::flatten]] detail::Bits take_step(const detail::Access& access);
   detail::Ticket start_step(const detail::Access& access, const void* source);
-  detail::Bits choose(const detail::Access& access);
-  void meet(const detail::Access& access);
+  [[gnu::noinline]] detail::Bits choose(const detail::Access& access);
+  [[gnu::noinline]] void meet(const detail::Access& access);
 
   // In lifetimes.cpp.
   Actor start_child(Word argument, Site site);
   void await_child(Actor spawned, Site site);
   Address take_block(std::uint32_t size, Site site);
   void give_block_back(Address block, Site site);
-  [[noreturn]] void refuse_dead(const detail::Access& access);
+  [[noreturn, gnu::cold, gnu::noinline]] void refuse_dead(const detail::Access& access);
 
   // In waiting.cpp.
   [[nodiscard]] std::uint64_t hash_of(std::span<const std::byte> bytes, std::uint64_t seed) const;
@@ -229,15 +230,15 @@ class ModelActor final : public ActorPort, public Guarded {
   [[nodiscard]] bool looks_hard() const {
     return context_.looks_hard_for_spins || execution_.keeps_state;
   }
-  void look_for_spin(const detail::Access& access);
-  void enter_spin(Site site);
-  void retry(Site site);
+  [[gnu::noinline]] void look_for_spin(const detail::Access& access);
+  [[gnu::flatten]] void enter_spin(Site site);
+  [[gnu::flatten]] void retry(Site site);
   void leave_spin(Site site);
-  void name_first_read(const detail::Access& access);
+  [[gnu::noinline]] void name_first_read(const detail::Access& access);
   void fall_asleep(const Visit& start);
-  void wake();
-  void note_busy_try(const Visit& start);
-  void reconverge(Site site);
+  [[gnu::noinline]] void wake();
+  [[gnu::noinline]] void note_busy_try(const Visit& start);
+  [[gnu::noinline]] void reconverge(Site site);
   [[nodiscard]] std::optional<CountingSpin> counting_spin() const;
 
   // In progress.cpp.

@@ -106,18 +106,18 @@ class Engine final : private Scheduler {
   [[nodiscard]] bool has_told_twins_apart() const;
   [[nodiscard]] bool has_seen_a_preparation();
   bool learn_of_preparations();
-  bool insist();
-  Context& next() override;
+  [[gnu::noinline]] bool insist();
+  [[gnu::flatten]] Context& next() override;
   ModelActor* child_of(Actor parent, std::uint32_t nth) override;
   const ModelActor* spawned(Actor actor) override;
   ModelActor& add_actor();
   Context& advance();
   [[nodiscard]] bool can_move(Agent agent) const;
-  void report_nondeterminism();
+  [[gnu::noinline]] void report_nondeterminism();
   void end_event();
   void list_enabled();
   bool repeats_itself();
-  [[nodiscard]] bool may_starve() const;
+  [[nodiscard, gnu::noinline]] bool may_starve() const;
   [[nodiscard]] std::vector<Actor> enabled_but(std::span<const Actor> movers) const;
   void report_blocked_actors(std::span<const Actor> movers = {});
 

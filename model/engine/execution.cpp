@@ -138,13 +138,15 @@ T Execution::apply_to(StepId step, const detail::Access& access) {
   touch(span, is_a_read ? reads : writes);
   Step& ended = trace.steps[step];
   ended.ended = tick();
+  if (keeps_state) ended_.push_back(step);
   if (!stores) ended.result = found;
   const auto left =
       static_cast<T>(is_a_read                                         ? found
                      : stores || access.action == Action::compare_swap ? access.operand.low
                                                                        : modified(access, found));
   if (left != found) {
-    std::memcpy(place, &left, sizeof(T));
+    keeps_state ? change(span, std::as_bytes(std::span{&left, 1}))
+                : copy_bytes(place, &left, sizeof(T));
     if (keeps_effects_) note_change(span, step);
   }
   note_effect(span, step, Effect::Type::met_latest);
@@ -152,9 +154,8 @@ T Execution::apply_to(StepId step, const detail::Access& access) {
 }
 
 detail::Bits Execution::apply(StepId step, const detail::Access& access) {
-  if (!keeps_state && access.size == sizeof(Word)) return {apply_to<Word>(step, access)};
-  if (!keeps_state && access.size == sizeof(std::uint32_t))
-    return {apply_to<std::uint32_t>(step, access)};
+  if (access.size == sizeof(Word)) return {apply_to<Word>(step, access)};
+  if (access.size == sizeof(std::uint32_t)) return {apply_to<std::uint32_t>(step, access)};
   auto bits = only_writes(access.action) ? access.operand : detail::Bits{};
   apply(step, access, std::as_writable_bytes(std::span{&bits, 1}).first(access.size));
   return bits;

@@ -137,9 +137,9 @@ class Execution {
     effect.type = type;
   }
   template <class T>
-  T apply_to(StepId step, const detail::Access& access);
+  [[gnu::flatten]] T apply_to(StepId step, const detail::Access& access);
   void note_change(Span span, StepId step);
-  void change(Span span, std::span<const std::byte> bytes);
+  [[gnu::noinline]] void change(Span span, std::span<const std::byte> bytes);
 
   Strategy* strategy_ = nullptr;
   Event event_;

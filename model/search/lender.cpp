@@ -1,6 +1,7 @@
 #include "model/search/lender.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "model/search/follower.hpp"
 
@@ -84,7 +85,10 @@ Outcome Lender::lend_every_order() {
 Outcome Lender::lend_in(RealTime::Order order) {
   plan_.rearrange(order, reordered_);
   Follower follower{engine_.execution(), reordered_};
-  return engine_.execute(follower, search_.guard) ? lend_as_run() : Outcome::go_on;
+  if (!engine_.execute(follower, search_.guard)) {
+    throw std::logic_error{"an execution could not be repeated in an order that it permits"};
+  }
+  return lend_as_run();
 }
 
 Outcome Lender::lend_as_run() {

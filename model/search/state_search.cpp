@@ -4,6 +4,7 @@
 
 #include "base/concurrent_set.hpp"
 #include "base/random.hpp"
+#include "model/search/sleep_sets.hpp"
 #include "model/search/state_walk.hpp"
 
 namespace heddle::model {
@@ -21,7 +22,7 @@ class StateSearch {
         limits_{limits},
         report_{report},
         visited_{limits.shared.visited()},
-        walk_{search, {.counts_laps = true}} {}
+        walk_{search, {.counts_laps = true, .has_footprints = true}} {}
   StateSearch(const StateSearch&) = delete;
   StateSearch& operator=(const StateSearch&) = delete;
   ~StateSearch() { limits_.shared.states += uncounted_; }
@@ -32,13 +33,14 @@ class StateSearch {
     while (!frames_.empty()) {
       if (frames_.back().left == 0) {
         frames_.pop_back();
+        sleep_sets_.leave();
         if (!leave()) return std::nullopt;
         continue;
       }
       if (search_.must_stop(1)) return Outcome::stopped;
-      advance();
+      if (!advance()) continue;
       if (search_.engine.learn()) return Outcome::again;
-      if (is_needless_sleep() || visited_->contains(walk_.key())) {
+      if (is_needless(walk_.has_only_slept()) || visited_->contains(walk_.key())) {
         walk_.back();
       } else if (!walk_.has_ended()) {
         enter();
@@ -62,23 +64,35 @@ class StateSearch {
     const auto first =
         limits_.order == 0 ? 0 : Random{walk_.key().low ^ limits_.order}.below(options);
     frames_.push_back({options, first});
+    sleep_sets_.enter();
   }
 
-  void advance() {
+  // Returns whether the next move had to be made.
+  bool advance() {
     Frame& frame = frames_.back();
-    const auto options = walk_.options();
-    const auto count = options.size();
-    walk_.step({static_cast<std::uint32_t>(options[frame.option].name), frame.variant});
-    if (++frame.variant < walk_.variants()) return;
-    frame = {frame.left - 1, frame.option + 1 == count ? 0 : frame.option + 1, 0,
-             frame.has_done_more};
+    const auto count = walk_.options().size();
+    const auto [name, agent] = walk_.options()[frame.option];
+    const auto variant = std::exchange(frame.variant, 0);
+    const auto option =
+        std::exchange(frame.option, frame.option + 1 == count ? 0 : frame.option + 1);
+    --frame.left;
+    if (const auto* sleeper = sleep_sets_.find(agent); sleeper != nullptr && is_fair_) {
+      if (is_needless(sleeper->only_sleeps) || !sleeper->only_sleeps) return false;
+    }
+    walk_.step({static_cast<std::uint32_t>(name), variant});
+    if (variant + 1 < walk_.variants()) {
+      frame = {frame.left + 1, option, variant + 1, frame.has_done_more};
+    }
+    sleep_sets_.note(search_.engine.execution().event(), walk_.has_told_monitors(),
+                     walk_.has_only_slept(), walk_.variants() > 1 || walk_.has_ended());
+    return true;
   }
 
-  // An actor that only falls asleep can do no more than before. That matters only for a hang, so it
-  // is followed only if no other move does more.
-  bool is_needless_sleep() {
+  // Of the move that has come up. An actor that only falls asleep can do no more than before. That
+  // matters only for a hang, so it is followed only if no other move does more.
+  bool is_needless(bool only_sleeps) {
     Frame& frame = frames_.back();
-    if (walk_.has_only_slept() && is_fair_) return frame.has_done_more || frame.left > 0;
+    if (only_sleeps && is_fair_) return frame.has_done_more || frame.left > 0;
     frame.has_done_more = true;
     return false;
   }
@@ -140,6 +154,7 @@ class StateSearch {
   StateWalk walk_;
   bool is_fair_ = search_.engine.fairness().guarantees_all();
   std::vector<Frame> frames_;
+  SleepSets sleep_sets_;
   std::uint64_t uncounted_ = 0;
   std::uint64_t next_estimate_ = states_before_an_estimate;
 };

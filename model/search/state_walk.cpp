@@ -108,9 +108,11 @@ void StateWalk::make(Move move) {
 
 void StateWalk::arrive(Node node) {
   const auto& moments = engine_.execution().moments;
+  node.has_told_monitors = false;
   for (; monitors_ != nullptr && node.moments < moments.size(); ++node.moments) {
     const MomentIndex at = moments[node.moments].at;
     if (!monitors_->minds(at.type)) continue;
+    node.has_told_monitors = true;
     node.monitor = monitors_->next(node.monitor, monitors_->input_for(engine_.trace(), at));
   }
   node.events = made_;

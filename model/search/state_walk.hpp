@@ -19,6 +19,7 @@ class StateWalk final : private Strategy {
     bool is_prompt = false;    // Helpers move as soon as they can, and are no options.
     bool counts_laps = false;  // No state comes round again.
     bool has_claims = true;    // Its states have all that the claims need.
+    bool has_footprints = false;
   };
 
   struct Option {
@@ -46,6 +47,8 @@ class StateWalk final : private Strategy {
   [[nodiscard]] std::uint32_t variants() const { return nodes_.back().variants; }
   // Whether that move was a whole failed try, and only put its actor to sleep.
   [[nodiscard]] bool has_only_slept() const { return nodes_.back().has_only_slept; }
+  // Whether it had a call, return or mark that a monitor minds.
+  [[nodiscard]] bool has_told_monitors() const { return nodes_.back().has_told_monitors; }
   // If it has ended: whether the monitors know that all traces which end there hold if this one
   // does.
   [[nodiscard]] bool speaks_for_all();
@@ -65,9 +68,11 @@ class StateWalk final : private Strategy {
     Hash key{};
     bool has_ended = false;
     bool has_only_slept = false;
+    bool has_told_monitors = false;
   };
 
   [[nodiscard]] Compared compares() const override;
+  [[nodiscard]] bool needs_footprints() const override { return rules_.has_footprints; }
   bool begin_execution() override { return true; }
   Agent choose(std::span<const Agent> enabled) override;
   std::uint32_t pick(std::uint32_t count) override;

@@ -40,7 +40,8 @@ Judgement by_rc11(const Candidate& candidate, Cycles cycles);
 Judgement by_ptx(const Candidate& candidate, const std::vector<Placement>& placements,
                  Cycles cycles);
 
-// It tries every value for each read, and every order. With placements the model is PTX.
+// It tries every value for each read, and every order. With placements the model is PTX. It
+// stops at a race, since outcomes then mean nothing.
 Behaviour by_axioms(const WeakShape& shape, Cycles cycles);
 
 }  // namespace heddle::test

@@ -96,6 +96,45 @@ TEST_P(Axioms, LoadBufferingGivesTwoThreadCyclesAllThatTheRuleForbids) {
             0);
 }
 
+// PTX has no seq_cst access. libcu++ makes one of a seq_cst fence, and an access that acquires if
+// it reads.
+WeakShape compiled_for_ptx(const WeakShape& shape) {
+  WeakShape compiled{{}, shape.placements};
+  for (const auto& thread : shape.threads) {
+    auto& statements = compiled.threads.emplace_back();
+    for (Statement one : thread) {
+      if (one.order == Order::seq_cst && one.action != Action::fence) {
+        statements.push_back({.action = Action::fence, .order = Order::seq_cst});
+        if (one.dependency == Statement::Dependency::control) {
+          statements.back().dependency = one.dependency;
+        }
+        one.order = one.action == Action::store ? Order::relaxed : Order::acquire;
+      }
+      statements.push_back(one);
+    }
+  }
+  return compiled;
+}
+
+TEST(Weak, SeqCstAccessesOnGpuDoAllThatTheirCompiledFormCanAndNoMoreThanRc11Allows) {
+  const auto count = effort(100);
+  std::uint64_t compared = 0;
+  for (std::uint64_t seed = 0; seed < count && !HasFailure(); ++seed) {
+    WeakShape shape = random_shape(seed, false);
+    SCOPED_TRACE(shape.listing());
+    const Behaviour most = by_axioms(shape, Cycles::forbidden);
+    if (most.races) continue;
+    ++compared;
+    for (std::uint32_t n = 0; n < shape.threads.size(); ++n) shape.placements.push_back({n, n});
+    const Behaviour found = on_machine(shape, Cycles::forbidden);
+    const Behaviour least = by_axioms(compiled_for_ptx(shape), Cycles::forbidden);
+    EXPECT_FALSE(found.races || least.races);
+    EXPECT_TRUE(std::ranges::includes(most.outcomes, found.outcomes));
+    EXPECT_TRUE(std::ranges::includes(found.outcomes, least.outcomes));
+  }
+  EXPECT_GT(compared, count / 2);
+}
+
 INSTANTIATE_TEST_SUITE_P(Weak, Axioms, testing::Bool(),
                          [](const testing::TestParamInfo<bool>& one) {
                            return one.param ? "gpu" : "cpu";

@@ -1,4 +1,7 @@
 // Enumerates every candidate execution of a shape, for the axioms to judge.
+//
+// Each axiom forbids something in a relation that only grows with reads-from and with the orders.
+// So a part of a candidate that is inconsistent need not be completed.
 #include <algorithm>
 
 #include "core/action.hpp"
@@ -10,6 +13,12 @@ namespace {
 using Event = AxiomaticEvent;
 using Type = Event::Type;
 using Indices = std::vector<std::size_t>;
+
+struct Guessed {
+  Relation reads_from;
+  Relation coherence;
+  Relation fence_order;
+};
 
 class Enumeration {
  public:
@@ -39,7 +48,11 @@ class Enumeration {
   [[nodiscard]] bool is_ptx() const { return !shape_.placements.empty(); }
 
   void guess_values(std::uint32_t thread, std::size_t index, Word last, Word digits) {
-    if (thread == shape_.threads.size()) return guess_sources(0, Relation{events_.size()});
+    if (behaviour_.races) return;
+    if (thread == shape_.threads.size()) {
+      const Relation none{events_.size()};
+      return guess_sources(0, {none, none, none});
+    }
     if (index == shape_.threads[thread].size()) {
       results_.push_back(digits);
       guess_values(thread + 1, 0, 0, 0);
@@ -69,68 +82,78 @@ class Enumeration {
     if (writes) add(Type::write, fails ? found : operand);
   }
 
-  void guess_sources(std::size_t read, const Relation& so_far) {
-    while (read < events_.size() && events_[read].type != Type::read) ++read;
-    if (read == events_.size()) return guess_coherence(0, so_far, Relation{events_.size()});
-    for (std::size_t write = 0; write < events_.size(); ++write) {
-      const Event& source = events_[write];
-      if (source.type != Type::write || source.word != events_[read].word ||
-          source.value != events_[read].value) {
-        continue;
-      }
-      Relation reads_from = so_far;
-      reads_from.add(write, read);
-      guess_sources(read + 1, reads_from);
-    }
+  [[nodiscard]] Judgement judge(const Guessed& guessed) const {
+    const Candidate candidate{events_, guessed.reads_from, guessed.coherence, guessed.fence_order};
+    return is_ptx() ? by_ptx(candidate, shape_.placements, cycles_) : by_rc11(candidate, cycles_);
   }
 
-  // Visits each total order of these events that keeps each thread's own.
-  template <class Wanted, class Visit>
-  void for_each_order(Wanted wanted, const Relation& so_far, Visit visit) const {
+  template <class Wanted>
+  [[nodiscard]] Indices those(Wanted wanted) const {
     Indices chosen;
     for (std::size_t n = 0; n < events_.size(); ++n) {
       if (wanted(events_[n])) chosen.push_back(n);
     }
-    do {
-      Relation order = so_far;
-      bool is_in_order = true;
-      for (auto first = chosen.begin(); first != chosen.end(); ++first) {
-        for (auto second = std::next(first); second != chosen.end(); ++second) {
-          order.add(*first, *second);
-          is_in_order = is_in_order && events_[*second].thread != Event::no_thread &&
-                        (*first < *second || events_[*first].thread != events_[*second].thread);
-        }
-      }
-      if (is_in_order) visit(order, chosen);
-    } while (std::ranges::next_permutation(chosen).found);
+    return chosen;
   }
 
-  void guess_coherence(std::uint32_t word, const Relation& reads_from, const Relation& so_far) {
-    if (word == words_of_a_shape) return judge(reads_from, so_far);
-    const auto is_here = [&](const Event& one) {
-      return one.type == Type::write && one.word == word;
-    };
-    for_each_order(is_here, so_far, [&](const Relation& order, const Indices& writes) {
-      results_.push_back(events_[writes.back()].value);
-      guess_coherence(word + 1, reads_from, order);
-      results_.pop_back();
-    });
+  void guess_sources(std::size_t read, const Guessed& so_far) {
+    while (read < events_.size() && events_[read].type != Type::read) ++read;
+    if (read == events_.size()) return guess_coherence(0, so_far);
+    for (const std::size_t write : those([&](const Event& one) {
+           return one.type == Type::write && one.word == events_[read].word &&
+                  one.value == events_[read].value;
+         })) {
+      Guessed guessed = so_far;
+      guessed.reads_from.add(write, read);
+      guess_sources(read + 1, guessed);
+    }
   }
 
-  void judge(const Relation& reads_from, const Relation& coherence) {
-    const auto is_ordered = [&](const Event& one) {
+  // Visits each total order of the events that are `left` which keeps each thread's own and has an
+  // initial write first, with the last of them.
+  template <class Visit>
+  void for_each_order(const Indices& left, Relation Guessed::*order, const Guessed& so_far,
+                      const Visit& visit) const {
+    if (left.size() <= 1) return visit(so_far, left);
+    if (judge(so_far) == Judgement::inconsistent) return;
+    for (const std::size_t next : left) {
+      const auto must_precede = [&](std::size_t other) {
+        return other < next && (events_[other].thread == events_[next].thread ||
+                                events_[other].thread == Event::no_thread);
+      };
+      if (std::ranges::any_of(left, must_precede)) continue;
+      Indices rest = left;
+      std::erase(rest, next);
+      Guessed guessed = so_far;
+      for (const std::size_t later : rest) (guessed.*order).add(next, later);
+      for_each_order(rest, order, guessed, visit);
+    }
+  }
+
+  void guess_coherence(std::uint32_t word, const Guessed& so_far) {
+    if (word == words_of_a_shape) return guess_fence_order(so_far);
+    const auto writes =
+        those([&](const Event& one) { return one.type == Type::write && one.word == word; });
+    for_each_order(writes, &Guessed::coherence, so_far,
+                   [&](const Guessed& guessed, const Indices& last) {
+                     results_.push_back(events_[last.front()].value);
+                     guess_coherence(word + 1, guessed);
+                     results_.pop_back();
+                   });
+  }
+
+  void guess_fence_order(const Guessed& so_far) {
+    const auto fences = those([&](const Event& one) {
       return is_ptx() && one.type == Type::fence && one.order == Order::seq_cst;
-    };
-    for_each_order(
-        is_ordered, Relation{events_.size()}, [&](const Relation& fences, const Indices&) {
-          const Candidate candidate{events_, reads_from, coherence, fences};
-          const Judgement judgement = is_ptx() ? by_ptx(candidate, shape_.placements, cycles_)
-                                               : by_rc11(candidate, cycles_);
-          if (judgement == Judgement::inconsistent) return;
-          behaviour_.races = behaviour_.races || judgement == Judgement::racy;
-          behaviour_.outcomes.insert(results_);
-          ++behaviour_.executions;
-        });
+    });
+    for_each_order(fences, &Guessed::fence_order, so_far,
+                   [&](const Guessed& guessed, const Indices& /*last*/) {
+                     const Judgement judgement = judge(guessed);
+                     if (judgement == Judgement::inconsistent) return;
+                     behaviour_.races = behaviour_.races || judgement == Judgement::racy;
+                     behaviour_.outcomes.insert(results_);
+                     ++behaviour_.executions;
+                   });
   }
 
   const WeakShape& shape_;

@@ -1,17 +1,20 @@
-// Relations on at most 64 events, with the operators that memory models are written in.
+// Relations on at most 32 events, with the operators that memory models are written in.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
-#include <vector>
+#include <stdexcept>
 
 namespace heddle::test {
 
 class Relation {
  public:
-  explicit Relation(std::size_t size) : rows_(size) {}
+  explicit Relation(std::size_t size) : size_{size} {
+    if (size > rows_.size()) throw std::length_error{"too many events for a relation"};
+  }
   template <class Holds>
-  Relation(std::size_t size, Holds holds) : rows_(size) {
+  Relation(std::size_t size, Holds holds) : Relation{size} {
     for (std::size_t a = 0; a < size; ++a) {
       for (std::size_t b = 0; b < size; ++b) {
         if (holds(a, b)) add(a, b);
@@ -19,7 +22,7 @@ class Relation {
     }
   }
 
-  void add(std::size_t a, std::size_t b) { rows_[a] |= std::uint64_t{1} << b; }
+  void add(std::size_t a, std::size_t b) { rows_[a] |= 1U << b; }
   [[nodiscard]] bool has(std::size_t a, std::size_t b) const { return ((rows_[a] >> b) & 1U) != 0; }
 
   friend Relation operator|(Relation left, const Relation& right) {
@@ -63,16 +66,19 @@ class Relation {
     return result;
   }
 
-  [[nodiscard]] bool is_empty() const { return rows_ == Relation{size()}.rows_; }
+  [[nodiscard]] bool is_empty() const { return rows_ == Rows{}; }
   [[nodiscard]] bool is_irreflexive() const {
     return (*this & Relation{size()}.optional()).is_empty();
   }
   [[nodiscard]] bool is_acyclic() const { return transitive().is_irreflexive(); }
 
  private:
-  [[nodiscard]] std::size_t size() const { return rows_.size(); }
+  using Rows = std::array<std::uint32_t, 32>;
 
-  std::vector<std::uint64_t> rows_;
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+  std::size_t size_;
+  Rows rows_{};
 };
 
 }  // namespace heddle::test
