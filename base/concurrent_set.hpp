@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/hash.hpp"
+#include "base/huge_pages.hpp"
 
 namespace heddle {
 
@@ -46,11 +47,11 @@ class ConcurrentSet {
   // memory.
   struct alignas(64) Part {
     std::mutex mutex;
-    absl::flat_hash_set<Hash, Hash::Low> hashes;
+    absl::flat_hash_set<Hash, Hash::Low, std::equal_to<>, HugePages<Hash>> hashes;
   };
 
   std::atomic<std::size_t>& bytes_in_use_;
-  std::vector<Part> parts_ = std::vector<Part>(256);
+  std::vector<Part> parts_ = std::vector<Part>(64);
 };
 
 }  // namespace heddle

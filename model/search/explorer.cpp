@@ -89,46 +89,54 @@ bool Explorer::allows_states() const {
           (engine_.can_undo() && search_.batch.repeats == Batch::exhaust));
 }
 
+// A short search comes first, which ends most scenarios and tells how large the others are.
 Outcome Explorer::exhaust() {
-  const bool has_shards = !is_alone_ && share_.search.shard().count > 1;
-  const bool is_first =
+  const bool begins_stage =
       is_alone_ || (!share_.assists && share_.search.is_in_shard({share_.piece.stage}));
   Executor executor{search_, sink_, kind_, context_};
-  executor.lender().is_lending = is_first;
+  executor.lender().is_lending = begins_stage;
   Pieces pieces;
   pieces.push_back(kind_.make(context_));
   size_ = {};
   effort_ = counted_ = counted_as_blocked_ = 0;
 
-  double most_states = std::numeric_limits<double>::infinity();
   if (kind_.by_states != ByStates::only) {
-    const Outcome outcome = run_pieces(executor, pieces, has_shards ? 1 : moves_of_a_short_search);
+    const Outcome outcome =
+        run_pieces(executor, pieces, has_shards() ? 1 : moves_of_a_short_search);
     if (outcome != Outcome::go_on || pieces.empty()) return outcome;
     refine_estimate(moves_of_a_short_search);
-    const bool has_helpers = engine_.machine().has_helpers();
-    const double cost = has_helpers ? moves_for_a_state_with_helpers : moves_for_a_state;
-    if (!size_.is_too_low) most_states = size_.moves / cost;
   }
-  // Shards cannot share their states, so one of them takes the whole.
-  const bool is_too_large = kind_.by_states == ByStates::only ||
-                            size_.moves > moves_beyond_any_cluster || size_.is_too_low;
-  if (allows_states() && (!has_shards || is_too_large)) {
-    if (has_shards && !share_.search.is_in_shard({share_.piece.stage})) return Outcome::finished;
-    if (const auto outcome = exhaust_states(executor, most_states)) return *outcome;
-    if (has_shards) {
-      if (share_.assists) return Outcome::stopped;
-      is_alone_ = true;
-    }
-    executor.lender().is_lending = is_first;
-  }
+  if (const auto outcome = try_states(executor)) return *outcome;
 
-  const bool is_split_at_once =
-      has_shards || context_.has_graph || size_.moves > 3 * moves_worth_splitting;
-  const Outcome outcome = run_pieces(executor, pieces,
-                                     is_alone_          ? no_limit
-                                     : is_split_at_once ? 0
-                                                        : moves_worth_splitting);
+  executor.lender().is_lending = begins_stage;
+  const Outcome outcome = run_pieces(executor, pieces, moves_before_splitting());
   return outcome != Outcome::go_on || pieces.empty() ? outcome : exhaust_pieces(executor, pieces);
+}
+
+std::uint64_t Explorer::moves_before_splitting() const {
+  if (is_alone_) return no_limit;
+  const bool is_split_at_once =
+      has_shards() || context_.has_graph || size_.moves > 3 * moves_worth_splitting;
+  return is_split_at_once ? 0 : moves_worth_splitting;
+}
+
+// Nothing if the executions must be searched after all. Shards cannot share their states, so they
+// try them only where the executions are too many, and then one shard takes the whole.
+std::optional<Outcome> Explorer::try_states(Executor& executor) {
+  const bool has_no_size = kind_.by_states == ByStates::only || size_.is_too_low;
+  if (!allows_states()) return std::nullopt;
+  if (has_shards()) {
+    if (!has_no_size && size_.moves <= moves_beyond_any_cluster) return std::nullopt;
+    if (!share_.search.is_in_shard({share_.piece.stage})) return Outcome::finished;
+  }
+  const double cost =
+      engine_.machine().has_helpers() ? moves_for_a_state_with_helpers : moves_for_a_state;
+  const auto outcome = exhaust_states(
+      executor, has_no_size ? std::numeric_limits<double>::infinity() : size_.moves / cost);
+  if (outcome || !has_shards()) return outcome;
+  if (share_.assists) return Outcome::stopped;
+  is_alone_ = true;
+  return std::nullopt;
 }
 
 std::optional<Outcome> Explorer::exhaust_states(Executor& executor, double most_states) {
@@ -136,7 +144,6 @@ std::optional<Outcome> Explorer::exhaust_states(Executor& executor, double most_
   if (is_alone_ && search_.batch.share != nullptr)
     own.emplace(Shard{}, 0, share_.search.bytes_in_use());
   SharedSearch& shared = own ? *own : share_.search;
-  const auto held = shared.visited();
   executor.lender().is_lending = true;
   has_parted_ = true;
   const auto order =

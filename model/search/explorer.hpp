@@ -22,6 +22,8 @@ class Explorer {
  private:
   Outcome run_stage(std::uint32_t stage);
   Outcome exhaust();
+  [[nodiscard]] std::uint64_t moves_before_splitting() const;
+  std::optional<Outcome> try_states(Executor& executor);
   std::optional<Outcome> exhaust_states(Executor& executor, double most_states);
   Outcome exhaust_pieces(Executor& executor, Pieces& pieces);
   Outcome run_pieces(Executor& executor, Pieces& pieces, std::uint64_t most_moves);
@@ -29,6 +31,7 @@ class Explorer {
   void refine_estimate(std::uint64_t effort);
   void report(double part);
   [[nodiscard]] bool allows_states() const;
+  [[nodiscard]] bool has_shards() const { return !is_alone_ && share_.search.shard().count > 1; }
 
   Search& search_;
   Engine& engine_;
