@@ -1,4 +1,4 @@
-heddle_part(cli FOLDERS commands USES heddle_campaign heddle_nightly heddle_report CLI11::CLI11)
+heddle_part(cli COLD FOLDERS commands USES heddle_campaign heddle_nightly heddle_report CLI11::CLI11)
 
 # heddle::main is the whole command line, and heddle::testing the same as functions.
 foreach(entry main testing)

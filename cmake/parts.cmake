@@ -22,16 +22,19 @@ function(heddle_use_precompiled target)
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:fmt::fmt>)
 endfunction()
 
-# heddle_part(NAME [FOLDERS sub...] [USES target...]): the library heddle_NAME, made of the sources
-# in the current folder and in FOLDERS.
+# heddle_part(NAME [COLD] [FOLDERS sub...] [USES target...]): the library heddle_NAME, made of the
+# sources in the current folder and in FOLDERS. A COLD one has no hot path, and is optimised less.
 function(heddle_part name)
-  cmake_parse_arguments(PARSE_ARGV 1 part "" "" "FOLDERS;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 part "COLD" "" "FOLDERS;USES")
   list(TRANSFORM part_FOLDERS APPEND /*.cpp)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp ${part_FOLDERS})
   add_library(heddle_${name} STATIC ${sources})
   set_property(GLOBAL APPEND PROPERTY HEDDLE_PARTS ${name})
   heddle_defaults(heddle_${name})
   heddle_use_precompiled(heddle_${name})
+  if(part_COLD)
+    target_compile_options(heddle_${name} PRIVATE $<$<CONFIG:Release,RelWithDebInfo>:-O1>)
+  endif()
   set_target_properties(heddle_${name} PROPERTIES
     UNITY_BUILD ${HEDDLE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
   target_include_directories(heddle_${name} PUBLIC $<BUILD_INTERFACE:${heddle_SOURCE_DIR}>)

@@ -1,4 +1,4 @@
-heddle_part(report USES heddle_core pugixml::pugixml)
+heddle_part(report COLD USES heddle_core pugixml::pugixml)
 target_include_directories(heddle_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # The pages' source is ordinary files. Here they become strings, so users need no Node.js.

@@ -1,1 +1,1 @@
-heddle_part(nightly USES heddle_campaign tomlplusplus::tomlplusplus Threads::Threads)
+heddle_part(nightly COLD USES heddle_campaign tomlplusplus::tomlplusplus Threads::Threads)

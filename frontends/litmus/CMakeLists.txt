@@ -1,1 +1,1 @@
-heddle_part(litmus USES heddle_runtime)
+heddle_part(litmus COLD USES heddle_runtime)

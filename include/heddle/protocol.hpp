@@ -212,7 +212,11 @@ bool register_protocol(const Protocol& protocol, detail::Kernel kernel = {});
 #define HEDDLE_DETAIL_JOIN(a, b) HEDDLE_DETAIL_JOIN2(a, b)
 #define HEDDLE_DETAIL_QUOTE2(a) #a
 #define HEDDLE_DETAIL_QUOTE(a) HEDDLE_DETAIL_QUOTE2(a)
-#define HEDDLE_DETAIL_KERNEL HEDDLE_DETAIL_JOIN(heddle_kernel_, __LINE__)
+// Files that are compiled as one each give this another value.
+#ifndef HEDDLE_DETAIL_PREFIX
+#define HEDDLE_DETAIL_PREFIX heddle_kernel_
+#endif
+#define HEDDLE_DETAIL_KERNEL HEDDLE_DETAIL_JOIN(HEDDLE_DETAIL_PREFIX, __LINE__)
 
 // heddle_add_protocols defines this for a file that it also compiles into kernels.
 #ifdef HEDDLE_IMAGES
@@ -229,7 +233,7 @@ extern "C" unsigned long long HEDDLE_DETAIL_JOIN(HEDDLE_IMAGES, _lockstep)[];
 #include "heddle/detail/kernel.hpp"
 #else
 // At namespace scope: HEDDLE_REGISTER(heddle::protocol<MyLock>(...).spec("counter"));
-#define HEDDLE_REGISTER(...)                                                            \
-  [[maybe_unused]] static const bool HEDDLE_DETAIL_JOIN(heddle_registered_, __LINE__) = \
+#define HEDDLE_REGISTER(...)                                                                 \
+  [[maybe_unused]] static const bool HEDDLE_DETAIL_JOIN(HEDDLE_DETAIL_KERNEL, _registered) = \
       ::heddle::register_protocol(__VA_ARGS__, {HEDDLE_DETAIL_IMAGES})
 #endif

@@ -31,8 +31,13 @@ def image(heddle):
         pytest.skip("needs nvcc and cuobjdump")
 
     def dump(variant, mode, *flags):
-        (fatbin,) = folder.glob(f"{variant}-*.{mode}.fatbin")
-        return subprocess.check_output(["cuobjdump", *flags, fatbin], text=True)
+        """Of a variant's PTX or machine code, only its own kernel's."""
+        families = {"all_blocks": "gpu-barrier"}
+        (fatbin,) = folder.glob(f"{families.get(variant, 'gpu-mutex')}-*.{mode}.fatbin")
+        text = subprocess.check_output(["cuobjdump", *flags, fatbin], text=True)
+        head, *kernels = re.split(r"(?=\.entry |Function : )", text)
+        own = rf"(\.entry|Function :) heddle_kernel_{variant}_\d"
+        return head + "".join(kernel for kernel in kernels if re.match(own, kernel))
 
     return dump
 
@@ -48,7 +53,7 @@ def test_each_kernel_is_built_for_two_gpus_and_yields_unless_in_lock_step(heddle
             ptx = image(variant, mode, "-ptx")
             assert f".target {target}" in ptx
             # The host's compilation of the file asks for the kernel by this name.
-            (name,) = re.findall(r"\.entry (heddle_kernel_\d+)", ptx)
+            (name,) = re.findall(r"\.entry (heddle_kernel_\w+)", ptx)
             assert f"\0{name}\0".encode() in binary
             assert re.findall(r"sm_\d+", image(variant, mode, "-lelf")) == ["sm_75", "sm_90"]
             for gpu in ("sm_75", "sm_90") if variant == "spin" else ("sm_90",):

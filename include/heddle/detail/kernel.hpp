@@ -56,10 +56,11 @@ __device__ __forceinline__ void run_kernel(const Launch& launch) {
 
 }  // namespace heddle::detail
 
-#define HEDDLE_REGISTER(...)                                                                       \
-  using HEDDLE_DETAIL_JOIN(HeddleDeclared, __LINE__) = std::remove_cvref_t<decltype(__VA_ARGS__)>; \
-  extern "C" __global__ __launch_bounds__(1024) void HEDDLE_DETAIL_KERNEL(                         \
-      const ::heddle::detail::Launch launch) {                                                     \
-    ::heddle::detail::run_kernel<HEDDLE_DETAIL_JOIN(HeddleDeclared, __LINE__)>(launch);            \
-  }                                                                                                \
+#define HEDDLE_REGISTER(...)                                                                   \
+  using HEDDLE_DETAIL_JOIN(HEDDLE_DETAIL_KERNEL, _declared) =                                  \
+      std::remove_cvref_t<decltype(__VA_ARGS__)>;                                              \
+  extern "C" __global__ __launch_bounds__(1024) void HEDDLE_DETAIL_KERNEL(                     \
+      const ::heddle::detail::Launch launch) {                                                 \
+    ::heddle::detail::run_kernel<HEDDLE_DETAIL_JOIN(HEDDLE_DETAIL_KERNEL, _declared)>(launch); \
+  }                                                                                            \
   static_assert(true)
