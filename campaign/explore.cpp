@@ -192,9 +192,9 @@ class Exploration {
       result.shard = {shard.index + 1, shard.count, fmt::format("{:016x}", totals_.cuts.low)};
     if (!result.finding.holds()) return result;
 
-    result.coverage = must_exhaust         ? Coverage::exhaustive
-                      : exhausted_.empty() ? Coverage::sampled
-                                           : Coverage::bounded;
+    result.coverage = must_exhaust && !totals_.has_bounded_a_loop ? Coverage::exhaustive
+                      : must_exhaust || !exhausted_.empty()       ? Coverage::bounded
+                                                                  : Coverage::sampled;
     std::ranges::copy(totals_.caveats, std::back_inserter(result.notes));
     if (shard.count > 1) {
       result.notes.push_back(fmt::format(

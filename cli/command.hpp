@@ -41,7 +41,7 @@ constexpr Flag format{"--format", "F", "json, csv, edn or jepsen-log (default: b
 constexpr Flag independent{"--independent", "on|off",
                            "Whether Jepsen's values are [key value] tuples (default: by shape)"};
 constexpr Flag search_time{"--time", "60s", "Time limit of the search, for each file"};
-constexpr Flag memory{"--memory", "2G", "Memory limit for checking one history"};
+constexpr Flag memory{"--memory", "2G", "Memory limit for one search, of a history or of states"};
 constexpr Flag nic{"--machine", "M",
                    "The NIC that `threads` emulates: rdma-word, -line or -ordered"};
 constexpr Flag delays{"--delays", "on|off", "Seeded pauses before steps (default: on)"};

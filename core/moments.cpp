@@ -4,6 +4,8 @@
 #include <map>
 #include <vector>
 
+#include "base/error.hpp"
+
 namespace heddle {
 namespace {
 
@@ -46,6 +48,11 @@ Moment moment_at(const Trace& trace, MomentIndex at) {
     moment.value = trace.marks[at.index].value;
   }
   return moment;
+}
+
+void detail::MonitorState::refuse_unlisted_change(const char* listed) {
+  throw Error{std::string{"a monitor changed a member that is not among its HEDDLE_FIELDS("} +
+              listed + ")"};
 }
 
 bool detail::MonitorState::accepts(Evidence& evidence) const {

@@ -167,7 +167,13 @@ std::unique_ptr<Runner> open(const Program& program, const MachineKind& machine,
 
 std::unique_ptr<Runner> open_replay(const Program& program, const MachineKind& machine,
                                     Trace recorded) {
-  return std::make_unique<ReplayRunner>(program, machine, std::move(recorded));
+  // If a loop that counts its tries was taken to hang, it was allowed none. A trace from before
+  // `max-tries` does not say so.
+  Origin origin = *program.origin();
+  if (!recorded.origin->settings.entries().contains("max-tries"))
+    origin.settings.set("max-tries", "0");
+  return std::make_unique<ReplayRunner>(*program.with_origin(std::move(origin)), machine,
+                                        std::move(recorded));
 }
 
 }  // namespace heddle::model

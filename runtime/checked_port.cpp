@@ -23,6 +23,7 @@ void CheckedPort::bind(const Instance& instance, Route route, Actor self, std::u
 
 Reply CheckedPort::invoke(const detail::Method& method, const Invocation& call) {
   errno = 0;  // A shortage before the operation is no excuse for a crash in it.
+  items_.clear();
   try {
     return method.invoke(state_.data(), *this, call.arguments);
   } catch (...) {

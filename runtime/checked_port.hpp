@@ -57,6 +57,8 @@ class CheckedPort : public detail::Port {
   [[nodiscard]] Transfers& transfers() { return transfers_; }
   [[nodiscard]] const Transfers& transfers() const { return transfers_; }
   [[nodiscard]] std::span<const std::byte> members() const { return state_; }
+  // Of the sequence that the operation is building.
+  [[nodiscard]] std::span<const std::int64_t> items() const { return items_; }
 
   // Within one round.
   struct Saved {

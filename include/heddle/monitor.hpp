@@ -12,6 +12,8 @@
 //   heddle::monitor("one-at-a-time", OneAtATime{});
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -19,6 +21,7 @@
 #include <string_view>
 #include <utility>
 
+#include "heddle/detail/access.hpp"
 #include "heddle/detail/spec_state.hpp"
 #include "heddle/property.hpp"
 
@@ -65,6 +68,9 @@ class MonitorState {
 
   // Whether a copy of this one gets through a whole trace.
   bool accepts(Evidence& evidence) const;
+
+ protected:
+  [[noreturn]] static void refuse_unlisted_change(const char* listed);
 };
 
 template <HasFields T>
@@ -79,19 +85,10 @@ class MonitorStateOf final : public MonitorState {
                                        : has_at_end;
   }
   bool step(MomentType type, Moment& moment) override {
-    if constexpr (has_on_call) {
-      if (type == MomentType::call) return state_.on_call(moment);
-    }
-    if constexpr (has_on_return) {
-      if (type == MomentType::reply) return state_.on_return(moment);
-    }
-    if constexpr (has_on_mark) {
-      if (type == MomentType::mark) return state_.on_mark(moment);
-    }
-    if constexpr (has_at_end) {
-      if (type == MomentType::end) return state_.at_end(moment);
-    }
-    return true;
+    const auto before = unlisted_bytes();
+    const bool holds = tell(type, moment);
+    if (unlisted_bytes() != before) refuse_unlisted_change(T::heddle_field_names);
+    return holds;
   }
   [[nodiscard]] std::unique_ptr<MonitorState> clone() const override {
     return std::make_unique<MonitorStateOf>(state_);
@@ -114,6 +111,36 @@ class MonitorStateOf final : public MonitorState {
   static constexpr bool has_at_end = requires { &T::at_end; };
   static_assert(has_on_call || has_on_return || has_on_mark,
                 "a monitor has on_call, on_return or on_mark");
+
+  bool tell(MomentType type, Moment& moment) {
+    if constexpr (has_on_call) {
+      if (type == MomentType::call) return state_.on_call(moment);
+    }
+    if constexpr (has_on_return) {
+      if (type == MomentType::reply) return state_.on_return(moment);
+    }
+    if constexpr (has_on_mark) {
+      if (type == MomentType::mark) return state_.on_mark(moment);
+    }
+    if constexpr (has_at_end) {
+      if (type == MomentType::end) return state_.at_end(moment);
+    }
+    return true;
+  }
+
+  // A search takes two states with equal fields for one, so nothing else may change.
+  std::array<std::byte, sizeof(T)> unlisted_bytes() {
+    if constexpr (std::is_trivially_copyable_v<T>) without_padding(&state_);
+    const auto* first = reinterpret_cast<const std::byte*>(&state_);
+    std::array<std::byte, sizeof(T)> bytes{};
+    std::copy_n(first, sizeof(T), bytes.begin());
+    const auto erase = [&](const auto& field) {
+      const auto at = static_cast<std::size_t>(reinterpret_cast<const std::byte*>(&field) - first);
+      if (at < sizeof(T)) std::fill_n(&bytes[at], sizeof field, std::byte{});
+    };
+    std::apply([&](const auto&... field) { (erase(field), ...); }, state_.heddle_fields());
+    return bytes;
+  }
 
   T state_;
 };

@@ -195,9 +195,9 @@ detail::Built<State, first, rest...> protocol(const std::string& name, const std
       .methods = {one.template bound_to<State>(), more.template bound_to<State>()...},
       .construct =
           [](Setup& setup) {
-            const State state(setup);
-            const auto* bytes = reinterpret_cast<const std::byte*>(&state);
-            return std::vector<std::byte>(bytes, bytes + sizeof(State));
+            std::vector<std::byte> bytes(sizeof(State));
+            detail::without_padding(new (bytes.data()) State(setup));
+            return bytes;
           },
   }};
 }

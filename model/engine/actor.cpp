@@ -235,6 +235,12 @@ void ModelActor::add_state_to(Hash& key, bool counts_laps) const {
                      (is_ready() ? 2U : 0U) | (spins_->sleep.is_blocked() ? 1U : 0U);
   key.add(Word{now_.calls} << 32U | Word{counts_laps ? now_.laps : 0} << 8U | flags, now_.history);
   if (execution_.keeps_results) key.add(now_.results);
+  if (!counts_laps) {
+    // A try that has changed nothing so far will put the actor to sleep, and not go round again.
+    const auto visits = spins_->visits();
+    key.add(visits.end() - std::ranges::partition_point(
+                               visits, [&](const Visit& one) { return !is_quiet_since(one); }));
+  }
   transfers().add_to(key);
   if (now_.state != State::at_loop_end) return;
   for (const Actor lane : execution_.warps.awaited_by(actor)) key.add(lane);

@@ -40,6 +40,7 @@ struct ActorContext {
   Scheduler& scheduler;
   const Claims& claims;
   std::uint64_t step_limit = 0;
+  std::uint64_t most_tries = 0;  // Of a `CountingSpin`, before it may sleep.
   // Whether a loop that nobody declared is found at its first try, which costs time at each read.
   bool looks_hard_for_spins = false;
   bool has_seen_a_spin_carry = false;
@@ -74,7 +75,7 @@ class ModelActor final : public ActorPort, public Guarded {
     bool has_called = false;   // In this phase.
     bool has_stepped = false;  // In this transition.
     bool has_stepped_since_call = false;
-    bool is_in_counting_loop = false;  // One that nobody declared has put it to sleep.
+    bool may_give_up = false;  // It sleeps only because its tries are bounded.
     EventId last_event = no_event;
     std::uint32_t operation = 0;
     std::uint32_t calls = 0;
@@ -217,7 +218,7 @@ class ModelActor final : public ActorPort, public Guarded {
   [[nodiscard]] std::uint64_t hash_of_state(std::span<const std::byte> stack) const;
   [[nodiscard]] std::uint64_t hash_of_declared() const;
   [[nodiscard]] Visit visit_of(std::uint64_t state) const;
-  [[nodiscard]] Visit visit_of_loop(Site site, std::uint64_t declared) const;
+  [[nodiscard]] Visit visit_of_loop(std::uint64_t declared) const;
   [[nodiscard]] bool is_own(StepId step, const Visit& since) const;
   [[nodiscard]] bool is_quiet_since(const Visit& start) const;
   [[nodiscard]] bool has_finished_since(const Visit& start) const;
@@ -231,6 +232,7 @@ class ModelActor final : public ActorPort, public Guarded {
     return context_.looks_hard_for_spins || execution_.keeps_state;
   }
   [[gnu::noinline]] void look_for_spin(const detail::Access& access);
+  [[gnu::noinline]] void bound_tries(Site site, Hash loop);
   [[gnu::flatten]] void enter_spin(Site site);
   [[gnu::flatten]] void retry(Site site);
   void leave_spin(Site site);

@@ -16,6 +16,7 @@ constexpr std::uint64_t executions_between_checks = 16;
 std::vector<Parameter> engine_parameters() {
   return {fairness_parameter(),
           {"max-steps", "10000", "The most steps of one execution."},
+          {"max-tries", "4", "How many failed tries of a loop that counts them are explored."},
           {"max-states", "100000", "The most states of one search for a livelock."},
           {"hang-ms", "2000", "How long an operation may run without a step before it has hung."}};
 }
@@ -32,6 +33,7 @@ Engine::Engine(std::unique_ptr<Program> program, const MachineKind& machine, con
                *this,
                claims,
                setting_in_range(settings(), "max-steps", 1, 100'000),
+               setting_in_range(settings(), "max-tries", 0, 100'000),
                looks_hard_for_spins},
       buffers_loads_{consistency() != nullptr &&
                      settings().text(load_buffering_parameter().name) == "on"},
@@ -171,8 +173,9 @@ Context& Engine::advance() {
   Strategy& strategy = execution_.strategy();
   while (!context_.is_halted && !execution_.is_given_up()) {
     if (!std::exchange(is_enabled_current_, false)) list_enabled();
-    if ((checks_repeats_ && !repeats_itself()) || (enabled_.empty() && !insist())) break;
-    if (!fairness_.guarantees_all() && !strategy.is_by_graph() && may_starve() && !insist()) break;
+    if ((checks_repeats_ && !repeats_itself()) || (enabled_.empty() && !retry_sleepers())) break;
+    if (!fairness_.guarantees_all() && !strategy.is_by_graph() && may_starve() && !retry_sleepers())
+      break;
     const Agent agent = strategy.choose(enabled_);
     if (checks_repeats_ && !can_move(agent)) {
       is_paused_ = agent == no_agent;

@@ -52,6 +52,7 @@ class Engine final : private Scheduler {
     execution_.failing_reads.clear();
   }
   [[nodiscard]] Reductions& reductions() { return context_.reductions; }
+  [[nodiscard]] FailingReads& failing_reads() { return execution_.failing_reads; }
   // Changes the reductions if the last execution shows that they do not fit, and says if it did.
   bool learn();
 
@@ -106,7 +107,7 @@ class Engine final : private Scheduler {
   [[nodiscard]] bool has_told_twins_apart() const;
   [[nodiscard]] bool has_seen_a_preparation();
   bool learn_of_preparations();
-  [[gnu::noinline]] bool insist();
+  [[gnu::noinline]] bool retry_sleepers();
   [[gnu::flatten]] Context& next() override;
   ModelActor* child_of(Actor parent, std::uint32_t nth) override;
   const ModelActor* spawned(Actor actor) override;

@@ -69,11 +69,11 @@ std::string ModelActor::why_blocked() const {
 
 Fault ModelActor::blocked() const {
   if (!spins_->sleep.is_blocked()) return fault(Fault::Type::blocked, why_blocked(), now_.site);
-  if (!now_.is_in_counting_loop) return fault_in_spin(Fault::Type::blocked, why_blocked());
+  if (!now_.may_give_up) return fault_in_spin(Fault::Type::blocked, why_blocked());
   return fault_in_spin(Fault::Type::limit,
                        why_blocked() +
                            ", unless its loop gives up after more tries than heddle "
-                           "has let it make (--set max-steps)");
+                           "has let it make. If it never does, give --set max-tries=0");
 }
 
 bool Engine::restricts_progress() const {
@@ -149,7 +149,7 @@ void Engine::report_hidden_state(Actor spinner) {
 
 // Before an execution ends with sleepers that were taken on trust, or if they are to be confirmed,
 // each is given one more try. Returns whether the execution can go on.
-bool Engine::insist() {
+bool Engine::retry_sleepers() {
   if (!std::exchange(context_.trusts_spins, false)) {
     if (forced_tries_ == 0) return false;
     --forced_tries_;

@@ -14,13 +14,13 @@ namespace heddle::model {
 constexpr bool is_same(Site a, Site b) { return a.line == b.line && a.file == b.file; }
 
 // A loop that changes nothing but its own variables, such as a count of its tries, and that went on
-// to the step limit. It is taken to be back in one state at each try.
+// to the step limit. It has executions without end, so the search bounds its tries.
 struct CountingSpin {
   Site site;
-  bool is_declared = false;  // Otherwise the site is that of a read in it.
+  std::uint32_t offset = 0;  // Unless it is a `spin_until`, the site is that of a read of this.
 
   friend bool operator==(const CountingSpin& a, const CountingSpin& b) {
-    return is_same(a.site, b.site) && a.is_declared == b.is_declared;
+    return is_same(a.site, b.site) && a.offset == b.offset;
   }
 };
 

@@ -20,6 +20,7 @@ void Spins::clear() {
 void Spins::begin_operation() {
   visits_.clear();
   busy_tries_.clear();
+  quiet_tries_.clear();
   made_ = passed_over_ = repeated_steps_ = 0;
 }
 
@@ -59,6 +60,14 @@ std::optional<Visit> Spins::find_or_add(std::uint32_t first, const Visit& now) {
   found->history = earlier.history;
   visits_.erase(std::next(found), visits_.end());
   return earlier;
+}
+
+Spins::QuietTries* Spins::quiet_tries_until(const Visit& now) {
+  for (QuietTries& tries : quiet_tries_) {
+    if (tries.last_start.state == now.state) return &tries;
+  }
+  quiet_tries_.push_back({now});
+  return nullptr;
 }
 
 std::uint32_t Spins::note_busy_try(const BusyTry& one) {

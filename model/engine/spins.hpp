@@ -44,11 +44,19 @@ class Spins {
     Hash history;  // Before it.
     std::uint64_t first_state;
     std::uint64_t declared;
+    StepId first_step;
     Visit start{};                  // Of the current try.
     std::uint32_t first_visit = 0;  // Its tries' own, which those of the current try follow.
     std::uint32_t end_visit = 0;
     std::uint32_t quiet_tries = 0;  // In a row, which changed only undeclared variables.
     bool repeats = false;
+  };
+
+  // The tries in a row of a `CountingSpin` that have changed no memory.
+  struct QuietTries {
+    Visit last_start;  // Its state only tells this loop from others.
+    std::uint32_t count = 0;
+    Hash likeness{};  // Of the last one's steps and their results.
   };
 
   Sleep sleep;
@@ -65,6 +73,9 @@ class Spins {
   [[nodiscard]] const Visit* last_visit() const {
     return visits_.empty() ? nullptr : &visits_.back();
   }
+  [[nodiscard]] std::span<const Visit> visits() const { return visits_; }
+  // Null if the loop is new, and `now` is then the start of its first try.
+  QuietTries* quiet_tries_until(const Visit& now);
   [[nodiscard]] Loop& innermost() { return loops_.back(); }
   [[nodiscard]] std::span<const Loop> loops() const { return loops_; }
 
@@ -95,6 +106,7 @@ class Spins {
   std::vector<Loop> loops_;
   std::vector<Visit> visits_;
   std::vector<BusyTry> busy_tries_;
+  std::vector<QuietTries> quiet_tries_;
   Word made_ = 0;
   std::uint32_t passed_over_ = 0;
   std::uint32_t repeated_steps_ = 0;

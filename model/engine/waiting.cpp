@@ -44,7 +44,9 @@ std::uint64_t ModelActor::hash_of(std::span<const std::byte> bytes, std::uint64_
 }
 
 std::uint64_t ModelActor::hash_of_state(std::span<const std::byte> stack) const {
-  return hash_of(stack, hash_of(members(), now_.marks));
+  const std::uint64_t beside =
+      items().empty() ? now_.marks : hash_of(as_bytes(items()), now_.marks);
+  return hash_of(stack, hash_of(members(), beside));
 }
 
 std::uint64_t ModelActor::hash_of_declared() const {
@@ -63,8 +65,8 @@ Visit ModelActor::visit_of(std::uint64_t state) const {
           .steps = now_.steps};
 }
 
-Visit ModelActor::visit_of_loop(Site site, std::uint64_t declared) const {
-  if (context_.trusts_spins || context_.reductions.counts({site, true})) return visit_of(declared);
+Visit ModelActor::visit_of_loop(std::uint64_t declared) const {
+  if (context_.trusts_spins) return visit_of(declared);
   return visit_of(declared + hash_of_state(fiber_.frames_from(spinning.callers)));
 }
 
@@ -110,23 +112,46 @@ bool ModelActor::may_sleep_after(const Visit& start) {
 
 // The actor sleeps from its next pause, so that finding a loop adds no transition.
 void ModelActor::look_for_spin(const detail::Access& access) {
-  const bool counts = context_.reductions.counts({access.site, false});
+  const bool counts = context_.reductions.counts({access.site, access.address.offset});
   if (!counts && !(looks_hard() && fiber_.state().size() <= largest_small_stack) &&
       !spins_->may_have_made(access.site, access.address)) {
     return;
   }
-  const auto start = spins_->visit(
-      visit_of(counts ? Hash::of(access.site.line, access.address.offset, fiber_.state().size()).low
-                      : hash_of_state(fiber_.state())));
-  if (!start) return;
-  if (counts && !is_quiet_since(*start)) return;
+  const auto start = spins_->visit(visit_of(hash_of_state(fiber_.state())));
+  if (!start) {
+    if (counts) bound_tries(access.site, Hash::of(access.address.offset, fiber_.state().size()));
+    return;
+  }
   execution_.event().retries = true;
   now_.retried = access.site;
   now_.history = start->history;
   if (!may_sleep_after(*start)) return note_busy_try(*start);
   fall_asleep(*start);
-  now_.is_in_counting_loop = counts;
   spins_->repeat_for(now_.steps - start->steps);
+}
+
+// Before each try of a `CountingSpin`. The first few are ordinary code. After those, it sleeps as a
+// spin does once two in a row have been alike.
+void ModelActor::bound_tries(Site site, Hash loop) {
+  const Visit now = visit_of(loop.add(site.line).low);
+  Spins::QuietTries* tries = spins_->quiet_tries_until(now);
+  if (tries == nullptr) return;
+  const Visit start = std::exchange(tries->last_start, now);
+  Hash likeness;
+  for (StepId step = start.step; step < now.step; ++step) {
+    const Step& taken = execution_.trace.steps[step];
+    if (is_own(step, start)) likeness.add(taken.address.offset, taken.operand, taken.result);
+  }
+  const bool is_alike = std::exchange(tries->likeness, likeness) == likeness;
+  tries->count = is_quiet_since(start) ? tries->count + 1 : 0;
+  execution_.event().retries = true;
+  if (tries->count <= context_.most_tries || !(is_alike || context_.most_tries == 0) ||
+      !may_sleep_after(start)) {
+    return;
+  }
+  now_.retried = site;
+  fall_asleep(start);
+  now_.may_give_up = context_.most_tries > 0;
 }
 
 void ModelActor::spin(detail::SpinEvent event, Site site) {
@@ -147,8 +172,9 @@ void ModelActor::enter_spin(Site site) {
     execution_.warps.enter(actor, site, execution_.event());
   }
   const auto declared = hash_of_declared();
-  const Visit now = visit_of_loop(site, declared);
-  spins_->enter({site, now_.history, now.state, declared}, now);
+  const Visit now = visit_of_loop(declared);
+  spins_->enter({site, now_.history, now.state, declared, now.step}, now);
+  if (context_.reductions.counts({site})) bound_tries(site, Hash::of(now.step));
   see(0);
 }
 
@@ -162,7 +188,7 @@ void ModelActor::retry(Site site) {
   const bool keeps_declared = declared == std::exchange(loop.declared, declared);
   const bool is_quiet = keeps_declared && is_quiet_since(loop.start);
   const StepId last_start = loop.start.step;
-  const Visit now = visit_of_loop(site, declared);
+  const Visit now = visit_of_loop(declared);
   const auto start = spins_->retry(now);
   if (!start && keeps_declared) context_.has_seen_a_spin_carry = true;
   now_.history = loop.history;
@@ -176,6 +202,9 @@ void ModelActor::retry(Site site) {
     note_busy_try(*start);
   } else {
     ++now_.laps;
+    if (keeps_declared && context_.reductions.counts({site})) {
+      bound_tries(site, Hash::of(loop.first_step));
+    }
   }
   // A try may take no step, but must count against the limit.
   if (!keeps_declared || (!loop.repeats && execution_.next_step() == last_start)) count_step({});
@@ -202,7 +231,7 @@ void ModelActor::name_first_read(const detail::Access& access) {
 }
 
 void ModelActor::fall_asleep(const Visit& start) {
-  now_.is_in_counting_loop = false;
+  now_.may_give_up = false;
   const Step& last = execution_.trace.steps.empty() ? Step{} : execution_.trace.steps.back();
   if (execution_.keeps_plan && now_.steps == start.steps + 1 && last.operation == now_.operation &&
       has_result(last.action) && last.size <= sizeof(Word) && now_.first_read_from) {
@@ -251,7 +280,7 @@ void ModelActor::reconverge(Site site) {
 // At the step limit: the loop that has brought the actor there, if it has only counted for long.
 std::optional<CountingSpin> ModelActor::counting_spin() const {
   for (const Spins::Loop& loop : spins_->loops()) {
-    if (loop.quiet_tries >= tries_of_a_wait) return CountingSpin{loop.site, true};
+    if (loop.quiet_tries >= tries_of_a_wait) return CountingSpin{loop.site};
   }
   const auto& steps = execution_.trace.steps;
   if (steps.size() < steps_of_a_wait) return std::nullopt;
@@ -272,7 +301,7 @@ std::optional<CountingSpin> ModelActor::counting_spin() const {
   const bool is_declared =
       !spins_->loops().empty() && spins_->loops().back().start.step > since.step;
   if (tries < tries_of_a_wait || is_declared) return std::nullopt;
-  return CountingSpin{last->site, false};
+  return CountingSpin{last->site, last->address.offset};
 }
 
 }  // namespace heddle::model

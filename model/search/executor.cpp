@@ -23,12 +23,12 @@ Executor::Executor(Search& search, const TraceSink& sink, const StrategyKind& ki
       engine_{search.engine},
       kind_{kind},
       context_{context},
-      lender_{search, sink, kind.is_systematic} {
+      submitter_{search, sink, kind.is_systematic} {
   if (engine_.buffers_loads() && context.has_graph) load_buffering_.emplace(engine_);
 }
 
 Outcome Executor::run(Strategy& strategy) {
-  if (lender_.has_lent_enough()) return Outcome::finished;
+  if (submitter_.has_submitted_enough()) return Outcome::finished;
   if (search_.must_stop(engine_.trace().schedule.size() + 1)) return Outcome::stopped;
   bool has_ended = engine_.execute(strategy, search_.guard);
   strategy.end_execution();
@@ -62,17 +62,17 @@ Outcome Executor::run(Strategy& strategy) {
   }
   if (load_buffering_ && !engine_.is_halted() &&
       (kind_.is_systematic ||
-       (strategy.promises().empty() && lender_.lent() % samples_for_an_early_read == 0))) {
+       (strategy.promises().empty() && submitter_.submitted() % samples_for_an_early_read == 0))) {
     load_buffering_->find_races(guesses_);
   }
-  return lender_.lend(strategy);
+  return submitter_.submit(strategy);
 }
 
 Outcome Executor::check_repeats() {
   const ModelActor& held = engine_.actor(owner_of(engine_.enabled().front()));
   Fault doubt = held.fault_in_spin(Fault::Type::limit, "");
   const bool is_enough = has_a_needless_try(engine_, search_.guard);
-  if (const Outcome outcome = lender_.look_for_livelock(false); outcome != Outcome::go_on) {
+  if (const Outcome outcome = submitter_.look_for_livelock(false); outcome != Outcome::go_on) {
     return outcome;
   }
   auto& most_repeats = engine_.reductions().most_repeats;
@@ -84,7 +84,7 @@ Outcome Executor::check_repeats() {
       "The spin at {} changes memory in its failed tries. It was searched for a livelock only in "
       "executions with no stale or early access.",
       describe(doubt.site)));
-  if (is_enough && lender_.cycles() != Cycles::Found::unknown) return Outcome::go_on;
+  if (is_enough && submitter_.cycles() != Cycles::Found::unknown) return Outcome::go_on;
   doubt.message =
       is_enough ? "may repeat a try without end, and the search for a livelock reached its limit "
                   "(--set max-states)"
@@ -92,7 +92,7 @@ Outcome Executor::check_repeats() {
                   "search by states can exhaust that, as on `--machine sc`";
   doubt.operations.clear();
   doubt.message.insert(0, "An actor ");
-  lender_.cast_doubt(std::move(doubt));
+  submitter_.cast_doubt(std::move(doubt));
   return Outcome::go_on;
 }
 
@@ -130,8 +130,8 @@ Outcome Executor::sample(Strategy& sampler) {
   while ((outcome == Outcome::go_on || outcome == Outcome::again) && sampler.begin_execution()) {
     outcome = run(sampler);
     if (outcome != Outcome::go_on || guesses_.empty()) continue;
-    const Guess guess =
-        std::move(guesses_[Random{derive(context_.seed, lender_.lent())}.below(guesses_.size())]);
+    const Guess guess = std::move(
+        guesses_[Random{derive(context_.seed, submitter_.submitted())}.below(guesses_.size())]);
     guesses_.clear();
     load_buffering_->forget();
     if (auto lead_in = load_buffering_->confirm(guess, search_.guard)) {

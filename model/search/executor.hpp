@@ -1,14 +1,14 @@
 // Makes the executions that strategies ask for, adds those that they leave to it, and has each
-// lent.
+// submitted.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <vector>
 
-#include "model/search/lender.hpp"
 #include "model/search/load_buffering.hpp"
 #include "model/search/pieces.hpp"
+#include "model/search/submitter.hpp"
 
 namespace heddle::model {
 
@@ -18,7 +18,7 @@ class Executor {
   Executor(Search& search, const TraceSink& sink, const StrategyKind& kind,
            const StrategyContext& context);
 
-  [[nodiscard]] Lender& lender() { return lender_; }
+  [[nodiscard]] Submitter& submitter() { return submitter_; }
 
   // Makes the execution that the strategy has begun.
   Outcome run(Strategy& strategy);
@@ -43,7 +43,7 @@ class Executor {
   Engine& engine_;
   const StrategyKind& kind_;
   const StrategyContext& context_;
-  Lender lender_;
+  Submitter submitter_;
   std::optional<LoadBuffering> load_buffering_;
   std::vector<Guess> guesses_;
   Plan paused_;

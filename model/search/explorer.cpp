@@ -12,7 +12,8 @@
 namespace heddle::model {
 namespace {
 
-// All limits are in moves, not in time, so that a search is the same on every host.
+// All limits that steer a search are in moves, not in time, so that a search is the same on every
+// host.
 constexpr std::uint64_t moves_of_a_short_search = 100'000;
 constexpr std::uint64_t no_limit = std::numeric_limits<std::uint64_t>::max();
 // Splitting a search of interleavings adds executions that come to nothing.
@@ -27,6 +28,8 @@ constexpr std::size_t pieces_of_a_shard = 64;
 // Each piece keeps an execution.
 constexpr std::size_t most_kept_moves = 300'000;
 constexpr std::uint64_t moves_for_one_of_an_estimate = 32;
+constexpr std::uint64_t moves_of_a_first_estimate = 20'000;
+constexpr Seconds time_between_reports{0.1};
 
 }  // namespace
 
@@ -37,8 +40,11 @@ Explorer::Explorer(Search& search, const TraceSink& sink, const StrategyKind& ki
       share_{search.share},
       sink_{sink},
       kind_{kind},
-      context_{seed, engine_.settings(), engine_.execution(), engine_.consistency() != nullptr,
-               engine_.claims().see_every_order},
+      context_{.seed = seed,
+               .settings = engine_.settings(),
+               .execution = engine_.execution(),
+               .has_graph = engine_.consistency() != nullptr,
+               .sees_failed_tries = engine_.claims().see_every_order},
       nth_{nth},
       engines_{engines} {}
 
@@ -73,10 +79,12 @@ Outcome Explorer::run_stage(std::uint32_t stage) {
     outcome = exhaust();
   }
   for (const CountingSpin& spin : engine_.reductions().counting_spins) {
+    share_.search.has_bounded_a_loop = true;
     search_.caveats.insert(fmt::format(
         "The loop at {} changes its own variables or leaves a mark at each try, and did not end "
-        "within --set max-steps. It was explored as if the number of its tries made no difference.",
-        describe(spin.site)));
+        "within --set max-steps. It was taken to be waiting once more than {} of its tries had "
+        "failed, so what it does after those was not explored (--set max-tries).",
+        describe(spin.site), engine_.settings().text("max-tries")));
   }
   if (outcome != Outcome::stopped) report(1);
   return outcome;
@@ -94,21 +102,21 @@ Outcome Explorer::exhaust() {
   const bool begins_stage =
       is_alone_ || (!share_.assists && share_.search.is_in_shard({share_.piece.stage}));
   Executor executor{search_, sink_, kind_, context_};
-  executor.lender().is_lending = begins_stage;
+  executor.submitter().submits_passes = begins_stage;
   Pieces pieces;
   pieces.push_back(kind_.make(context_));
-  size_ = {};
+  size_ = shown_ = {};
   effort_ = counted_ = counted_as_blocked_ = 0;
 
   if (kind_.by_states != ByStates::only) {
     const Outcome outcome =
         run_pieces(executor, pieces, has_shards() ? 1 : moves_of_a_short_search);
     if (outcome != Outcome::go_on || pieces.empty()) return outcome;
-    refine_estimate(moves_of_a_short_search);
+    size_ = refine_estimate(moves_of_a_short_search);
   }
   if (const auto outcome = try_states(executor)) return *outcome;
 
-  executor.lender().is_lending = begins_stage;
+  executor.submitter().submits_passes = begins_stage;
   const Outcome outcome = run_pieces(executor, pieces, moves_before_splitting());
   return outcome != Outcome::go_on || pieces.empty() ? outcome : exhaust_pieces(executor, pieces);
 }
@@ -144,11 +152,11 @@ std::optional<Outcome> Explorer::exhaust_states(Executor& executor, double most_
   if (is_alone_ && search_.batch.share != nullptr)
     own.emplace(Shard{}, 0, share_.search.bytes_in_use());
   SharedSearch& shared = own ? *own : share_.search;
-  executor.lender().is_lending = true;
+  executor.submitter().submits_passes = true;
   has_parted_ = true;
   const auto order =
       share_.assists && !is_alone_ ? derive(context_.seed, ++shared.assistants) | 1U : 0;
-  auto outcome = search_states(search_, executor.lender(), {shared, most_states, order},
+  auto outcome = search_states(search_, executor.submitter(), {shared, most_states, order},
                                [&](double part) { report(part); });
   if (own) share_.search.states += own->states;
   if (!outcome && kind_.by_states == ByStates::only && !search_.has_room_for(0))
@@ -175,7 +183,7 @@ Outcome Explorer::exhaust_pieces(Executor& executor, Pieces& pieces) {
   if (!share_.search.agrees_on(share_.piece.stage, executor.hash().add(pieces.size()))) {
     return Outcome::again;
   }
-  executor.lender().is_lending = true;
+  executor.submitter().submits_passes = true;
   for (PieceId id{share_.piece.stage, PieceId::first}; !pieces.empty(); ++id.number) {
     Pieces one;
     one.splice(one.end(), pieces, pieces.begin());
@@ -190,7 +198,10 @@ Outcome Explorer::exhaust_pieces(Executor& executor, Pieces& pieces) {
 Outcome Explorer::run_pieces(Executor& executor, Pieces& pieces, std::uint64_t most_moves) {
   constexpr std::uint64_t executions_between_reports = 256;
   const Outcome outcome = executor.run(pieces, [&] {
-    if (executor.executions() >= counted_ + executions_between_reports) count(executor);
+    if (executor.executions() >= counted_ + executions_between_reports ||
+        since_count_.elapsed() > time_between_reports) {
+      count(executor);
+    }
     return executor.moves() >= most_moves;
   });
   count(executor);
@@ -200,22 +211,33 @@ Outcome Explorer::run_pieces(Executor& executor, Pieces& pieces, std::uint64_t m
 void Explorer::count(Executor& executor) {
   const auto ended = executor.executions() - std::exchange(counted_, executor.executions());
   const auto blocked = executor.blocked() - std::exchange(counted_as_blocked_, executor.blocked());
-  if (!executor.lender().is_lending) return;
+  const bool is_slow = std::exchange(since_count_, {}).elapsed() > time_between_reports;
+  if (!executor.submitter().submits_passes) return;
   const auto so_far = static_cast<double>((share_.search.executions += ended) - executions_before_);
   share_.search.blocked += blocked;
-  if (effort_ == 0 || share_.assists) return;
-  if (executor.moves() > 2 * effort_ * moves_for_one_of_an_estimate) refine_estimate(2 * effort_);
-  const auto own = size_.executions / (is_alone_ ? 1 : share_.search.shard().count);
-  report(so_far / std::max(own, so_far * 1.1 + 1));
+  if (share_.assists || (effort_ == 0 && !is_slow)) return;
+  const auto own = [&] {
+    return shown_.executions / (has_shards() ? share_.search.shard().count : 1);
+  };
+  // An estimate that the search has passed is worth more time.
+  const auto moves_for_one = so_far > own() ? 2 : moves_for_one_of_an_estimate;
+  if (effort_ == 0 || executor.moves() > 2 * effort_ * moves_for_one) {
+    // When this comes depends on the time, so it must teach the search nothing.
+    FailingReads known = engine_.failing_reads();
+    refine_estimate(std::max(2 * effort_, moves_of_a_first_estimate));
+    engine_.failing_reads() = std::move(known);
+  }
+  if (effort_ > 0) report(so_far / (so_far < own() ? own() : 2 * so_far + 1));
 }
 
-// Each estimate is right on average, and counts as much as the effort that it took.
-void Explorer::refine_estimate(std::uint64_t effort) {
+// Each estimate is right on average, and counts as much as all before it. Gives the new one alone.
+Estimate Explorer::refine_estimate(std::uint64_t effort) {
   const Estimate next = estimate(kind_, context_, search_, effort);
-  const double old = effort_ == 0 || size_.is_too_low ? 0 : 0.5;
-  size_ = {old * size_.executions + (1 - old) * next.executions,
-           old * size_.moves + (1 - old) * next.moves, next.is_too_low};
+  if (search_.must_stop()) return next;
+  const double old = effort_ == 0 || shown_.is_too_low ? 0 : 0.5;
+  shown_ = {old * shown_.executions + (1 - old) * next.executions, 0, next.is_too_low};
   effort_ = effort;
+  return next;
 }
 
 void Explorer::report(double part) {

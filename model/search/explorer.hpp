@@ -28,7 +28,7 @@ class Explorer {
   Outcome exhaust_pieces(Executor& executor, Pieces& pieces);
   Outcome run_pieces(Executor& executor, Pieces& pieces, std::uint64_t most_moves);
   void count(Executor& executor);
-  void refine_estimate(std::uint64_t effort);
+  Estimate refine_estimate(std::uint64_t effort);
   void report(double part);
   [[nodiscard]] bool allows_states() const;
   [[nodiscard]] bool has_shards() const { return !is_alone_ && share_.search.shard().count > 1; }
@@ -44,7 +44,9 @@ class Explorer {
 
   bool is_alone_ = false;    // It does the whole stage, whatever others do.
   bool has_parted_ = false;  // From here on, the jobs of this stage do different things.
-  Estimate size_;
+  Estimate size_;            // It steers the search, so all jobs have the same.
+  Estimate shown_;           // It improves as the search goes.
+  Stopwatch since_count_;
   std::uint64_t effort_ = 0;             // Of the last estimate.
   std::uint64_t executions_before_ = 0;  // This stage.
   std::uint64_t counted_ = 0;            // Of the executor's executions.

@@ -15,10 +15,10 @@ constexpr std::uint64_t states_before_an_estimate = 20'000;
 
 class StateSearch {
  public:
-  StateSearch(Search& search, Lender& lender, const StateLimits& limits,
+  StateSearch(Search& search, Submitter& submitter, const StateLimits& limits,
               const std::function<void(double)>& report)
       : search_{search},
-        lender_{lender},
+        submitter_{submitter},
         limits_{limits},
         report_{report},
         visited_{limits.shared.visited()},
@@ -99,7 +99,8 @@ class StateSearch {
 
   std::optional<Outcome> end() {
     const bool speaks_for_all = walk_.speaks_for_all();
-    if (const Outcome outcome = lender_.lend_as_run(); outcome != Outcome::go_on) return outcome;
+    if (const Outcome outcome = submitter_.submit_as_run(); outcome != Outcome::go_on)
+      return outcome;
     if (!speaks_for_all) limits_.shared.has_given_up_states = true;
     if (!speaks_for_all || !leave()) return std::nullopt;
     return Outcome::go_on;
@@ -147,7 +148,7 @@ class StateSearch {
   }
 
   Search& search_;
-  Lender& lender_;
+  Submitter& submitter_;
   const StateLimits& limits_;
   const std::function<void(double)>& report_;
   std::shared_ptr<ConcurrentSet> visited_;
@@ -161,10 +162,11 @@ class StateSearch {
 
 }  // namespace
 
-std::optional<Outcome> search_states(Search& search, Lender& lender, const StateLimits& limits,
+std::optional<Outcome> search_states(Search& search, Submitter& submitter,
+                                     const StateLimits& limits,
                                      const std::function<void(double)>& report) {
   if (limits.shared.has_given_up_states) return std::nullopt;
-  return StateSearch{search, lender, limits, report}.run();
+  return StateSearch{search, submitter, limits, report}.run();
 }
 
 }  // namespace heddle::model

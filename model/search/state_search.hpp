@@ -10,7 +10,7 @@
 #include <functional>
 #include <optional>
 
-#include "model/search/lender.hpp"
+#include "model/search/submitter.hpp"
 
 namespace heddle::model {
 
@@ -22,7 +22,8 @@ struct StateLimits {
 
 // Nothing if it gave up: at a limit, or since the states do not tell all that the claims ask.
 // `report` gets estimates of the part that is done.
-std::optional<Outcome> search_states(Search& search, Lender& lender, const StateLimits& limits,
+std::optional<Outcome> search_states(Search& search, Submitter& submitter,
+                                     const StateLimits& limits,
                                      const std::function<void(double)>& report);
 
 }  // namespace heddle::model

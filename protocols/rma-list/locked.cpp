@@ -3,17 +3,19 @@
 namespace rma_list {
 namespace {
 
-struct Node {
+struct LockedNode {
   Id id = 0;
   Link next;
   HEDDLE_FIELDS(id, next);
 
-  [[nodiscard]] Ptr<Node> successor() const { return next.target<Node>(); }
+  [[nodiscard]] Ptr<LockedNode> successor() const { return next.target<LockedNode>(); }
 
-  static Node fetch(Remote& memory, Ptr<Node> node) { return memory.wait(memory.get(node)); }
+  static LockedNode fetch(Remote& memory, Ptr<LockedNode> node) {
+    return memory.wait(memory.get(node));
+  }
 };
 
-class Locked : public List<Node> {
+class Locked : public List<LockedNode> {
  public:
   explicit Locked(heddle::Setup& setup) : List{setup}, lock_{setup.place<heddle::Word>("lock")} {}
 
@@ -22,8 +24,8 @@ class Locked : public List<Node> {
     const auto [anchor, seen] = find(memory, key);
     if (anchor) {
       const auto node = make_node(memory, id);
-      memory.put(node.field(&Node::next), seen.next);
-      memory.put(anchor.field(&Node::next), Link::to(node));
+      memory.put(node.field(&LockedNode::next), seen.next);
+      memory.put(anchor.field(&LockedNode::next), Link::to(node));
       memory.flush_all();
     }
     unlock(memory);

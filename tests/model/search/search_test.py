@@ -22,10 +22,53 @@ def test_a_loop_is_exhausted_however_it_is_written(heddle, name, actors, each, m
     assert (result["verdict"], result["coverage"]) == ("holds", "exhaustive")
 
 
-def test_a_loop_that_only_counts_is_taken_to_wait_and_a_note_says_so(heddle):
+def test_a_loop_that_counts_without_end_is_bounded_and_a_note_says_so(heddle):
     result = heddle("explore", "loops/counting", *size(3, 1))
-    assert result["verdict"] == "holds"
-    assert "the number of its tries made no difference" in result["notes"][0]
+    assert (result["verdict"], result["coverage"]) == ("holds", "bounded")
+    assert "more than 4 of its tries" in result["notes"][0]
+
+
+@pytest.mark.parametrize("machine", ["sc", "cpu"])
+@pytest.mark.parametrize("form", ["declared", "plain"])
+def test_the_first_tries_of_such_a_loop_are_ordinary_code(heddle, form, machine):
+    def explore(name, raises, *words):
+        scripts = [{"op": "raise"}] * raises, [{"op": "wait"}]
+        words += "--machine", machine, "--scenario", heddle.write("s.json", {"actors": scripts})
+        return heddle("explore", f"retries/{name}-{form}", *words)
+
+    fourth = explore("fourth", 1)
+    assert "not four tries" in fourth["message"]
+    assert heddle("replay", fourth["trace"])["message"] == fourth["message"]
+    assert explore("fourth", 1, "--set", "max-tries=1")["coverage"] == "bounded"
+    assert "no timeout" in explore("timeout", 2)["message"]
+    long = explore("long", 1, "--shrink-time", "1ms")
+    assert long["verdict"] == "inconclusive" and "unless its loop gives up" in long["message"]
+    assert explore("long", 1, "--set", "max-tries=0")["kind"] == "no-progress"
+
+
+@pytest.mark.parametrize("result", ["012", "112"])
+def test_a_sequence_that_a_spin_builds_is_part_of_the_state(heddle, result):
+    words = "--machine", "sc", "--strategy", "states", *size(2, 2)
+    assert heddle("explore", f"retries/collect-{result}", *words)["kind"] == "property"
+
+
+@pytest.mark.parametrize("machine", ["sc", "cpu"])
+def test_a_spin_whose_first_try_alone_changes_memory_hangs(heddle, machine):
+    scenario = heddle.write("s.json", {"actors": [[], [{"op": "wait"}]]})
+    result = heddle("explore", "retries/hang", "--machine", machine, "--scenario", scenario)
+    assert result["kind"] == "no-progress"
+
+
+def test_a_monitor_that_changes_an_unlisted_member_is_refused(heddle):
+    result = heddle("explore", "retries/forgetful", *size(2, 1))
+    assert result["verdict"] == "error" and "HEDDLE_FIELDS(calls)" in result["message"]
+
+
+def test_jobs_share_the_states_of_a_protocol_whose_members_have_padding(heddle):
+    inserts = [[{"op": "insert_after", "arg": [0, n]}] for n in (1, 2, 3)]
+    words = "explore", "rma-list/packed", "--machine", "sc", "--strategy", "states", "--scenario"
+    path = heddle.write("s.json", {"actors": inserts})
+    assert len({heddle(*words, path, "--jobs", jobs)["states"] for jobs in (1, 3)}) == 1
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-#include "model/search/lender.hpp"
+#include "model/search/submitter.hpp"
 
 #include <algorithm>
 #include <stdexcept>
@@ -13,7 +13,7 @@ constexpr std::size_t most_monitor_bytes = std::size_t{64} << 20U;
 
 }  // namespace
 
-Outcome Lender::lend(const Strategy& strategy) {
+Outcome Submitter::submit(const Strategy& strategy) {
   const Trace& trace = engine_.trace();
   Monitors* monitors = search_.monitors;
   Consistency* graph = engine_.consistency();
@@ -25,29 +25,29 @@ Outcome Lender::lend(const Strategy& strategy) {
   const bool may_be_out_of_order =
       graph != nullptr && (strategy.is_by_graph() || !strategy.promises().empty());
   const bool has_other_orders = may_be_out_of_order || (graph == nullptr && strategy.is_reduced());
-  if (!has_other_orders || (trace.faults.empty() && !(sees_time && is_lending)) ||
+  if (!has_other_orders || (trace.faults.empty() && !(sees_time && submits_passes)) ||
       has_fault(trace, Fault::Type::nondeterminism)) {
-    return lend_as_run();
+    return submit_as_run();
   }
   const Plan& plan = engine_.execution().plan;
   graph != nullptr ? real_time_.load(plan, *graph) : real_time_.load(plan, strategy);
   // An interleaving may have lanes that wait for their warp, which no other order can repeat.
   if (graph != nullptr && !engine_.ended_by_graph()) {
-    return real_time_.permits_running_order() ? lend_as_run() : Outcome::go_on;
+    return real_time_.permits_running_order() ? submit_as_run() : Outcome::go_on;
   }
   // In another order, an execution that was cut short would end elsewhere.
   const bool is_cut_short =
       engine_.is_halted() || (!trace.faults.empty() && !engine_.fairness().guarantees_all());
   if (sees_time && !is_cut_short) {
-    if (engine_.claims().see_every_order) return lend_every_order();
-    if (trace.faults.empty()) return lend_doubtful_order();
+    if (engine_.claims().see_every_order) return submit_every_order();
+    if (trace.faults.empty()) return submit_doubtful_order();
   }
-  if (real_time_.permits_running_order()) return lend_as_run();
+  if (real_time_.permits_running_order()) return submit_as_run();
   plan_ = plan;
-  return lend_in(real_time_.one_order());
+  return submit_in(real_time_.one_order());
 }
 
-Outcome Lender::lend_doubtful_order() {
+Outcome Submitter::submit_doubtful_order() {
   using Found = MomentOrders::Found;
   Monitors& monitors = *search_.monitors;
   if (monitors.bytes() > std::min<std::size_t>(most_monitor_bytes, search_.batch.bytes / 4))
@@ -55,48 +55,49 @@ Outcome Lender::lend_doubtful_order() {
   orders_.load(engine_.execution(), real_time_, &monitors);
   const Found found = orders_.find_doubtful([&] { return search_.must_stop(); });
   if (found == Found::stopped) return Outcome::stopped;
-  if (found == Found::none && real_time_.permits_running_order()) return lend_as_run();
+  if (found == Found::none && real_time_.permits_running_order()) return submit_as_run();
   plan_ = engine_.execution().plan;
-  const Outcome outcome = lend_in(found == Found::none ? real_time_.one_order() : orders_.found());
+  const Outcome outcome =
+      submit_in(found == Found::none ? real_time_.one_order() : orders_.found());
   if (found == Found::none || outcome != Outcome::go_on) return outcome;
 
   // The sink has accepted what the monitors would not, so they are of no help with this execution.
   Follower follower{engine_.execution(), plan_};
   engine_.execute(follower, search_.guard);
-  return lend_every_order();
+  return submit_every_order();
 }
 
-Outcome Lender::lend_every_order() {
+Outcome Submitter::submit_every_order() {
   plan_ = engine_.execution().plan;
   orders_.load(engine_.execution(), real_time_, nullptr);
   Outcome outcome = Outcome::go_on;
   bool is_untouched = true;
   orders_.for_each(engine_.claims().see_like_moments, [&](RealTime::Order order) {
     const bool is_as_run = std::exchange(is_untouched, false) && std::ranges::is_sorted(order);
-    outcome = has_lent_enough()                 ? Outcome::finished
+    outcome = has_submitted_enough()            ? Outcome::finished
               : search_.must_stop(plan_.size()) ? Outcome::stopped
-              : is_as_run                       ? lend_as_run()
-                                                : lend_in(order);
+              : is_as_run                       ? submit_as_run()
+                                                : submit_in(order);
     return outcome == Outcome::go_on ? Flow::go_on : Flow::stop;
   });
   return outcome;
 }
 
-Outcome Lender::lend_in(RealTime::Order order) {
+Outcome Submitter::submit_in(RealTime::Order order) {
   plan_.rearrange(order, reordered_);
   Follower follower{engine_.execution(), reordered_};
   if (!engine_.execute(follower, search_.guard)) {
     throw std::logic_error{"an execution could not be repeated in an order that it permits"};
   }
-  return lend_as_run();
+  return submit_as_run();
 }
 
-Outcome Lender::lend_as_run() {
+Outcome Submitter::submit_as_run() {
   const Trace& trace = engine_.trace();
   const bool may_cycle = engine_.may_cycle();
   // The first is made twice, since no later one need retrace it to its end.
-  if (lent_++ == 0 && trace.faults.empty()) engine_.execute(*retrace(trace), search_.guard);
-  if (trace.faults.empty() && !may_cycle && !doubt_) return hand_over(trace);
+  if (submitted_++ == 0 && trace.faults.empty()) engine_.execute(*retrace(trace), search_.guard);
+  if (trace.faults.empty() && !may_cycle && !doubt_) return send(trace);
 
   if (has_fault(trace, Fault::Type::blocked) && !std::exchange(has_confirmed_waits_, true)) {
     engine_.confirm_waits(search_.guard);
@@ -114,16 +115,16 @@ Outcome Lender::lend_as_run() {
         "can rule that out, on a machine that is not weak and with claims that are monitors";
   }
   if (doubt_) suspect.faults.push_back(*std::exchange(doubt_, std::nullopt));
-  return hand_over(suspect);
+  return send(suspect);
 }
 
-Outcome Lender::look_for_livelock(bool has_hit_limit) {
+Outcome Submitter::look_for_livelock(bool has_hit_limit) {
   using Found = Cycles::Found;
   const auto search = [&](bool is_prompt) {
     cycles_ = search_cycles(search_, is_prompt, [&](const Trace& end) {
-      return hand_over(end) == Outcome::go_on ? Flow::go_on : Flow::stop;
+      return send(end) == Outcome::go_on ? Flow::go_on : Flow::stop;
     });
-    if (cycles() == Found::livelock) return hand_over(engine_.trace());
+    if (cycles() == Found::livelock) return send(engine_.trace());
     if (cycles() == Found::stopped) return Outcome::stopped;
     // No strategy would come to an end.
     return cycles() == Found::unfair && cycles_->is_exhaustive ? Outcome::finished : Outcome::go_on;
@@ -138,8 +139,8 @@ Outcome Lender::look_for_livelock(bool has_hit_limit) {
                                                                          : Outcome::go_on;
 }
 
-Outcome Lender::hand_over(const Trace& trace) {
-  if (!is_lending && trace.faults.empty()) return Outcome::go_on;
+Outcome Submitter::send(const Trace& trace) {
+  if (!submits_passes && trace.faults.empty()) return Outcome::go_on;
   const bool goes_on =
       sink_(trace) == Flow::go_on && !has_fault(trace, Fault::Type::nondeterminism);
   return goes_on ? Outcome::go_on : Outcome::stopped;
