@@ -14,6 +14,7 @@ constexpr std::size_t visits_kept = 64;
 void Spins::clear() {
   sleep.end();
   loops_.clear();
+  visits_.clear();
   first_quiet_step_ = 0;
 }
 
