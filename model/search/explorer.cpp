@@ -152,6 +152,7 @@ std::optional<Outcome> Explorer::exhaust_states(Executor& executor, double most_
   if (is_alone_ && search_.batch.share != nullptr)
     own.emplace(Shard{}, 0, share_.search.bytes_in_use());
   SharedSearch& shared = own ? *own : share_.search;
+  const auto table = shared.visited();  // Its size tells afterwards why the search gave up.
   executor.submitter().submits_passes = true;
   has_parted_ = true;
   const auto order =

@@ -3,22 +3,18 @@
 namespace rma_list {
 namespace {
 
-struct TwoWordNode {
+struct Node {
   Id id = 0;
   Link next;
   HEDDLE_FIELDS(id, next);
 
-  static auto next_disp(Ptr<TwoWordNode> node) {
-    return node.field(&TwoWordNode::next).field(&Link::disp);
-  }
-  static auto next_rank(Ptr<TwoWordNode> node) {
-    return node.field(&TwoWordNode::next).field(&Link::rank);
-  }
+  static auto next_disp(Ptr<Node> node) { return node.field(&Node::next).field(&Link::disp); }
+  static auto next_rank(Ptr<Node> node) { return node.field(&Node::next).field(&Link::rank); }
 
-  [[nodiscard]] Ptr<TwoWordNode> successor() const { return next.target<TwoWordNode>(); }
+  [[nodiscard]] Ptr<Node> successor() const { return next.target<Node>(); }
 
-  static TwoWordNode fetch(Remote& memory, Ptr<TwoWordNode> node) {
-    const auto id = memory.fetch(node.field(&TwoWordNode::id));
+  static Node fetch(Remote& memory, Ptr<Node> node) {
+    const auto id = memory.fetch(node.field(&Node::id));
     const auto disp = memory.fetch(next_disp(node));
     const auto rank = memory.fetch(next_rank(node));
     memory.flush(node.rank());
@@ -26,7 +22,7 @@ struct TwoWordNode {
   }
 };
 
-struct TwoWord : List<TwoWordNode> {
+struct TwoWord : List<Node> {
   using List::List;
 
   // The mistake: the swap covers half of the pointer. Others follow the new rank with the old
@@ -38,15 +34,15 @@ struct TwoWord : List<TwoWordNode> {
     const auto mine = Link::to(node);
     auto next = seen.next;
     for (;;) {
-      const auto rank = memory.compare_swap(TwoWordNode::next_rank(anchor), next.rank, mine.rank);
+      const auto rank = memory.compare_swap(Node::next_rank(anchor), next.rank, mine.rank);
       memory.flush(anchor.rank());
       if (*rank == next.rank) break;
-      next = {await_change(memory, TwoWordNode::next_disp(anchor), next.disp), *rank};
+      next = {await_change(memory, Node::next_disp(anchor), next.disp), *rank};
     }
-    memory.replace(TwoWordNode::next_rank(node), next.rank);
-    memory.replace(TwoWordNode::next_disp(node), next.disp);
+    memory.replace(Node::next_rank(node), next.rank);
+    memory.replace(Node::next_disp(node), next.disp);
     memory.flush(node.rank());
-    memory.replace(TwoWordNode::next_disp(anchor), mine.disp);
+    memory.replace(Node::next_disp(anchor), mine.disp);
     memory.flush(anchor.rank());
     return true;
   }

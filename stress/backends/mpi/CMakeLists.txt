@@ -1,6 +1,6 @@
 if(HEDDLE_WITH_MPI AND MPI_C_FOUND)
-  heddle_part(mpi FOLDERS fabric USES heddle_common MPI::MPI_C)
+  heddle_part(mpi COLD FOLDERS fabric USES heddle_common MPI::MPI_C)
   target_compile_definitions(heddle_mpi PRIVATE HEDDLE_HAS_MPI OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 else()
-  heddle_part(mpi USES heddle_common)
+  heddle_part(mpi COLD USES heddle_common)
 endif()

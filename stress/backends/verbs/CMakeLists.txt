@@ -1,6 +1,6 @@
 if(TARGET PkgConfig::ibverbs)
-  heddle_part(verbs FOLDERS fabric USES heddle_mpi PkgConfig::ibverbs)
+  heddle_part(verbs COLD FOLDERS fabric USES heddle_mpi PkgConfig::ibverbs)
   target_compile_definitions(heddle_verbs PRIVATE HEDDLE_HAS_VERBS OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 else()
-  heddle_part(verbs USES heddle_mpi)
+  heddle_part(verbs COLD USES heddle_mpi)
 endif()

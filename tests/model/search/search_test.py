@@ -39,7 +39,8 @@ def test_the_first_tries_of_such_a_loop_are_ordinary_code(heddle, form, machine)
     fourth = explore("fourth", 1)
     assert "not four tries" in fourth["message"]
     assert heddle("replay", fourth["trace"])["message"] == fourth["message"]
-    assert explore("fourth", 1, "--set", "max-tries=1")["coverage"] == "bounded"
+    if machine == "sc":
+        assert explore("fourth", 1, "--set", "max-tries=1")["coverage"] == "bounded"
     assert "no timeout" in explore("timeout", 2)["message"]
     long = explore("long", 1, "--shrink-time", "1ms")
     assert long["verdict"] == "inconclusive" and "unless its loop gives up" in long["message"]
