@@ -68,7 +68,7 @@ def large() -> None:
 SHARED = (
     ("gpu-mutex/mcs", "gpu", "6x1"),
     ("rma-list/packed", "rma", "5x1"),
-    ("gpu-mutex/mcs", "sc", "3x8"),
+    ("gpu-mutex/mcs", "sc", "3x14"),
 )
 
 

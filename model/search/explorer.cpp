@@ -217,18 +217,14 @@ void Explorer::count(Executor& executor) {
   const auto so_far = static_cast<double>((share_.search.executions += ended) - executions_before_);
   share_.search.blocked += blocked;
   if (share_.assists || (effort_ == 0 && !is_slow)) return;
-  const auto own = [&] {
-    return shown_.executions / (has_shards() ? share_.search.shard().count : 1);
-  };
-  // An estimate that the search has passed is worth more time.
-  const auto moves_for_one = so_far > own() ? 2 : moves_for_one_of_an_estimate;
-  if (effort_ == 0 || executor.moves() > 2 * effort_ * moves_for_one) {
+  if (effort_ == 0 || executor.moves() > 2 * effort_ * moves_for_one_of_an_estimate) {
     // When this comes depends on the time, so it must teach the search nothing.
     FailingReads known = engine_.failing_reads();
     refine_estimate(std::max(2 * effort_, moves_of_a_first_estimate));
     engine_.failing_reads() = std::move(known);
   }
-  if (effort_ > 0) report(so_far / (so_far < own() ? own() : 2 * so_far + 1));
+  const double own = shown_.executions / (has_shards() ? share_.search.shard().count : 1);
+  if (effort_ > 0) report(so_far / (so_far < own ? own : 2 * so_far + 1));
 }
 
 // Each estimate is right on average, and counts as much as all before it. Gives the new one alone.
