@@ -100,6 +100,7 @@ Transfer& CheckedPort::find(detail::Ticket ticket, Site site) {
 }
 
 void CheckedPort::track(detail::SpinEvent event) {
+  if (route_ != Route::remote) return;
   switch (event) {
     case detail::SpinEvent::enter: spins_.push_back(transfers_.position()); break;
     case detail::SpinEvent::retry: transfers_.rewind(spins_.back()); break;
@@ -111,14 +112,15 @@ bool CheckedPort::save(Saved& into) const {
   into.state = state_;
   into.spins = spins_;
   into.items = items_;
-  return transfers_.save(spins_.empty() ? transfers_.position() : spins_.front(), into.transfers);
+  return route_ != Route::remote ||
+         transfers_.save(spins_.empty() ? transfers_.position() : spins_.front(), into.transfers);
 }
 
 void CheckedPort::restore(const Saved& saved) {
   std::ranges::copy(saved.state, state_.begin());
   spins_ = saved.spins;
   items_ = saved.items;
-  transfers_.restore(saved.transfers);
+  if (route_ == Route::remote) transfers_.restore(saved.transfers);
 }
 
 std::string CheckedPort::why_invalid(const detail::Access& access) const {

@@ -79,12 +79,12 @@ class Engine final : private Scheduler {
 
   // These need a strategy that compares states. On a weak machine, the key tells states apart as
   // far as executions go in which no value is stale. With laps, no state comes round again.
-  [[nodiscard]] Hash state_key(bool counts_laps) const;
+  [[nodiscard, gnu::flatten]] Hash state_key(bool counts_laps) const;
   [[nodiscard]] bool can_undo() const { return can_undo_; }
   // Before the one event of `mover` that the paused execution is to make next.
   void save(Agent mover);
   // Goes back to before the last event, and returns whether it could.
-  bool undo();
+  [[gnu::flatten]] bool undo();
 
  private:
   // What the protocol had done, and who could move, when a move was made.

@@ -18,7 +18,7 @@ StateWalk::StateWalk(Search& search, Rules rules)
       rules_{rules},
       monitors_{rules.has_claims ? search.monitors : nullptr} {
   run_to(0);
-  arrive({});
+  arrive({.monitor_hash = monitors_ != nullptr ? monitors_->hash_of(Monitors::initial) : Hash{}});
 }
 
 Compared StateWalk::compares() const {
@@ -118,7 +118,8 @@ void StateWalk::arrive(Node node) {
   node.events = made_;
   node.has_ended = !engine_.is_paused();
   node.key = engine_.state_key(rules_.counts_laps);
-  if (monitors_ != nullptr) node.key.add(monitors_->hash_of(node.monitor));
+  if (node.has_told_monitors) node.monitor_hash = monitors_->hash_of(node.monitor);
+  node.key.add(node.monitor_hash);
   node.first_option = options_.size();
   if (!node.has_ended) list_options();
   node.end_option = options_.size();

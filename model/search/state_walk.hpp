@@ -65,6 +65,7 @@ class StateWalk final : private Strategy {
     std::size_t first_option = 0;
     std::size_t end_option = 0;
     Monitors::State monitor = Monitors::initial;
+    Hash monitor_hash{};
     Hash key{};
     bool has_ended = false;
     bool has_only_slept = false;
