@@ -165,7 +165,8 @@ Seconds longest_time_of(const Cell& cell) {
 
 bool is_finished(const NightlyRun& run, std::size_t cell) {
   const auto file = run.folder_of(cell) / files::result;
-  const auto verdict = fs::exists(file) ? answer_in(read_file(file)).verdict : std::nullopt;
+  if (!fs::exists(file)) return false;
+  const Verdict verdict = answer_in(read_file(file)).verdict.value_or(Verdict::error);
   return verdict == Verdict::holds || verdict == Verdict::violated;
 }
 
