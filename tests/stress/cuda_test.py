@@ -74,7 +74,9 @@ def test_the_optimiser_leaves_the_unlock_where_the_protocol_put_it(image):
 
 
 def test_recording_adds_no_fence_and_a_return_timestamp_waits_for_the_result(image):
-    assert not re.search("fence|membar", image("unfenced", "independent", "-ptx").split(".file")[0])
+    fence = r"\b(fence|membar)\."
+    assert re.search(fence, image("spin", "independent", "-ptx"))
+    assert not re.search(fence, image("unfenced", "independent", "-ptx"))
     assert re.search(r"atom\.cas\.relaxed\.cta", image("block_scope", "independent", "-ptx"))
     for mode in "independent", "lockstep":
         code = instructions(image("unfenced", mode, "-sass", "-arch", "sm_90"))
