@@ -32,11 +32,14 @@ struct ScenarioSize {
 };
 
 // Smallest first. A size counts on the one with an operation less having come before.
-std::vector<ScenarioSize> sizes_for(const detail::Definition& protocol) {
+std::vector<ScenarioSize> sizes_for(const Campaign& campaign) {
   constexpr std::uint32_t steps = 4;
   std::vector<ScenarioSize> sizes;
-  const auto most = std::min(protocol.min_actors + steps - 1, protocol.max_actors);
-  for (auto actors = protocol.min_actors; actors <= most; ++actors) {
+  const auto group = campaign.protocol.group;
+  const auto fewest = actors_for(campaign.protocol, campaign.size, 1);
+  const auto most = std::min(
+      {fewest + (steps - 1) * group, campaign.protocol.max_actors, campaign.size.most_actors});
+  for (auto actors = fewest; actors <= most; actors += group) {
     for (std::uint32_t operations = 1; operations <= steps; ++operations) {
       sizes.push_back({actors, operations});
     }
@@ -105,7 +108,7 @@ class Exploration {
   }
 
   void exhaust_rising_sizes(const Deadline& deadline) {
-    for (const ScenarioSize size : sizes_for(campaign_.protocol)) {
+    for (const ScenarioSize size : sizes_for(campaign_)) {
       if (!exhaust(size, deadline)) return;
     }
   }
@@ -117,7 +120,7 @@ class Exploration {
         return offer([&] { return std::vector{one}; });
       };
       return size ? enumerate(campaign_.protocol, size->actors, size->operations, uses_symmetry_,
-                              visit)
+                              visit, campaign_.size.prefill)
                   : visit(campaign_.scenario.value()) == Flow::go_on;
     };
   }
@@ -190,6 +193,13 @@ class Exploration {
     }
     if (shard.count > 1)
       result.shard = {shard.index + 1, shard.count, fmt::format("{:016x}", totals_.cuts.low)};
+    if (result.finding.holds() && !has_empty_share && !tally_.has_seen_a_step()) {
+      result.finding = {
+          .verdict = Verdict::inconclusive,
+          .message =
+              "No operation took a step, so nothing was checked. heddle sees only what goes "
+              "through the memory that an operation is given."};
+    }
     if (!result.finding.holds()) return result;
 
     result.coverage = must_exhaust && !totals_.has_bounded_a_loop ? Coverage::exhaustive

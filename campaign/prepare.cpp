@@ -16,7 +16,9 @@
 #include "core/operation_order.hpp"
 #include "core/settings.hpp"
 #include "model/engine/fairness.hpp"
+#include "runtime/conditions.hpp"
 #include "runtime/nic.hpp"
+#include "runtime/placement.hpp"
 
 namespace heddle {
 namespace {
@@ -62,6 +64,7 @@ BackendChoice choose_backend(const detail::Definition& protocol, const RunReques
 
 std::vector<Parameter> parameters_of(const detail::Definition& protocol) {
   auto parameters = protocol.parameters;
+  std::ranges::copy(condition_parameters(protocol), std::back_inserter(parameters));
   if (const auto known = spec_of(protocol)) {
     std::ranges::copy(known->spec.parameters, std::back_inserter(parameters));
     return with_order_parameter(std::move(parameters));
@@ -106,6 +109,12 @@ Campaign campaign_for(const Subject& subject, const RunRequest& request) {
                     .stop = request.stop,
                     .passes_kept = request.passes_kept,
                     .progress = request.progress};
+  const Conditions conditions = conditions_of(subject.protocol(), subject.settings());
+  campaign.size.prefill = conditions.prefill;
+  campaign.size.most_actors = static_cast<std::uint32_t>(
+      std::min<std::uint64_t>(conditions.most_actors(), subject.protocol().max_actors));
+  // In a grid of one's own, some actors are nearer to each other than to the rest.
+  if (conditions.placement.blocks != any_blocks) campaign.uses_symmetry = false;
   campaign.shrink_time = request.shrink_time.value_or(campaign.shrink_time);
   campaign.criteria.bytes = request.memory.value_or(campaign.criteria.bytes);
   campaign.criteria.stop = request.stop;
@@ -142,11 +151,14 @@ std::optional<Expect> expectation_of(const Subject& subject) {
   const auto& expected = subject.protocol().expected;
   const auto found = expected.find(origin.machine.empty() ? origin.backend : origin.machine);
   if (found == expected.end()) return std::nullopt;
-  // An expectation is about the usual fairness. Any other may break a protocol, or fix it.
-  const Settings usual = resolve({model::fairness_parameter()}, subject.protocol().presets, {});
-  if (origin.settings.entries().contains("fairness") &&
-      origin.settings.text("fairness") != usual.text("fairness")) {
-    return std::nullopt;
+  // An expectation is about the protocol's usual conditions. Others may break it, or fix it.
+  auto parameters = condition_parameters(subject.protocol());
+  std::erase_if(parameters, [](const Parameter& one) { return one.name != "crashes"; });
+  parameters.insert(parameters.end(), {model::fairness_parameter(), relaxed_ordering_parameter()});
+  const Settings usual = resolve(parameters, subject.protocol().presets, {});
+  for (const auto& [name, text] : usual.entries()) {
+    if (origin.settings.entries().contains(name) && origin.settings.text(name) != text)
+      return std::nullopt;
   }
   // An expectation is about the usual NIC, and a better one may fix what that breaks.
   const bool may_be_fixed =

@@ -41,12 +41,13 @@ void require_same_run(const Trace& recorded, const Trace& now) {
       (is != now.steps.end() && !has_fault(recorded, Fault::Type::blocked))) {
     const auto before = describe_step(recorded, was);
     const auto after = describe_step(now, is);
-    throw Error{
-        fmt::format("the protocol has changed since this trace: step {} was {}, and {}. "
-                    "`heddle explore {} --scenario` takes this file",
-                    was - recorded.steps.begin() + 1, before,
-                    before == after ? "now has other values" : "is now " + after,
-                    shell_quote(now.origin->protocol))};
+    throw Error{fmt::format(
+        "the protocol has changed since this trace, or the machine has been corrected and "
+        "forbids it: step {} was {}, and {}. "
+        "`heddle explore {} --scenario` takes this file",
+        was - recorded.steps.begin() + 1, before,
+        before == after ? "now has other values" : "is now " + after,
+        shell_quote(now.origin->protocol))};
   }
   const auto same_result = [](const Operation& a, const Operation& b) {
     return a.result == b.result && a.returned == b.returned;

@@ -18,6 +18,9 @@ namespace heddle {
 struct Size {
   std::optional<std::uint32_t> actors{};
   std::optional<std::uint32_t> operations{};  // For each actor.
+  // These come from the settings.
+  std::uint32_t prefill = 0;
+  std::uint32_t most_actors = std::numeric_limits<std::uint32_t>::max();
 };
 
 // What is left out gets the default of the command that runs it.

@@ -61,7 +61,9 @@ bool has_unlike_twins(const Campaign& campaign, Runner& systematic, const Deadli
   const auto fewest = std::max(campaign.protocol.min_actors, 2U);
   Twins twins{campaign, systematic, deadline};
   for (const auto& [actors, operations] : {std::pair{fewest, 1U}, {fewest + 1, 1U}, {fewest, 2U}}) {
-    if (actors <= campaign.protocol.max_actors && !twins.compare(actors, operations)) break;
+    if (actors <= std::min(campaign.protocol.max_actors, campaign.size.most_actors) &&
+        !twins.compare(actors, operations))
+      break;
   }
   return twins.are_unlike();
 }

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "campaign/omissions.hpp"
 #include "core/clocks.hpp"
 #include "traces/writer.hpp"
 
@@ -17,6 +18,8 @@ Verdict Tally::add(const Trace& trace) {
   uncertainty_ = std::max(uncertainty_, clock_uncertainty(trace));
   actors_ = std::max(actors_, trace.scenario.actors.size());
   lacks_happens_before_ = !trace.has_happens_before;
+  has_seen_a_step_ = has_seen_a_step_ || !trace.steps.empty();
+  has_seen_a_mark_ = has_seen_a_mark_ || !trace.marks.empty();
   checker_.sight(trace);
 
   const Verdict verdict = checker_.decide(trace).verdict;
@@ -45,6 +48,8 @@ void Tally::merge(Tally&& other) {
   uncertainty_ = std::max(uncertainty_, other.uncertainty_);
   actors_ = std::max(actors_, other.actors_);
   lacks_happens_before_ = lacks_happens_before_ || other.lacks_happens_before_;
+  has_seen_a_step_ = has_seen_a_step_ || other.has_seen_a_step_;
+  has_seen_a_mark_ = has_seen_a_mark_ || other.has_seen_a_mark_;
   checker_.add_sightings(other.checker_);
   if (!failure_) failure_ = std::move(other.failure_);
   if (!doubt_) doubt_ = std::move(other.doubt_);
@@ -79,6 +84,8 @@ Result Tally::result_with_sightings(const std::string& shortfall) {
   if (!result.trace && uncertainty_ > 0) result.notes.push_back(clock_note(uncertainty_));
   if (!failure_) result.sometimes = checker_.sightings();
   if (result.finding.holds()) result.finding = checker_.judge_sightings();
+  if (result.finding.holds() && origin_)
+    note_omissions(result.notes, campaign_, *origin_, has_seen_a_mark_);
   return result;
 }
 

@@ -24,6 +24,7 @@ class Tally {
   [[nodiscard]] std::uint64_t failures() const { return failures_; }
   // The first trace that was violated, or an error.
   [[nodiscard]] const std::optional<Trace>& failure() const { return failure_; }
+  [[nodiscard]] bool has_seen_a_step() const { return has_seen_a_step_; }
   [[nodiscard]] bool has_doubts() const { return doubt_.has_value(); }
   [[nodiscard]] Checker& checker() { return checker_; }
 
@@ -44,6 +45,8 @@ class Tally {
   std::uint64_t blurred_ = 0;
   std::int64_t uncertainty_ = 0;  // Of any clock.
   std::uint64_t actors_ = 0;
+  bool has_seen_a_step_ = false;
+  bool has_seen_a_mark_ = false;
   bool lacks_happens_before_ = false;
   std::uint64_t passes_saved_ = 0;
   std::vector<std::string> notes_;

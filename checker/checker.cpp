@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "checker/faults.hpp"
+#include "checker/frees.hpp"
 #include "checker/linearizability/happens_before.hpp"
 #include "checker/linearizability/linearize.hpp"
 #include "checker/mark_orders.hpp"
@@ -48,6 +49,9 @@ Finding Checker::decide(const Trace& trace) { return judge(trace, false); }
 
 Finding Checker::judge(const Trace& trace, bool explained) {
   if (trace.kind() == TraceKind::mpi_calls) return mpi::judge(trace);
+  if (!trace.ranks.empty()) {
+    if (Finding freed = judge_frees(trace); freed.violated()) return freed;
+  }
   // A machine asks this of nearly every execution.
   if (trace.faults.empty() && trace.operations.size() >= trace.scenario.size() &&
       criteria_.properties.size() == sightings_.size()) {

@@ -45,6 +45,8 @@ int rank_of(const Fault& fault) {
     case Type::invalid_access:
     case Type::data_race:
     case Type::check:
+    case Type::mismatch:
+    case Type::invariant:
     case Type::crash: return 1;
     case Type::hang: return fault.site.line == 0 ? 2 : 4;  // With a site, it was taking steps.
     case Type::limit:
@@ -69,6 +71,8 @@ Finding meaning_of(const Trace& trace, const Fault& fault) {
     case Type::invalid_access: return {Verdict::violated, Kind::invalid_access};
     case Type::data_race: return {Verdict::violated, Kind::data_race};
     case Type::check: return {Verdict::violated, Kind::property, "", "check"};
+    case Type::invariant: return {Verdict::violated, Kind::property, "", fault.message};
+    case Type::mismatch: return {Verdict::violated, Kind::mismatch};
     case Type::crash: return {Verdict::violated, Kind::crash};
     case Type::limit:
     case Type::killed: return {Verdict::inconclusive};
@@ -83,7 +87,9 @@ Finding meaning_of(const Trace& trace, const Fault& fault) {
 }
 
 std::string sentence_for(const Trace& trace, const Fault& fault) {
-  std::string sentence = fault.message;
+  std::string sentence = fault.type == Type::invariant
+                             ? fmt::format("made the invariant {} false", fault.message)
+                             : fault.message;
   if (!fault.operations.empty()) {
     const Operation& operation = trace.operations[fault.operations.front()];
     sentence = fmt::format("{} on {} {}", describe_call(trace, operation),
@@ -107,7 +113,7 @@ std::string sentence_for(const Trace& trace, const Fault& fault) {
 
 // Whatever lost them, what did not run must never pass for what held.
 Finding judge_completeness(const Trace& trace) {
-  if (trace.operations.size() >= trace.scenario.size()) return {};
+  if (trace.operations.size() >= trace.scenario.size() || has_a_crashed_actor(trace)) return {};
   return {.verdict = Verdict::error,
           .message = fmt::format("The trace has {} of its scenario's {}, and no fault says why.",
                                  grouped(trace.operations.size()),
@@ -143,7 +149,7 @@ bool waited_in_vain(const Trace& trace) {
 }
 
 bool starves_an_actor(const Trace& trace) {
-  if (!has_fault(trace, Type::blocked)) return false;
+  if (!has_fault(trace, Type::blocked) || has_a_crashed_actor(trace)) return false;
   std::vector<std::size_t> returned(trace.scenario.actors.size());
   for (const Operation& one : trace.operations) {
     if (!one.pending() && one.seq >= (one.actor == Actor{0} ? trace.scenario.before.size() : 0)) {

@@ -16,9 +16,10 @@ add_custom_target(heddle_manual ALL DEPENDS heddle.1)
 install(FILES ${PROJECT_BINARY_DIR}/heddle.1 DESTINATION share/man/man1)
 
 get_property(parts GLOBAL PROPERTY HEDDLE_PARTS)
-foreach(part IN LISTS parts ITEMS api main testing)
+foreach(part IN LISTS parts ITEMS api main testing protocols)
   set_target_properties(heddle_${part} PROPERTIES EXPORT_NAME ${part})
-  install(TARGETS heddle_${part} EXPORT heddle-targets ARCHIVE DESTINATION lib/heddle)
+  install(TARGETS heddle_${part} EXPORT heddle-targets
+    ARCHIVE DESTINATION lib/heddle OBJECTS DESTINATION lib/heddle)
 endforeach()
 install(TARGETS heddle_record EXPORT heddle-targets ARCHIVE DESTINATION lib)
 if(TARGET heddle-watch)

@@ -11,6 +11,7 @@
 namespace heddle {
 
 using detail::has_result;
+using detail::is_of_a_group;
 using detail::is_plain;
 using detail::only_reads;
 using detail::only_writes;
@@ -24,6 +25,16 @@ constexpr std::int64_t sign_extended(Word word, std::uint32_t size) {
 
 // What a read-modify-write leaves in a location that held `before`.
 Word modified(const detail::Access& access, Word before);
+// The same for any access of any size. A read leaves what it found.
+detail::Bits left_by(const detail::Access& access, detail::Bits found);
+
+constexpr bool is_lost_swap(const detail::Access& access, detail::Bits found) {
+  return access.action == Action::compare_swap &&
+         found != detail::Bits{access.expected, access.expected_high};
+}
+
+// What was asked for, as far as the step tells.
+detail::Access access_of(const Step& step);
 
 // The name of the function that takes such a step: a remote read is a "get".
 std::string_view verb(Action action, Route route);
@@ -43,6 +54,11 @@ inline void describe_in(Step& step, const detail::Access& access, std::uint32_t 
   step.order = access.order;
   step.scope = access.scope;
   step.is_signed = access.is_signed;
+  step.is_float = access.is_float;
+  step.queue = access.queue;
+  step.is_speculative = access.is_speculative;
+  step.operand_high = access.operand.high;
+  step.expected_high = access.expected_high;
 }
 
 }  // namespace heddle

@@ -56,13 +56,21 @@ std::uint32_t Layout::add(Region region, const void* initial) {
     const auto end = begin + static_cast<std::uint32_t>(region.count * region.stride);
     lines_.insert(lines_.end(), region.share_size() / detail::line_size,
                   {end, Rank{first_rank + static_cast<std::int32_t>(share)},
-                   static_cast<std::uint32_t>(regions_.size())});
+                   static_cast<std::uint32_t>(regions_.size()), region.is_of_blocks});
     for (auto at = begin; initial != nullptr && at < end; at += region.stride) {
       std::memcpy(&image_[at], initial, region.stride);
     }
   }
   ranks_ = std::max(ranks_, static_cast<std::uint32_t>(first_rank) + region.shares);
   return regions_.emplace_back(std::move(region)).offset;
+}
+
+void Layout::overwrite(Address address, std::span<const std::byte> initial) {
+  if (!contains(address, static_cast<std::uint32_t>(initial.size()))) {
+    throw Error{fmt::format("Setup::set was given offset {} of rank {}, which was not declared",
+                            address.offset, number(address.rank))};
+  }
+  std::ranges::copy(initial, &image_[address.offset]);
 }
 
 std::vector<Layout::Extent> Layout::extents_of(Rank rank) const {

@@ -33,6 +33,9 @@ class Layout {
   // Returns the region's offset. Without `initial`, its elements start as zeros.
   std::uint32_t add(detail::Region region, const void* initial);
 
+  // It is an Error unless those bytes have been added.
+  void overwrite(Address address, std::span<const std::byte> initial);
+
   [[nodiscard]] const std::vector<detail::Region>& regions() const { return regions_; }
   [[nodiscard]] std::span<const std::byte> image() const { return image_; }
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(image_.size()); }
@@ -44,6 +47,10 @@ class Layout {
     const auto index = address.offset / detail::line_size;
     return index < lines_.size() && lines_[index].owner == address.rank &&
            std::uint64_t{address.offset} + size <= lines_[index].end;
+  }
+  // Of an offset that it contains. The rank of its address is then the number of that block.
+  [[nodiscard]] bool is_of_a_block(std::uint32_t offset) const {
+    return lines_[offset / detail::line_size].is_of_a_block;
   }
   [[nodiscard]] std::optional<Rank> owner(std::uint32_t offset) const;
 
@@ -58,6 +65,7 @@ class Layout {
     std::uint32_t end = 0;
     Rank owner{};
     std::uint32_t region = 0;
+    bool is_of_a_block = false;
   };
 
   std::vector<detail::Region> regions_;

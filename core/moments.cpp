@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "core/action.hpp"
 
 namespace heddle {
 namespace {
@@ -50,6 +51,16 @@ Moment moment_at(const Trace& trace, MomentIndex at) {
   return moment;
 }
 
+std::uint32_t round_trips_of(const Trace& trace, std::uint32_t operation) {
+  std::uint32_t trips = 0;
+  bool has_started = false;
+  for (const Step& step : trace.steps) {
+    if (step.operation != operation || step.route != Route::remote) continue;
+    if (std::exchange(has_started, touches_memory(step.action)) && !has_started) ++trips;
+  }
+  return trips;
+}
+
 void detail::MonitorState::refuse_unlisted_change(const char* listed) {
   throw Error{std::string{"a monitor changed a member that is not among its HEDDLE_FIELDS("} +
               listed + ")"};
@@ -70,6 +81,9 @@ bool detail::MonitorState::accepts(Evidence& evidence) const {
   const auto marks = minds(MomentType::mark) ? evidence.marks() : std::span<const Mark>{};
   for (const MomentIndex at : moments_of(trace, marks)) {
     Moment moment = moment_at(trace, at);
+    if (at.type == MomentType::reply && counts_round_trips() && !evidence.steps().empty()) {
+      moment.value = round_trips_of(trace, at.index);
+    }
     if (at.type == MomentType::call) last_called[moment.actor] = at.index;
     if (!state->step(at.type, moment)) return refute(moment, {&operation_at(trace, at)});
   }

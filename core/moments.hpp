@@ -21,6 +21,9 @@ struct MomentIndex {
 
 Moment moment_at(const Trace& trace, MomentIndex at);
 
+// The waits and flushes of an operation before which it had started a remote access.
+std::uint32_t round_trips_of(const Trace& trace, std::uint32_t operation);
+
 // Claims as one deterministic automaton, which reads moments in order of time. It gives no verdict.
 // A search asks it which orders and states can be passed over, and has the checker judge the rest.
 //
@@ -62,6 +65,7 @@ struct Claims {
   bool see_marks = false;
   bool see_early_calls = false;   // A call that comes earlier can make a claim false.
   bool see_like_moments = false;  // The order of two calls, or of two returns.
+  bool count_round_trips = false;
   std::function<std::unique_ptr<Monitors>()> monitors{};
 
   static Claims on_everything() { return {true, true, true, true}; }

@@ -25,10 +25,11 @@ constexpr auto spellings(Coverage /*tag*/) {
 }
 constexpr auto spellings(Expect /*tag*/) { return std::array{"holds", "violated", "either"}; }
 constexpr auto spellings(Action /*tag*/) {
-  return std::array{"read",   "write", "load",  "store",       "exchange",  "compare_swap",
-                    "add",    "and",   "or",    "xor",         "min",       "max",
-                    "fence",  "wait",  "flush", "flush_local", "flush_all", "barrier",
-                    "choose", "spawn", "join",  "free"};
+  return std::array{"read",      "write",  "load",    "store",       "exchange",    "compare_swap",
+                    "add",       "and",    "or",      "xor",         "min",         "max",
+                    "fence",     "wait",   "flush",   "flush_local", "flush_all",   "barrier",
+                    "choose",    "spawn",  "join",    "free",        "reuse",       "sync_block",
+                    "sync_warp", "ballot", "shuffle", "converge",    "has_crashed", "use"};
 }
 constexpr auto spellings(Route /*tag*/) { return std::array{"direct", "remote", "native"}; }
 constexpr auto spellings(Order /*tag*/) {
@@ -36,12 +37,18 @@ constexpr auto spellings(Order /*tag*/) {
 }
 constexpr auto spellings(Scope /*tag*/) { return std::array{"block", "device", "system"}; }
 constexpr auto spellings(detail::Format /*tag*/) {
-  return std::array{"unsigned", "signed", "pointer"};
+  return std::array{"unsigned", "signed", "pointer", "tagged", "float"};
 }
 constexpr auto spellings(Reordering::Type /*tag*/) { return std::array{"stale", "early"}; }
 constexpr auto spellings(Fault::Type /*tag*/) {
-  return std::array{"invalid-access", "data-race", "check",  "crash",          "blocked", "gave-up",
-                    "hang",           "limit",     "killed", "nondeterminism", "livelock"};
+  return std::array{"invalid-access", "data-race", "check",    "crash",  "blocked",
+                    "gave-up",        "hang",      "limit",    "killed", "nondeterminism",
+                    "livelock",       "mismatch",  "invariant"};
+}
+
+template <class Enum>
+constexpr bool is_enumerator(Enum value) {
+  return static_cast<std::size_t>(value) < spellings(Enum{}).size();
 }
 
 template <class Enum>

@@ -37,12 +37,16 @@ std::int64_t Evidence::final_value(std::string_view location) {
     lacking_ = "the final memory, which was not recorded";
     return 0;
   }
-  const auto found = trace_->layout->find(location);
+  return Snapshot{*trace_->layout, trace_->memory}.value(location);
+}
+
+std::int64_t Snapshot::value(std::string_view location) const {
+  const auto found = layout_->find(location);
   if (!found || found->extent.size > sizeof(Word)) {
     throw Error{fmt::format("no location of at most a word is named '{}'", location)};
   }
   Word word = 0;
-  std::memcpy(&word, &trace_->memory[found->extent.offset], found->extent.size);
+  std::memcpy(&word, &bytes_[found->extent.offset], found->extent.size);
   return found->format == detail::Format::signed_integer ? sign_extended(word, found->extent.size)
                                                          : static_cast<std::int64_t>(word);
 }
@@ -66,6 +70,18 @@ Property always(std::string name, std::function<bool(Evidence&)> claim) {
 
 Property sometimes(std::string name, std::function<bool(Evidence&)> claim) {
   return {std::move(name), Property::Mode::sometimes, std::move(claim)};
+}
+
+Property invariant(std::string name, std::function<bool(const Snapshot&)> claim) {
+  const auto at_the_end = [claim](Evidence& evidence) {
+    const Trace& trace = *evidence.trace_;
+    if (trace.memory.empty()) evidence.lacking_ = "the final memory, which was not recorded";
+    return trace.memory.empty() || claim({*trace.layout, trace.memory});
+  };
+  return {.name = std::move(name),
+          .claim = at_the_end,
+          .ignores_time = true,
+          .invariant = std::move(claim)};
 }
 
 Property ignoring_time(Property property) {

@@ -58,4 +58,9 @@ bool is_collective(const Scenario& scenario);
 // Gives every actor the first one's operations.
 void make_collective(Scenario& scenario);
 
+// Has a group of successive actors make each one's operations. A group makes none alone.
+Scenario in_groups(const Scenario& scenario, std::uint32_t lanes);
+// The reverse.
+Scenario of_first_lanes(Scenario scenario, std::uint32_t lanes);
+
 }  // namespace heddle

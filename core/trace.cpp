@@ -53,6 +53,11 @@ Value Trace::words(std::span<const std::byte> bytes) {
   return values->array(items);
 }
 
+bool has_a_crashed_actor(const Trace& trace) {
+  return trace.origin && trace.origin->settings.entries().contains("crashes") &&
+         std::ranges::count(trace.marks, crash_mark, &Mark::name) > 0;
+}
+
 bool has_fault(const Trace& trace, Fault::Type type) {
   return std::ranges::find(trace.faults, type, &Fault::type) != trace.faults.end();
 }

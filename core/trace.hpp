@@ -30,7 +30,9 @@ struct Fault {
     limit,
     killed,
     nondeterminism,
-    livelock,  // On a machine, all that happened `since` can repeat for ever.
+    livelock,   // On a machine, all that happened `since` can repeat for ever.
+    mismatch,   // The lanes of a group did not all come to one step.
+    invariant,  // The message is the name of the one that a write made false.
   };
 
   // How many times the usual wait makes giving up more than a suspicion.
@@ -71,6 +73,8 @@ struct Origin {
   std::string machine{};
   std::string backend{};
   bool emulated = true;
+  std::uint32_t group =
+      1;          // How many successive actors make one operation. The first stands for all.
   Facts facts{};  // The build's commit, the launcher's line, versions, the job's id.
 };
 
@@ -145,6 +149,14 @@ struct Trace {
   // What a step read or wrote, if it is more than a word: an array of words.
   Value words(std::span<const std::byte> bytes);
 };
+
+// An actor that `--set crashes` stops leaves this mark.
+constexpr const char* crash_mark = "crashed";
+bool has_a_crashed_actor(const Trace& trace);
+
+inline bool stands_for_its_group(const Trace& trace, const Operation& operation) {
+  return !trace.origin || number(operation.actor) % trace.origin->group == 0;
+}
 
 bool has_fault(const Trace& trace, Fault::Type type);
 

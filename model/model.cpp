@@ -31,7 +31,12 @@ class ModelRunner : public Runner {
     }
   }
 
-  [[nodiscard]] std::set<std::string> caveats() const override { return caveats_; }
+  [[nodiscard]] std::set<std::string> caveats() const override {
+    auto all = caveats_;
+    for (const Engine& engine : engines_)
+      all.insert(engine.execution().notes.begin(), engine.execution().notes.end());
+    return all;
+  }
 
  protected:
   Claims claims_;
@@ -120,7 +125,11 @@ class ReplayRunner final : public ModelRunner {
       const auto ignore = [](const Trace& /*end*/) { return Flow::go_on; };
       return search_cycles(search, is_prompt, ignore).found == Cycles::Found::livelock;
     };
-    if (movers.empty() || !(has_livelock(true) || has_livelock(false))) return false;
+    if (movers.empty()) return false;
+    do {
+      engine.execute(*retrace_and_pause(recorded_), guard);
+    } while (engine.learn());
+    if (!(has_livelock(true) || has_livelock(false))) return false;
     engine.execute(*retrace_and_pause(recorded_), guard);
     const auto is_there = [&](Actor mover) {
       return number(mover) < recorded_.scenario.actors.size();

@@ -24,5 +24,6 @@ endforeach()
 
 # Objects, not an archive: nothing refers to a protocol, so the linker would drop it.
 heddle_add_protocols(heddle_protocols OBJECT SOURCES ${host_sources} GPU_SOURCES ${gpu_sources})
+add_library(heddle::protocols ALIAS heddle_protocols)
 heddle_defaults(heddle_protocols)
 heddle_use_precompiled(heddle_protocols)

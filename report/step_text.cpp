@@ -30,6 +30,12 @@ std::string describe_value(const Layout& layout, const Step& step, Word word) {
   return fmt::format("{{{}{}}}", text, pieces.size() > words_shown ? ", ..." : "");
 }
 
+std::string describe_pointer(const Layout& layout, Address target) {
+  if (target.offset == 0) return "null";
+  if (layout.owner(target.offset) == target.rank) return layout.locate(target.offset, 0).name;
+  return fmt::format("offset {} of rank {}", target.offset, number(target.rank));
+}
+
 std::string describe_wait(const Trace& trace, const Step& step) {
   const auto name = verb(step.action, step.route);
   switch (step.action) {
@@ -44,7 +50,20 @@ std::string describe_wait(const Trace& trace, const Step& step) {
       return "spawn " + describe(trace, Actor{static_cast<std::uint32_t>(step.result)});
     case Action::join:
       return "join " + describe(trace, Actor{static_cast<std::uint32_t>(step.operand)});
-    case Action::free: return "free " + trace.layout->locate(step.address.offset, 0).name;
+    case Action::ballot: return fmt::format("ballot({}) -> {:#b}", step.operand != 0, step.result);
+    case Action::shuffle:
+      return fmt::format("shuffle({}) from lane {} -> {}", step.operand, step.expected,
+                         step.result);
+    case Action::has_crashed: {
+      const Actor other{static_cast<std::uint32_t>(step.operand)};
+      if (other == trace.operations[step.operation].actor && step.result != 0)
+        return "stops for good";
+      return fmt::format("has {} crashed? {}", describe(trace, other),
+                         step.result != 0 ? "yes" : "no");
+    }
+    case Action::reuse:
+    case Action::free:
+      return std::string{name} + ' ' + trace.layout->locate(step.address.offset, 0).name;
     default: return std::string{name};
   }
 }
@@ -57,6 +76,12 @@ std::string describe_access(const Trace& trace, const Step& step) {
   if (step.route == Route::remote &&
       step.address.rank != rank_of(trace.operations[step.operation].actor)) {
     text += fmt::format(" on rank {}", number(step.address.rank));
+  }
+  if (step.queue != 0) text += fmt::format(" by queue {}", step.queue);
+  if (step.is_speculative) text += ", speculatively";
+  if (step.size > sizeof(Word) && !is_plain(step.action) && has_result(step.action) &&
+      step.ended != Time::never) {
+    return text + (step.is_lost_swap() ? " fails: it holds " : " -> ") + value(step.result);
   }
   if (only_writes(step.action)) text += " = " + value(step.operand);
   if (step.ended == Time::never) return text + ", still in flight";
@@ -75,21 +100,24 @@ std::string describe_word(const Layout& layout, std::uint32_t offset, std::uint3
   switch (layout.locate(offset, size).format) {
     case detail::Format::signed_integer: return std::to_string(sign_extended(word, size));
     case detail::Format::unsigned_integer: return std::to_string(word);
+    case detail::Format::floating:
+      return size == sizeof(float) ? fmt::format("{}", detail::from_bytes<float>(&word))
+                                   : fmt::format("{}", detail::from_bytes<double>(&word));
+    case detail::Format::tagged: {
+      const auto tagged = detail::from_bytes<Tagged<std::byte>>(&word);
+      return describe_pointer(layout, tagged.pointer().address()) +
+             (tagged.is_marked() ? " marked" : "") +
+             (tagged.tag() == 0 ? "" : fmt::format(" #{}", tagged.tag()));
+    }
     case detail::Format::pointer: break;
   }
-  const auto target = detail::from_bytes<Address>(&word);
-  if (target.offset == 0) return "null";
-  if (layout.owner(target.offset) == target.rank) return layout.locate(target.offset, 0).name;
-  return fmt::format("offset {} of rank {}", target.offset, number(target.rank));
+  return describe_pointer(layout, detail::from_bytes<Address>(&word));
 }
 
 Word left_by(const Step& step) {
-  return modified({.action = step.action,
-                   .is_signed = step.is_signed,
-                   .size = std::clamp<std::uint32_t>(step.size, 1, sizeof(Word)),
-                   .operand = {step.operand},
-                   .expected = step.expected},
-                  step.result);
+  detail::Access access = access_of(step);
+  access.size = std::min<std::uint32_t>(access.size, sizeof(Word));
+  return modified(access, step.result);
 }
 
 std::string describe(const Trace& trace, const Step& step) {

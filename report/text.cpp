@@ -187,7 +187,9 @@ std::string subject_of(const Result& result) {
     runner +=
         origin.machine.empty() ? " (emulated)" : fmt::format(" (emulated {})", origin.machine);
   }
-  if (result.trace && origin.settings.entries().contains("placement")) {
+  // Elsewhere, a placement only says who meets in a group.
+  const bool is_a_gpu = origin.machine.starts_with("gpu") || origin.backend == "cuda";
+  if (result.trace && is_a_gpu && origin.settings.entries().contains("placement")) {
     runner += fmt::format(", placement {}", origin.settings.text("placement"));
   }
   return fmt::format("{} on {}", origin.protocol, runner);

@@ -18,6 +18,7 @@ void AddressSpace::begin_execution() {
   for (const std::size_t index : used_) blocks_[index].state = State::unused;
   used_.clear();
   counts_.clear();
+  freed_.clear();
 }
 
 std::optional<Address> AddressSpace::allocate(Actor actor, Rank rank, std::uint32_t size) {
@@ -50,10 +51,28 @@ void AddressSpace::free(Address block, std::uint32_t by) {
   freed.freed_by = by;
 }
 
-std::string AddressSpace::why_dead(const Trace& trace, std::uint32_t offset) const {
-  const Block& block = block_at(offset);
-  if (block.state == State::unused) return "which has not been allocated";
-  const Step& step = trace.steps[block.freed_by];
+void AddressSpace::free_element(const detail::Access& element, std::uint32_t by) {
+  freed_.push_back({{element.address.offset, element.size}, by});
+}
+
+void AddressSpace::reuse_element(const detail::Access& element) {
+  std::erase_if(
+      freed_, [&](const FreedElement& one) { return one.bytes.offset == element.address.offset; });
+}
+
+const AddressSpace::FreedElement* AddressSpace::freed_at(const detail::Access& access) const {
+  const auto offset = access.address.offset;
+  const auto found = std::ranges::find_if(freed_, [&](const FreedElement& one) {
+    return offset < one.bytes.offset + one.bytes.size && one.bytes.offset < offset + access.size;
+  });
+  return found == freed_.end() ? nullptr : &*found;
+}
+
+std::string AddressSpace::why_dead(const Trace& trace, const detail::Access& access) const {
+  const FreedElement* element = freed_at(access);
+  const Block* block = element == nullptr ? &block_at(access.address.offset) : nullptr;
+  if (block != nullptr && block->state == State::unused) return "which has not been allocated";
+  const Step& step = trace.steps[block != nullptr ? block->freed_by : element->by];
   return fmt::format("which {} had freed ({})",
                      describe(trace, trace.operations[step.operation].actor), describe(step.site));
 }

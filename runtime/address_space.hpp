@@ -13,6 +13,7 @@
 #include <tuple>
 #include <vector>
 
+#include "heddle/detail/access.hpp"
 #include "runtime/program.hpp"
 
 namespace heddle {
@@ -34,12 +35,26 @@ class AddressSpace {
   // It is a block that is allocated. `by` is an index into the trace's steps.
   void free(Address block, std::uint32_t by);
 
-  // Whether an offset within the layout may be accessed now.
-  [[nodiscard]] bool is_live(std::uint32_t offset) const {
-    return offset < static_size_ || block_at(offset).state == State::allocated;
+  // The same for an element of a pool, which was laid out beforehand and can be used again.
+  void free_element(const detail::Access& element, std::uint32_t by);
+  void reuse_element(const detail::Access& element);
+
+  // Whether bytes within the layout may be accessed now.
+  [[nodiscard]] bool is_live(const detail::Access& access) const {
+    if (access.address.offset >= static_size_)
+      return block_at(access.address.offset).state == State::allocated;
+    return freed_.empty() || freed_at(access) == nullptr;
   }
-  // The rest of a sentence about an offset that is not live: "which actor 1 had freed (a.cpp:3)".
-  [[nodiscard]] std::string why_dead(const Trace& trace, std::uint32_t offset) const;
+  // The rest of a sentence about bytes that are not live: "which actor 1 had freed (a.cpp:3)".
+  [[nodiscard]] std::string why_dead(const Trace& trace, const detail::Access& access) const;
+
+  struct FreedElement {
+    Layout::Extent bytes;
+    std::uint32_t by;
+  };
+  // They are all that a program can change without allocating.
+  [[nodiscard]] const std::vector<FreedElement>& freed_elements() const { return freed_; }
+  void restore(const std::vector<FreedElement>& freed) { freed_ = freed; }
 
  private:
   enum class State : std::uint8_t { unused, allocated, freed };
@@ -54,6 +69,7 @@ class AddressSpace {
   // Who allocates it, how many it has allocated before, and its size.
   using Identity = std::tuple<Actor, std::uint32_t, std::uint32_t>;
 
+  [[nodiscard]] const FreedElement* freed_at(const detail::Access& access) const;
   [[nodiscard]] std::size_t index_at(std::uint32_t offset) const;
   [[nodiscard]] const Block& block_at(std::uint32_t offset) const {
     return blocks_[index_at(offset)];
@@ -65,6 +81,7 @@ class AddressSpace {
   std::map<Identity, std::size_t> known_;
   std::vector<std::size_t> used_;  // In this execution.
   std::map<Actor, std::uint32_t> counts_;
+  std::vector<FreedElement> freed_;
 };
 
 }  // namespace heddle

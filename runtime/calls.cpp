@@ -27,6 +27,12 @@ void validate(const Scenario& scenario, const detail::Definition& protocol) {
     throw Error{fmt::format("all actors of {} make the same operations, and none before or after",
                             protocol.name)};
   }
+  if (protocol.group > 1 &&
+      scenario != in_groups(of_first_lanes(scenario, protocol.group), protocol.group)) {
+    throw Error{fmt::format(
+        "each {} successive actors of {} make the same operations, and none before or after",
+        protocol.group, protocol.name)};
+  }
   for_each_script(scenario, [&](const Script& script, Actor actor, Phase phase) {
     for (const Invocation& call : script) {
       const auto& method = protocol.methods.at(call.method);

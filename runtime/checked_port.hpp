@@ -49,10 +49,16 @@ class CheckedPort : public detail::Port {
       stop(Fault::Type::invalid_access, why_invalid(access), access.site);
     }
   }
+  // Stops the actor if it has changed a buffer that a put may still read.
+  void check_buffers() {
+    if (has_lent_a_buffer_) [[unlikely]]
+      check_each_buffer(false);
+  }
   Transfer& open(const detail::Access& access, const void* source);
   // Lets each failed try of a spin reuse the buffers of the one before.
   void track(detail::SpinEvent event);
 
+  [[nodiscard]] const Instance& instance() const { return *instance_; }
   [[nodiscard]] const Layout& layout() const { return *instance_->layout; }
   [[nodiscard]] Transfers& transfers() { return transfers_; }
   [[nodiscard]] const Transfers& transfers() const { return transfers_; }
@@ -66,6 +72,7 @@ class CheckedPort : public detail::Port {
     Transfers::Saved transfers;
     std::vector<std::uint64_t> spins;
     std::vector<std::int64_t> items;
+    bool has_failed_spuriously;
   };
   // Returns whether it could.
   bool save(Saved& into) const;
@@ -73,13 +80,19 @@ class CheckedPort : public detail::Port {
 
  private:
   [[nodiscard]] bool is_valid(const detail::Access& access) const {
+    if (is_of_a_group(access.action)) return route_ == Route::direct;
     if (!touches_memory(access.action)) {
       return access.route == Route::direct ||
              static_cast<std::uint32_t>(number(access.address.rank)) < instance_->ranks;
     }
     return layout().contains(access.address, access.size) && is_aligned(access) &&
-           (access.route == route_ || access.address.rank == rank_);
+           !is_anothers(access) && (access.route == route_ || access.address.rank == rank_);
   }
+  [[nodiscard]] bool is_anothers(const detail::Access& access) const {
+    return layout().is_of_a_block(access.address.offset) &&
+           access.address.rank != static_cast<Rank>(grid.coordinates_of(actor).block);
+  }
+  [[gnu::noinline]] void check_each_buffer(bool has_returned);
   static bool is_aligned(const detail::Access& access) {
     return is_plain(access.action) || (access.address.offset & (access.size - 1)) == 0;
   }
@@ -91,6 +104,7 @@ class CheckedPort : public detail::Port {
   const Instance* instance_ = nullptr;
   Route route_{};
   Rank rank_{};
+  bool has_lent_a_buffer_ = false;
   std::vector<std::byte> state_;
   Transfers transfers_;
   std::vector<std::uint64_t> spins_;

@@ -51,12 +51,31 @@ inline bool has_global_atomics(const Settings& settings) {
   return settings.entries().contains("atomics") && settings.text("atomics") == "global";
 }
 
+inline Parameter relaxed_ordering_parameter() {
+  return {"relaxed-ordering",
+          "off",
+          "Whether the WRITEs of one queue pair may land in any order.",
+          {"on", "off"}};
+}
+
+inline bool has_relaxed_ordering(const Settings& settings) {
+  return settings.entries().contains("relaxed-ordering") &&
+         settings.text("relaxed-ordering") == "on";
+}
+
+// Whether an access moves its fragments in ascending order.
+constexpr bool ascends(const NicKind& kind, const detail::Access& access, bool is_relaxed) {
+  return kind.ascends && !(is_relaxed && access.action == Action::write);
+}
+
 // Whether the NIC reads, modifies and writes. A fetch is only a READ of one word.
 constexpr bool is_nic_atomic(Action action) { return !is_plain(action) && action != Action::load; }
 
 // Of two accesses of one actor: whether `later` begins only when all of `earlier` has taken effect.
-constexpr bool must_follow(const detail::Access& later, const detail::Access& earlier) {
-  if (later.address.rank != earlier.address.rank) return false;
+constexpr bool must_follow(const detail::Access& later, const detail::Access& earlier,
+                           bool is_relaxed) {
+  if (later.address.rank != earlier.address.rank || later.queue != earlier.queue) return false;
+  if (is_relaxed && earlier.action == Action::write && later.action == Action::write) return false;
   if (only_writes(earlier.action) || later.fenced) return true;
   return !is_plain(later.action) && !is_plain(earlier.action) &&
          later.address.offset / sizeof(Word) == earlier.address.offset / sizeof(Word);
@@ -79,8 +98,7 @@ inline WordUpdate update_word(const detail::Access& access, Word word) {
   const Word mask = (~Word{0} >> (64 - 8 * access.size)) << shift;
   const Word found = (word & mask) >> shift;
   const Word after = access.action == Action::store ? access.operand.low : modified(access, found);
-  return {found, (word & ~mask) | ((after << shift) & mask),
-          access.action != Action::compare_swap || found == access.expected};
+  return {found, (word & ~mask) | ((after << shift) & mask), !is_lost_swap(access, {found})};
 }
 
 }  // namespace heddle

@@ -10,6 +10,8 @@
 
 #include "core/scenario.hpp"
 #include "core/trace.hpp"
+#include "heddle/grid.hpp"
+#include "heddle/property.hpp"
 
 namespace heddle {
 
@@ -20,6 +22,9 @@ struct Instance {
   std::shared_ptr<const Layout> layout;
   std::vector<std::byte> state;  // Each actor starts with a copy.
   std::uint32_t ranks = 0;       // Those that act, and those that only hold memory.
+  Grid grid{};
+  bool works_in_groups = false;
+  std::uint32_t crashes = 0;  // At most.
 };
 
 // Each thread needs a copy of its own.
@@ -34,6 +39,9 @@ class Program {
   // Whether an actor's state is its stack and the instance's bytes, and between two operations only
   // those. Such a program neither spawns nor allocates, and a machine can undo its steps.
   [[nodiscard]] virtual bool is_self_contained() const { return false; }
+
+  // Those that are invariants.
+  [[nodiscard]] virtual std::vector<Property> invariants() const { return {}; }
 
   // Makes `trace` an empty trace of `scenario`. What it gives lasts as long as the program.
   virtual const Instance& prepare(Trace& trace, const Scenario& scenario) = 0;

@@ -59,6 +59,11 @@ Protocol& Protocol::collective() {
   return *this;
 }
 
+Protocol& Protocol::in_groups_of(std::uint32_t lanes) {
+  definition_.group = lanes;
+  return *this;
+}
+
 Protocol& Protocol::symmetric() {
   definition_.symmetric = true;
   return *this;

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "runtime/calls.hpp"
+#include "runtime/placement.hpp"
 
 namespace heddle {
 namespace {
@@ -16,6 +17,12 @@ namespace {
 auto& registry() {
   static std::multimap<std::string, detail::Definition, std::less<>> registered;
   return registered;
+}
+
+// Those for a protocol that is yet to be registered.
+auto& added_properties() {
+  static std::multimap<std::string, Property> added;
+  return added;
 }
 
 std::optional<std::string> mistake_in(const detail::Method& method) {
@@ -29,7 +36,20 @@ std::optional<std::string> mistake_in(const detail::Method& method) {
 }  // namespace
 
 bool register_protocol(const Protocol& protocol, detail::Kernel kernel) {
-  registry().emplace(protocol.definition().name, protocol.definition())->second.kernel = kernel;
+  auto& [name, registered] = *registry().emplace(protocol.definition().name, protocol.definition());
+  registered.kernel = kernel;
+  while (auto added = added_properties().extract(name)) {
+    registered.properties.push_back(std::move(added.mapped()));
+  }
+  return true;
+}
+
+bool add_property(std::string protocol, Property property) {
+  if (const auto found = registry().find(protocol); found != registry().end()) {
+    found->second.properties.push_back(std::move(property));
+  } else {
+    added_properties().emplace(std::move(protocol), std::move(property));
+  }
   return true;
 }
 
@@ -40,6 +60,11 @@ std::vector<const detail::Definition*> protocols() {
 }
 
 const detail::Definition* find_protocol(std::string_view name) {
+  if (!added_properties().empty()) {
+    const auto& [protocol, property] = *added_properties().begin();
+    throw Error{fmt::format("property {} is added to protocol {}, which this binary lacks",
+                            property.name, protocol)};
+  }
   if (registry().count(name) > 1) throw Error{fmt::format("two protocols are named '{}'", name)};
   const auto found = registry().find(name);
   return found == registry().end() ? nullptr : &found->second;
@@ -68,9 +93,20 @@ void validate(const detail::Definition& protocol) {
       throw Error{fmt::format("{} is collective, so {} can have no ids, phases or callers",
                               protocol.name, method.name)};
     }
+    if (const char* needs = method.usage.needs;
+        needs != nullptr &&
+        (method.name == needs ||
+         std::ranges::count(protocol.methods, needs, &detail::Method::name) == 0)) {
+      throw Error{fmt::format("{}: {} needs '{}', which is no other operation", protocol.name,
+                              method.name, needs)};
+    }
     if (std::ranges::count(protocol.methods, method.name, &detail::Method::name) > 1) {
       throw Error{fmt::format("{}: two operations are named {}", protocol.name, method.name)};
     }
+  }
+  if (protocol.group == 0 || protocol.group > lanes_of_a_warp ||
+      (protocol.group > 1 && protocol.route != Route::direct)) {
+    throw Error{fmt::format("{}: a group has 1 to 32 lanes, in shared memory", protocol.name)};
   }
   if (protocol.min_actors == 0 || protocol.min_actors > protocol.max_actors) {
     throw Error{fmt::format("{}: no number of actors is allowed", protocol.name)};

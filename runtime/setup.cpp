@@ -13,6 +13,10 @@ std::string detail::take_name(std::string_view& names) {
   return std::string{name};
 }
 
+void Setup::overwrite(Address address, const void* initial, std::uint32_t size) {
+  layout_->overwrite(address, {static_cast<const std::byte*>(initial), size});
+}
+
 std::uint32_t Setup::reserve(detail::Region region, const void* initial) {
   return layout_->add(std::move(region), initial);
 }

@@ -2,9 +2,14 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "runtime/actor_port.hpp"
+#include "runtime/conditions.hpp"
 #include "runtime/nic.hpp"
+#include "runtime/placement.hpp"
 
 namespace heddle {
 
@@ -13,6 +18,7 @@ Subject::Subject(const detail::Definition& protocol, Origin origin) : protocol_{
   origin.route = protocol.route;
   origin.spec = protocol.spec_name;
   origin.emulated = origin.backend != protocol.backend || origin.facts.contains(emulator_fact);
+  origin.group = protocol.group;
   origin.properties.clear();
   for (const Property& property : protocol.properties) {
     if (property.mode == Property::Mode::always) origin.properties.push_back(property.name);
@@ -22,6 +28,12 @@ Subject::Subject(const detail::Definition& protocol, Origin origin) : protocol_{
 
 std::unique_ptr<Program> Subject::with_origin(Origin origin) const {
   return std::make_unique<Subject>(*protocol_, std::move(origin));
+}
+
+std::vector<Property> Subject::invariants() const {
+  auto all = protocol_->properties;
+  std::erase_if(all, [](const Property& one) { return !one.invariant; });
+  return all;
 }
 
 void Subject::add_facts(const Facts& facts) {
@@ -36,11 +48,23 @@ const Instance& Subject::instance(const Scenario& scenario) {
   if (const auto known = instances_.find(size); known != instances_.end()) return known->second;
 
   const auto actors = static_cast<std::uint32_t>(size.first);
+  const Conditions conditions = conditions_of(*protocol_, settings());
+  const Grid grid = grid_for(conditions.placement, actors);
+  const bool works_in_groups = protocol_->group > 1;
+  if (works_in_groups && grid.lanes != protocol_->group) {
+    throw Error{fmt::format("{} needs a placement with {} lanes in a warp", protocol_->name,
+                            protocol_->group)};
+  }
+  if (conditions.crashes > 0 && actors > most_actors_with_crashes) {
+    throw Error{
+        fmt::format("with crashes, a scenario has at most {} actors", most_actors_with_crashes)};
+  }
   auto layout = std::make_shared<Layout>();
-  Setup setup{*layout, settings(), actors, static_cast<std::uint32_t>(size.second)};
+  Setup setup{*layout, settings(), actors, static_cast<std::uint32_t>(size.second), grid};
   auto state = protocol_->construct(setup);
   const auto ranks = protocol_->route == Route::remote ? std::max(actors, layout->ranks()) : actors;
-  return instances_[size] = {std::move(layout), std::move(state), ranks};
+  return instances_[size] = {std::move(layout), std::move(state),  ranks, grid,
+                             works_in_groups,   conditions.crashes};
 }
 
 const Instance& Subject::prepare(Trace& trace, const Scenario& scenario) {

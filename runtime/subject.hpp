@@ -23,6 +23,8 @@ class Subject final : public Program {
   [[nodiscard]] const std::shared_ptr<const Origin>& origin() const override { return origin_; }
   [[nodiscard]] std::unique_ptr<Program> with_origin(Origin origin) const override;
   [[nodiscard]] bool is_self_contained() const override { return true; }
+  [[nodiscard]] std::vector<Property> invariants() const override;
+
   void add_facts(const Facts& facts);
 
   const Instance& instance(const Scenario& scenario);

@@ -8,8 +8,10 @@ namespace {
 
 void add_transfer(Hash& hash, Transfer& transfer) {
   const detail::Access& access = transfer.access;
-  const auto traits = static_cast<Word>(access.action) << 3U | (access.is_signed ? 4U : 0U) |
-                      (access.fenced ? 2U : 0U) | (transfer.complete_at_origin ? 1U : 0U);
+  const auto traits = static_cast<Word>(access.action) << 8U | Word{access.queue} << 5U |
+                      (transfer.is_in_a_race ? 16U : 0U) | (access.is_speculative ? 8U : 0U) |
+                      (access.is_signed ? 4U : 0U) | (access.fenced ? 2U : 0U) |
+                      (transfer.complete_at_origin ? 1U : 0U);
   hash.add(traits << 32U | access.size, access.address.offset, access.operand.low, access.expected)
       .add_bytes(transfer.data());
 }
@@ -40,6 +42,7 @@ Transfer* Transfers::open(const detail::Access& access, const void* source) {
   if (only_writes(access.action)) {
     std::memcpy(transfer->data().data(), source != nullptr ? source : &access.operand, access.size);
     transfer->access.operand.low = transfer->word();
+    if (access.is_borrowed) transfer->borrowed = source;
   }
   return in_flight_.emplace_back(transfer);
 }

@@ -18,8 +18,10 @@ namespace heddle {
 struct alignas(16) Transfer {
   detail::Ticket ticket;
   detail::Access access;
-  std::uint64_t tag = 0;  // For the runner's own use.
+  std::uint64_t tag = 0;           // For the runner's own use.
+  const void* borrowed = nullptr;  // The caller's buffer, if a put may still read it.
   bool complete_at_origin = false;
+  bool is_in_a_race = false;  // Of a speculative get.
 
   [[nodiscard]] std::span<std::byte> data() {
     return {reinterpret_cast<std::byte*>(this + 1), access.size};

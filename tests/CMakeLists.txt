@@ -9,7 +9,7 @@ heddle_use_precompiled(heddle-fixtures)
 target_link_libraries(heddle-fixtures PRIVATE heddle::main)
 
 # Another, built as a user's is for a GPU.
-heddle_add_protocols(heddle-gpu-fixtures GPU_SOURCES fixtures/gpu/every_step.cpp)
+heddle_add_protocols(heddle-gpu-fixtures GPU_SOURCES fixtures/gpu/every_step.cpp fixtures/gpu/groups.cpp)
 heddle_defaults(heddle-gpu-fixtures)
 
 add_library(stall MODULE support/stall.c)

@@ -61,6 +61,7 @@ JsonObject header_line(const Trace& trace) {
       .add_if_any("machine", origin.machine)
       .add_if_any("backend", origin.backend)
       .add("emulated", origin.emulated)
+      .add("group", origin.group)
       .add("steps", trace.has_steps)
       .add("has_happens_before", trace.has_happens_before)
       .raw("scenario", format_scenario(trace.scenario, trace.names))
@@ -95,7 +96,14 @@ JsonObject step_line(const Trace& trace, const Step& step) {
     line.add("order", name_of(step.order)).add("scope", name_of(step.scope));
   }
   if (step.is_signed) line.add("signed", true);
-  if (step.action == Action::compare_swap) line.add("expected", step.expected);
+  if (step.is_float) line.add("float", true);
+  if (step.is_speculative) line.add("speculative", true);
+  if (step.queue != 0) line.add("queue", std::uint32_t{step.queue});
+  if (step.action == Action::compare_swap || step.action == Action::shuffle)
+    line.add("expected", step.expected);
+  if (step.expected_high != 0) line.add("expected_high", step.expected_high);
+  if (step.operand_high != 0) line.add("operand_high", step.operand_high);
+  if (step.result_high != 0) line.add("found_high", step.result_high);
   if (step.operand != 0) line.add("operand", step.operand);
   if (step.result != 0) line.add("found", step.result);
   line.add("words", step.words);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "campaign/scenarios/ids.hpp"
+#include "campaign/scenarios/usage.hpp"
 
 namespace heddle {
 namespace {
@@ -106,7 +107,7 @@ class Enumerator {
               invocation_of(protocol_, methods_[actor][static_cast<std::size_t>(picks[wheel++])]);
         }
       }
-      if (!vary_arguments()) return false;
+      if (keeps_to_usage(scenario_, protocol_) && !vary_arguments()) return false;
     } while (picks.advance());
     return true;
   }
@@ -132,7 +133,7 @@ class Enumerator {
                         });
       if (protocol_.collective && !is_collective(scenario_)) continue;
       if (knows_itself || (uses_symmetry_ && has_lesser_twin(scenario_, protocol_))) continue;
-      if (visit_(scenario_) == Flow::stop) return false;
+      if (visit_(in_groups(scenario_, protocol_.group)) == Flow::stop) return false;
     } while (values.advance());
     return true;
   }
@@ -156,15 +157,30 @@ Scenario least_twin(const Scenario& scenario, const Definition& protocol) {
 }
 
 bool enumerate(const Definition& protocol, std::uint32_t actors, std::uint32_t operations,
-               bool uses_symmetry, const std::function<Flow(const Scenario&)>& visit) {
-  std::vector<Script> preludes{{}};
-  for (const auto method : callable(protocol, Actor{0}, Phase::before)) {
-    if (may_call(protocol.methods[method], Actor{0}, Phase::during)) continue;
-    preludes.push_back({invocation_of(protocol, method)});
+               bool uses_symmetry, const std::function<Flow(const Scenario&)>& visit,
+               std::uint32_t prefill) {
+  if (actors % protocol.group != 0) return true;
+  auto methods = protocol.group > 1 ? std::vector<std::uint32_t>{}
+                                    : callable(protocol, Actor{0}, Phase::before);
+  if (prefill == 0) {
+    std::erase_if(methods, [&](auto method) {
+      return may_call(protocol.methods[method], Actor{0}, Phase::during);
+    });
   }
-  return std::ranges::all_of(preludes, [&](const Script& before) {
-    return Enumerator{protocol, uses_symmetry, visit}.vary_lengths(before, actors, operations);
-  });
+  for (std::uint32_t length = 0; length <= (methods.empty() ? 0 : std::max(prefill, 1U));
+       ++length) {
+    Odometer picks;
+    for (auto n = length; n > 0; --n) picks.add(0, std::ssize(methods) - 1);
+    do {
+      Script before;
+      for (std::size_t n = 0; n < length; ++n)
+        before.push_back(invocation_of(protocol, methods[static_cast<std::size_t>(picks[n])]));
+      if (!Enumerator{protocol, uses_symmetry, visit}.vary_lengths(before, actors / protocol.group,
+                                                                   operations))
+        return false;
+    } while (picks.advance());
+  }
+  return true;
 }
 
 }  // namespace heddle

@@ -6,6 +6,7 @@
 
 #include "base/random.hpp"
 #include "campaign/scenarios/ids.hpp"
+#include "campaign/scenarios/usage.hpp"
 
 namespace heddle {
 namespace {
@@ -72,13 +73,8 @@ Candidates with_simpler_arguments(const Scenario& scenario, const Definition& pr
 }
 
 bool is_allowed(const Scenario& scenario, const Definition& protocol) {
-  bool allowed = scenario.size() > 0 && scenario.actors.size() >= protocol.min_actors;
-  for (std::uint32_t actor = 0; actor < scenario.actors.size(); ++actor) {
-    for (const Invocation& call : scenario.actors[actor]) {
-      allowed = allowed && may_call(protocol.methods[call.method], Actor{actor}, Phase::during);
-    }
-  }
-  return allowed;
+  return scenario.size() > 0 && scenario.actors.size() * protocol.group >= protocol.min_actors &&
+         keeps_to_usage(scenario, protocol);
 }
 
 // Each has fewer actors or operations, or an argument nearer to zero, so shrinking ends.
@@ -96,7 +92,7 @@ Candidates candidates_for(const Scenario& scenario, const Definition& protocol) 
       });
   return rc::seq::map(std::move(allowed), [&protocol](Scenario candidate) {
     renumber_ids(candidate, protocol);
-    return candidate;
+    return in_groups(candidate, protocol.group);
   });
 }
 
@@ -121,7 +117,7 @@ void shrink(Trace& failure, const Definition& protocol, Runner& runner, const Sh
       if (found) failure = trace;
       return found ? Flow::stop : Flow::go_on;
     };
-    auto candidates = candidates_for(failure.scenario, protocol);
+    auto candidates = candidates_for(of_first_lanes(failure.scenario, protocol.group), protocol);
     while (!found && !how.deadline.passed() && runner.usable()) {
       const auto batch = take_batch(candidates);
       if (batch.empty()) break;

@@ -197,11 +197,13 @@ std::vector<std::vector<std::uint32_t>> checked_by_key(const Trace& trace, const
                                                        std::span<const std::uint32_t> ops) {
   auto objects = split_by_key(trace);
   const auto has_failed = criteria.spec->has_failed;
-  if (has_failed == nullptr || !may_fail_spuriously(criteria.settings)) return objects;
+  const bool may_fail = has_failed != nullptr && may_fail_spuriously(criteria.settings);
+  if (!may_fail && (!trace.origin || trace.origin->group == 1)) return objects;
   for (auto& members : objects) {
     std::erase_if(members, [&](std::uint32_t i) {
       const Operation& operation = trace.operations[i];
-      return !operation.pending() && has_failed(operation, ops[operation.name]);
+      return !stands_for_its_group(trace, operation) ||
+             (may_fail && !operation.pending() && has_failed(operation, ops[operation.name]));
     });
   }
   std::erase_if(objects, [](const auto& members) { return members.empty(); });

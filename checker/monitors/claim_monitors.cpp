@@ -47,6 +47,12 @@ std::size_t ClaimMonitors::bytes() const {
          all.transitions.size() * bytes_of_a_transition;
 }
 
+std::uint32_t ClaimMonitors::round_trips_at(const Trace& trace, MomentIndex at) const {
+  const bool is_wanted = at.type == MomentType::reply &&
+                         std::ranges::any_of(starts_, &detail::MonitorState::counts_round_trips);
+  return is_wanted ? round_trips_of(trace, at.index) : 0;
+}
+
 // A call comes with its result if that is known already, which leaves the spec far fewer guesses.
 Monitors::Input ClaimMonitors::input_for(const Trace& trace, MomentIndex at) {
   const bool is_mark = at.type == MomentType::mark;
@@ -58,7 +64,7 @@ Monitors::Input ClaimMonitors::input_for(const Trace& trace, MomentIndex at) {
     const Mark& mark = trace.marks[at.index];
     hash.add(mark.value, mark.name.size()).add_bytes(std::as_bytes(std::span{mark.name}));
   } else {
-    hash.add(operation.pending(), operation.result.hash());
+    hash.add(operation.pending(), operation.result.hash(), round_trips_at(trace, at));
   }
   const auto [entry, is_new] =
       tables_->input_ids.try_emplace(hash, static_cast<Input>(tables_->inputs.size()));
@@ -69,6 +75,7 @@ Monitors::Input ClaimMonitors::input_for(const Trace& trace, MomentIndex at) {
 ClaimMonitors::Told ClaimMonitors::told_of(const Trace& trace, MomentIndex at, Hash hash) {
   Told told{at.type, moment_at(trace, at), {.hash = hash}};
   Moment& moment = told.moment;
+  if (at.type == MomentType::reply) moment.value = round_trips_at(trace, at);
   moment.name = tables_->values.text(moment.name).text();
   for (Value* value : {&moment.key, &moment.arg, &moment.result}) *value = copy_of(*value);
   if (!has_timed_spec_ || at.type == MomentType::mark) return told;
@@ -84,6 +91,7 @@ ClaimMonitors::Told ClaimMonitors::told_of(const Trace& trace, MomentIndex at, H
   const auto has_failed = criteria_.spec->has_failed;
   told.call.is_left_out = has_failed != nullptr && may_fail_spuriously(criteria_.settings) &&
                           !operation.pending() && has_failed(operation, attempt.op);
+  if (!stands_for_its_group(trace, operation)) told.call.is_left_out = true;
   return told;
 }
 

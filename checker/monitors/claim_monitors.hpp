@@ -65,6 +65,7 @@ class ClaimMonitors final : public Monitors {
     absl::flat_hash_map<std::uint64_t, State> transitions;
   };
 
+  [[nodiscard]] std::uint32_t round_trips_at(const Trace& trace, MomentIndex at) const;
   Told told_of(const Trace& trace, MomentIndex at, Hash hash);
   Value copy_of(Value value);
   State work_out(Product product, const Told& told);

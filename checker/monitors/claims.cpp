@@ -8,10 +8,11 @@ namespace heddle {
 Claims claims_of(const Criteria& criteria) {
   Claims claims{.see_results = criteria.spec && !is_by_real_time(criteria.settings)};
   for (const Property& property : criteria.properties) {
-    if (property.mode != Property::Mode::always) continue;
+    if (property.mode != Property::Mode::always || property.invariant) continue;
     if (property.monitor) {
       const auto& monitor = *property.monitor;
       claims.see_marks |= monitor.minds(MomentType::mark);
+      claims.count_round_trips |= monitor.counts_round_trips();
       claims.see_early_calls |= monitor.minds(MomentType::call);
       claims.see_like_moments |=
           monitor.minds(MomentType::call) || monitor.minds(MomentType::reply);

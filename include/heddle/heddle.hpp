@@ -1,6 +1,7 @@
 // Everything that a protocol's file needs.
 #pragma once
 
+#include "heddle/claims.hpp"
 #include "heddle/monitor.hpp"
 #include "heddle/property.hpp"
 #include "heddle/protocol.hpp"
@@ -8,3 +9,4 @@
 #include "heddle/setup.hpp"
 #include "heddle/shared.hpp"
 #include "heddle/spec.hpp"
+#include "heddle/tagged.hpp"

@@ -13,12 +13,18 @@
 
 namespace heddle {
 
-// What atomics work on: 32 or 64 bits without padding, such as an integer or a Ptr.
+// What atomics work on: 1, 2, 4, 8 or 16 bytes without padding, such as an integer or a Ptr, or a
+// float or a double. They are compared bit for bit.
 template <class T>
-concept Atomic = std::has_unique_object_representations_v<T> &&(sizeof(T) == 4 || sizeof(T) == 8);
+concept Atomic = (std::has_unique_object_representations_v<T> && sizeof(T) <= 16 &&
+                  (sizeof(T) & (sizeof(T) - 1)) == 0) ||
+                 std::same_as<T, float> || std::same_as<T, double>;
 
 template <class T>
-concept AtomicInteger = Atomic<T> && std::integral<T>;
+concept AtomicInteger = Atomic<T> && std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= 8;
+
+template <class T>
+concept AtomicNumber = AtomicInteger<T> ||(Atomic<T>&& std::floating_point<T>);
 
 // What a processor reads or writes in one step.
 template <class T>
@@ -60,6 +66,9 @@ struct Reply {
   Type type = Type::nothing;
   std::int64_t word = 0;  // The value, or the length of the sequence.
 };
+
+template <class T>
+class Pool;
 
 class Memory {
  public:
@@ -118,6 +127,9 @@ class Memory {
   [[nodiscard]] HEDDLE_FN detail::Port& port() const { return *port_; }
 
  private:
+  template <class T>
+  friend class Pool;
+
 #ifdef HEDDLE_DEVICE
   template <class Body>
   HEDDLE_FN static void spin(detail::Port& port, Body& body, const void* /*state*/,

@@ -56,10 +56,14 @@ namespace detail {
 
 enum class MomentType : std::uint8_t { call, reply, mark, end };
 
+struct CountsRoundTrips {};
+
 class MonitorState {
  public:
   virtual ~MonitorState() = default;
   [[nodiscard]] virtual bool minds(MomentType type) const = 0;
+  // Whether it wants, as the value of a return, how many round trips the operation took.
+  [[nodiscard]] virtual bool counts_round_trips() const = 0;
   virtual bool step(MomentType type, Moment& moment) = 0;
   [[nodiscard]] virtual std::unique_ptr<MonitorState> clone() const = 0;
   // `other` is always a state of the same monitor.
@@ -84,6 +88,9 @@ class MonitorStateOf final : public MonitorState {
            : type == MomentType::mark  ? has_on_mark
                                        : has_at_end;
   }
+  [[nodiscard]] bool counts_round_trips() const override {
+    return std::is_base_of_v<CountsRoundTrips, T>;
+  }
   bool step(MomentType type, Moment& moment) override {
     const auto before = unlisted_bytes();
     const bool holds = tell(type, moment);
@@ -94,8 +101,7 @@ class MonitorStateOf final : public MonitorState {
     return std::make_unique<MonitorStateOf>(state_);
   }
   [[nodiscard]] bool equals(const MonitorState& other) const override {
-    return state_.heddle_fields() ==
-           static_cast<const MonitorStateOf&>(other).state_.heddle_fields();
+    return have_equal_fields(state_, static_cast<const MonitorStateOf&>(other).state_);
   }
   [[nodiscard]] Digest digest() const override {
     Digest digest{.bytes = sizeof(*this)};
@@ -136,9 +142,10 @@ class MonitorStateOf final : public MonitorState {
     std::copy_n(first, sizeof(T), bytes.begin());
     const auto erase = [&](const auto& field) {
       const auto at = static_cast<std::size_t>(reinterpret_cast<const std::byte*>(&field) - first);
-      if (at < sizeof(T)) std::fill_n(&bytes[at], sizeof field, std::byte{});
+      // A bit-field has no address, so it could be any of the bytes.
+      at < sizeof(T) ? void(std::fill_n(&bytes[at], sizeof field, std::byte{})) : bytes.fill({});
     };
-    std::apply([&](const auto&... field) { (erase(field), ...); }, state_.heddle_fields());
+    state_.heddle_with_fields([&](const auto&... field) { (erase(field), ...); });
     return bytes;
   }
 

@@ -13,11 +13,15 @@
 
 namespace heddle {
 
+class Layout;
 struct Trace;
 
 namespace detail {
 class MonitorState;
 }
+
+class Snapshot;
+struct Property;
 
 // A trace, as a property sees it. A property that asks for what was not recorded is `inconclusive`,
 // whatever it then returns.
@@ -44,6 +48,7 @@ class Evidence {
   friend class Checker;
   friend class ClaimMonitors;
   friend class detail::MonitorState;
+  friend Property invariant(std::string name, std::function<bool(const Snapshot&)> claim);
 
   const Trace* trace_;
   mutable bool has_read_marks_ = false;
@@ -51,6 +56,20 @@ class Evidence {
   std::string lacking_;
   std::string sentence_;
   std::vector<std::uint32_t> witness_;
+};
+
+// A protocol's memory at one moment.
+class Snapshot {
+ public:
+  Snapshot(const Layout& layout, std::span<const std::byte> bytes)
+      : layout_{&layout}, bytes_{bytes} {}
+
+  // What a location of at most a word holds, such as "nodes[3].id".
+  [[nodiscard]] std::int64_t value(std::string_view location) const;
+
+ private:
+  const Layout* layout_;
+  std::span<const std::byte> bytes_;
 };
 
 struct Property {
@@ -61,6 +80,7 @@ struct Property {
   std::function<bool(Evidence&)> claim;
   bool ignores_time = false;
   std::shared_ptr<const detail::MonitorState> monitor{};  // As it starts, if the claim is one.
+  std::function<bool(const Snapshot&)> invariant{};
 };
 
 // Must hold in each trace.
@@ -68,6 +88,9 @@ Property always(std::string name, std::function<bool(Evidence&)> claim);
 // Must hold in one trace at least, which shows that the run tested something.
 Property sometimes(std::string name, std::function<bool(Evidence&)> claim);
 
+// Must hold after every write, on a machine that has one memory. Elsewhere it is checked at the
+// end.
+Property invariant(std::string name, std::function<bool(const Snapshot&)> claim);
 // Promises that a claim looks at no timestamp, nor at the order in which different actors'
 // operations, marks and steps are listed. `explore` then need not try each of those orders.
 Property ignoring_time(Property property);

@@ -30,16 +30,17 @@ struct Domain {
   Type type{};
   std::int64_t low = 0;
   std::int64_t high = 0;
+  bool is_given = false;  // Otherwise it was left out, and the argument is always 0.
 };
 
 // From `low` to `high`, both included.
 constexpr Domain range(std::int64_t low, std::int64_t high) {
-  return {Domain::Type::range, low, high};
+  return {Domain::Type::range, low, high, true};
 }
 // A positive number that no other argument of the scenario introduces.
-constexpr Domain fresh_id() { return {Domain::Type::fresh_id}; }
+constexpr Domain fresh_id() { return {.type = Domain::Type::fresh_id, .is_given = true}; }
 // 0, or the fresh id of any other operation of the scenario, which need not have run yet.
-constexpr Domain known_id() { return {Domain::Type::known_id}; }
+constexpr Domain known_id() { return {.type = Domain::Type::known_id, .is_given = true}; }
 
 enum class Callers : std::uint8_t { all, first, others };
 
@@ -48,6 +49,10 @@ struct Usage {
   Callers callers = Callers::all;
   std::uint32_t weight = 1;  // How often it is drawn, against the others.
   bool keyed = false;        // The first argument is the key: each key is an object of its own.
+  std::uint32_t calls = 0;   // Unless it is 0, each of its callers makes it just so often.
+  // The operation that it waits for, as a receive does for a send. No scenario lets it wait in
+  // vain.
+  const char* needs = nullptr;
 };
 
 namespace detail {
@@ -67,15 +72,21 @@ struct MethodTraits<Result (Owner::*)(Mem&, Args...) noexcept(no_throw)> {
   using MemoryType = Mem;
   static constexpr std::size_t arity = sizeof...(Args);
 
+  // The lanes of a group begin and end together, so that any one's call and return span them all.
   template <auto function, std::size_t... index>
-  HEDDLE_FN static Reply call(Owner& state, Mem memory, [[maybe_unused]] const std::int64_t* words,
+  HEDDLE_FN static Reply call(Owner& state, Port& port, [[maybe_unused]] const std::int64_t* words,
                               std::index_sequence<index...> /*indices*/) {
+    Mem memory{port};
+    Reply reply;
+    port.has_failed_spuriously = false;
+    if (port.works_in_a_group) port.perform({.action = Action::converge});
     if constexpr (std::is_void_v<Result>) {
       (state.*function)(memory, static_cast<Args>(words[index])...);
-      return {};
     } else {
-      return (state.*function)(memory, static_cast<Args>(words[index])...);
+      reply = (state.*function)(memory, static_cast<Args>(words[index])...);
     }
+    if (port.works_in_a_group) port.perform({.action = Action::converge});
+    return reply;
   }
 };
 
@@ -91,8 +102,7 @@ struct Declared {
   [[nodiscard]] Method bound_to() const {
     Method bound = method;
     bound.invoke = [](void* state, Port& port, const Arguments& arguments) {
-      return Traits::template call<function>(*static_cast<State*>(state),
-                                             typename Traits::MemoryType{port}, arguments.data(),
+      return Traits::template call<function>(*static_cast<State*>(state), port, arguments.data(),
                                              std::make_index_sequence<Traits::arity>{});
     };
     return bound;
@@ -121,6 +131,7 @@ struct Definition {
   std::uint32_t max_actors = 4096;
   bool symmetric = false;
   bool collective = false;
+  std::uint32_t group = 1;  // How many lanes make one operation.
   Kernel kernel{};
 };
 
@@ -157,6 +168,9 @@ class Protocol {
   Protocol& symmetric();
   // All actors make the same operations with the same arguments, as MPI's collective calls need.
   Protocol& collective();
+  // The lanes of each warp make each operation together, and the spec sees that of the first. The
+  // placement must have this many lanes in a warp.
+  Protocol& in_groups_of(std::uint32_t lanes);
 
   [[nodiscard]] const detail::Definition& definition() const { return definition_; }
 
@@ -206,6 +220,9 @@ detail::Built<State, first, rest...> protocol(const std::string& name, const std
 // started again.
 bool register_protocol(const Protocol& protocol, detail::Kernel kernel = {});
 
+// Adds a property to a protocol that another file registers. Call it before main starts too.
+bool add_property(std::string protocol, Property property);
+
 }  // namespace heddle
 
 #define HEDDLE_DETAIL_JOIN2(a, b) a##b
@@ -228,6 +245,11 @@ extern "C" unsigned long long HEDDLE_DETAIL_JOIN(HEDDLE_IMAGES, _lockstep)[];
 #else
 #define HEDDLE_DETAIL_IMAGES
 #endif
+
+// At namespace scope: HEDDLE_ADD_PROPERTY("gpu-mutex/ticket", heddle::always(...));
+#define HEDDLE_ADD_PROPERTY(...)                                                        \
+  [[maybe_unused]] static const bool HEDDLE_DETAIL_JOIN(HEDDLE_DETAIL_KERNEL, _added) = \
+      ::heddle::add_property(__VA_ARGS__)
 
 #ifdef HEDDLE_DEVICE
 #include "heddle/detail/kernel.hpp"

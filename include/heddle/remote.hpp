@@ -2,8 +2,11 @@
 // a wait or a flush.
 #pragma once
 
+#include <algorithm>
 #include <type_traits>
+#include <utility>
 
+#include "heddle/detail/region.hpp"
 #include "heddle/memory.hpp"
 #include "heddle/shared.hpp"
 
@@ -35,6 +38,17 @@ class Fetched : public Handle {
   explicit Fetched(Handle handle) : Handle{handle} {}
 };
 
+enum class LockType : std::uint8_t { shared, exclusive };
+
+// The locks of a window, one for each actor's rank. Setup::window_locks makes them.
+class WindowLocks {
+ private:
+  friend class Remote;
+  friend class Setup;
+
+  std::uint32_t offset_ = 0;  // Of the first rank's word, which is how many share it, or -1.
+};
+
 class Remote : public Memory {
  public:
   using Memory::Memory;
@@ -45,6 +59,7 @@ class Remote : public Memory {
 
   // The most that one get or put moves.
   static constexpr std::size_t max_transfer = 4096;
+  static constexpr std::uint32_t queue_pairs = 4;
 
   [[nodiscard]] Rank rank() const { return rank_of(actor()); }
 
@@ -54,9 +69,31 @@ class Remote : public Memory {
   // The same memory, for an access that starts only when this actor's earlier reads and atomics of
   // that rank are done: memory.fenced().put(...).
   [[nodiscard]] Remote fenced() const {
-    Remote copy = *this;
-    copy.fenced_ = true;
+    Remote copy = view();
+    copy.manner_.fenced = 1;
     return copy;
+  }
+  // The same memory, through another of the queue pairs to each rank. The usual one is 0.
+  [[nodiscard]] Remote on_queue(std::uint32_t queue, Site site = Site::here()) const {
+    Remote copy = view();
+    copy.check(queue < queue_pairs, "a queue pair is numbered from 0 to 3", site);
+    copy.manner_.queue = queue;
+    return copy;
+  }
+  // The same memory, for a get that is in a race only if its result is looked at.
+  [[nodiscard]] Remote speculatively() const {
+    Remote copy = view();
+    copy.manner_.is_speculative = 1;
+    return copy;
+  }
+
+  // Whether that actor has stopped for good: see `--set crashes`. Its accesses have then landed or
+  // been lost.
+  [[nodiscard]] bool has_crashed(Actor other, Site site = Site::here()) {
+    check(number(other) < actors(), "the actor exists", site);
+    return port()
+               .perform({.action = Action::has_crashed, .operand = {number(other)}, .site = site})
+               .low != 0;
   }
 
   // Not atomic.
@@ -70,11 +107,19 @@ class Remote : public Memory {
     static_assert(std::is_trivially_copyable_v<T> && sizeof(T) <= max_transfer);
     return start(detail::access_to(to, Action::write, site), detail::without_padding(&value));
   }
+  // As MPI_Put, which may read `buffer` at any time until a wait or flush has completed it.
+  template <class T>
+  Handle put_from(Ptr<T> to, const Same<T>* buffer, Site site = Site::here()) {
+    static_assert(std::is_trivially_copyable_v<T> && sizeof(T) <= max_transfer);
+    auto access = detail::access_to(to, Action::write, site);
+    access.is_borrowed = true;
+    return start(access, buffer);
+  }
 
   // Atomic.
   template <Atomic T>
   [[nodiscard]] Fetched<T> fetch(Ptr<T> from, Site site = Site::here()) {
-    return Fetched<T>{start(detail::access_to(from, Action::load, site))};
+    return update(Action::load, from, T{}, site);
   }
   template <Atomic T>
   Handle replace(Ptr<T> to, Same<T> value, Site site = Site::here()) {
@@ -90,7 +135,7 @@ class Remote : public Memory {
   Fetched<T> compare_swap(Ptr<T> at, Same<T> expected, Same<T> desired, Site site = Site::here()) {
     return update(Action::compare_swap, at, desired, site, detail::to_bits(expected).low);
   }
-  template <AtomicInteger T>
+  template <AtomicNumber T>
   Fetched<T> fetch_add(Ptr<T> at, Same<T> operand, Site site = Site::here()) {
     return update(Action::add, at, operand, site);
   }
@@ -130,15 +175,97 @@ class Remote : public Memory {
   void flush(Rank target, Site site = Site::here()) { complete(Action::flush, target, site); }
   void flush_all(Site site = Site::here()) { complete(Action::flush_all, {}, site); }
 
+  // As MPI_Win_lock. Unless `target` is the actor's own rank, it may return before it has the lock,
+  // and then takes it with the first access to that rank. An operation unlocks what it has locked.
+  void lock(WindowLocks locks, Rank target, LockType type, Site site = Site::here()) {
+    check(static_cast<std::uint32_t>(number(target)) < actors(), "a lock is on an actor's rank",
+          site);
+    check(epoch_of(target) == nullptr, "a rank is not locked twice", site);
+    Epoch* epoch = std::ranges::find(root().epochs_, Ptr<std::int64_t>{}, &Epoch::word);
+    check(epoch != std::end(root().epochs_), "at most 4 ranks are locked at once", site);
+    const auto offset =
+        locks.offset_ + static_cast<std::uint32_t>(number(target)) * detail::line_size;
+    *epoch = {{target, offset}, type == LockType::shared ? 1 : -1};
+    if (target != rank() && choose(2, site) == 1) return;
+    acquire(*epoch, site);
+    if (target == rank()) cpu().fence({Order::seq_cst, Scope::system, site});
+  }
+  // As MPI_Win_unlock, which completes the accesses to `target`.
+  void unlock(Rank target, Site site = Site::here()) {
+    Epoch* epoch = epoch_of(target);
+    check(epoch != nullptr, "what is unlocked has been locked", site);
+    flush(target, site);
+    if (const Epoch ended = std::exchange(*epoch, {}); ended.is_held != 0) {
+      change_holders(
+          ended.word, -ended.holders, [](std::int64_t /*holders*/) { return true; }, site);
+    }
+  }
+
  private:
+  struct Manner {
+    std::uint16_t fenced = 0;
+    std::uint16_t is_speculative = 0;
+    std::uint32_t queue = 0;
+  };
+  struct Epoch {
+    Ptr<std::int64_t> word;    // Null if there is no epoch.
+    std::int32_t holders = 0;  // What it adds to that.
+    std::int32_t is_held = 0;
+  };
+
+  [[nodiscard]] Remote view() const {
+    Remote copy{port()};
+    copy.manner_ = manner_;
+    copy.root_ = &root();
+    return copy;
+  }
+  [[nodiscard]] Remote& root() const {
+    return root_ != nullptr ? *root_ : const_cast<Remote&>(*this);
+  }
+
+  [[nodiscard]] Epoch* epoch_of(Rank target) const {
+    for (Epoch& epoch : root().epochs_) {
+      if (epoch.word && epoch.word.rank() == target) return &epoch;
+    }
+    return nullptr;
+  }
+
+  [[gnu::noinline]] void acquire(Epoch& epoch, Site site) {
+    epoch.is_held = 1;
+    const auto is_open = [shares = epoch.holders > 0](std::int64_t holders) {
+      return shares ? holders >= 0 : holders == 0;
+    };
+    change_holders(epoch.word, epoch.holders, is_open, site);
+  }
+
+  // Only by swaps, since MPI does not promise that different atomics mix.
+  template <class IsOpen>
+  void change_holders(Ptr<std::int64_t> word, std::int64_t by, IsOpen is_open, Site site) {
+    Remote memory{port()};
+    memory.spin_until(
+        [&] {
+          const auto holders = memory.wait(memory.fetch(word, site), site);
+          return is_open(holders) &&
+                 memory.wait(memory.compare_swap(word, holders, holders + by, site), site) ==
+                     holders;
+        },
+        site);
+  }
+
   Handle start(detail::Access access, const void* source = nullptr) {
+    if (Epoch* epoch = epoch_of(access.address.rank); epoch != nullptr && epoch->is_held == 0) {
+      acquire(*epoch, access.site);
+    }
     access.route = Route::remote;
-    access.fenced = fenced_;
+    access.fenced = manner_.fenced != 0;
+    access.queue = static_cast<std::uint8_t>(manner_.queue);
+    access.is_speculative = manner_.is_speculative != 0 && access.action == Action::read;
     return {port(), port().start(access, source), access.site};
   }
 
   template <class T>
   Fetched<T> update(Action action, Ptr<T> at, T operand, Site site, Word expected = 0) {
+    static_assert(sizeof(T) <= sizeof(Word), "neither MPI nor a NIC has atomics of 16 bytes");
     auto access = detail::access_to(at, action, site);
     access.operand = detail::to_bits(operand);
     access.expected = expected;
@@ -150,7 +277,10 @@ class Remote : public Memory {
         {.action = action, .route = Route::remote, .address = {0, target}, .site = site});
   }
 
-  bool fenced_ = false;
+  // None has padding, which would make equal states differ.
+  Manner manner_;
+  Remote* root_ = nullptr;  // If it is a view: the operation's own memory, which has the epochs.
+  Epoch epochs_[4];
 };
 
 }  // namespace heddle

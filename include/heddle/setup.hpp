@@ -7,7 +7,7 @@
 
 #include "heddle/address.hpp"
 #include "heddle/detail/region.hpp"
-#include "heddle/memory.hpp"
+#include "heddle/remote.hpp"
 #include "heddle/settings.hpp"
 
 namespace heddle {
@@ -33,15 +33,51 @@ class PerActor {
   std::uint32_t share_size_ = 0;
 };
 
-// Hands each actor fresh elements on its own rank. Nothing is freed within a round.
+// An array for each block of a GPU, as `__shared__` memory is.
+template <class T>
+class PerBlock {
+ public:
+  constexpr PerBlock() = default;
+
+  // The first element of the actor's own block.
+  [[nodiscard]] HEDDLE_FN Ptr<T> of(const Shared& memory) const {
+    return shares_[Actor{memory.coordinates().block}];
+  }
+
+ private:
+  friend class Setup;
+  explicit PerBlock(PerActor<T> shares) : shares_{shares} {}
+
+  PerActor<T> shares_;
+};
+
+// Hands each actor elements on its own rank.
 template <class T>
 class Pool {
  public:
   constexpr Pool() = default;
 
+  // It may give the last element of its own that this actor has freed, with what that still holds.
   [[nodiscard]] HEDDLE_FN Ptr<T> allocate(Memory& memory, Site site = Site::here()) {
+    if (freed_ != 0 && (used_ == per_actor_ || memory.choose(2, site) == 1)) {
+      const Ptr<T> element{rank_of(memory.actor()), freed_};
+      freed_ = 0;
+      memory.port().perform(detail::access_to(element, Action::reuse, site));
+      return element;
+    }
     memory.check(used_ < per_actor_, "the pool has an element left", site);
     return shares_[memory.actor()][used_++];
+  }
+
+  // Any actor may free an element. Until it is allocated again, an access is an `invalid-access`.
+  HEDDLE_FN void free(Memory& memory, Ptr<T> element, Site site = Site::here()) {
+    const auto owner = static_cast<std::uint32_t>(number(element.rank()));
+    const Word place = Word{element.offset()} - shares_[Actor{owner}].offset();
+    memory.check(
+        owner < memory.actors() && place % sizeof(T) == 0 && place / sizeof(T) < per_actor_,
+        "what is freed is an element of the pool", site);
+    memory.port().perform(detail::access_to(element, Action::free, site));
+    if (Actor{owner} == memory.actor()) freed_ = element.offset();
   }
 
   // How many elements all actors together can allocate.
@@ -56,17 +92,24 @@ class Pool {
   std::uint32_t per_actor_ = 0;
   std::uint32_t capacity_ = 0;
   std::uint32_t used_ = 0;
+  std::uint32_t freed_ = 0;  // An offset.
 };
 
 // Each declaration starts on a 64-byte line of its own, and each element as `initial`. A rank
 // beyond the last actor's only holds memory. Shared memory ignores ranks.
 class Setup {
  public:
-  Setup(Layout& layout, const Settings& settings, std::uint32_t actors, std::uint32_t operations)
-      : layout_{&layout}, settings_{&settings}, actors_{actors}, operations_{operations} {}
+  Setup(Layout& layout, const Settings& settings, std::uint32_t actors, std::uint32_t operations,
+        Grid grid = {})
+      : layout_{&layout},
+        settings_{&settings},
+        actors_{actors},
+        operations_{operations},
+        grid_{grid} {}
 
   [[nodiscard]] const Settings& settings() const { return *settings_; }
   [[nodiscard]] std::uint32_t actors() const { return actors_; }
+  [[nodiscard]] Grid grid() const { return grid_; }
   // The most operations that one actor makes in this scenario.
   [[nodiscard]] std::uint32_t operations() const { return operations_; }
 
@@ -87,14 +130,29 @@ class Setup {
     return {rank, reserve(std::move(region), detail::without_padding(&initial))};
   }
 
+  // Gives what was declared, or a part of it, another value to start with.
+  template <class T>
+  void set(Ptr<T> location, std::type_identity_t<T> initial) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    overwrite(location.address(), detail::without_padding(&initial), sizeof(T));
+  }
+
   template <class T>
   PerActor<T> per_actor(std::string_view name, std::uint64_t count = 1, T initial = {}) {
+    return in_shares(detail::region_of<T>(name), actors_, count, initial);
+  }
+
+  template <class T>
+  PerBlock<T> per_block(std::string_view name, std::uint64_t count = 1, T initial = {}) {
     auto region = detail::region_of<T>(name);
-    region.count = count;
-    region.shares = actors_;
-    region.indexed = true;
-    const auto share_size = static_cast<std::uint32_t>(region.share_size());
-    return {reserve(std::move(region), detail::without_padding(&initial)), share_size};
+    region.is_of_blocks = true;
+    return PerBlock<T>{in_shares(std::move(region), grid_.blocks, count, initial)};
+  }
+
+  WindowLocks window_locks(std::string_view name) {
+    WindowLocks locks;
+    locks.offset_ = per_actor<std::int64_t>(name)[Actor{0}].offset();
+    return locks;
   }
 
   // Room for every operation to allocate `per_operation` elements.
@@ -105,12 +163,24 @@ class Setup {
   }
 
  private:
+  template <class T>
+  PerActor<T> in_shares(detail::Region region, std::uint32_t shares, std::uint64_t count,
+                        T initial) {
+    region.count = count;
+    region.shares = shares;
+    region.indexed = true;
+    const auto share_size = static_cast<std::uint32_t>(region.share_size());
+    return {reserve(std::move(region), detail::without_padding(&initial)), share_size};
+  }
+
   std::uint32_t reserve(detail::Region region, const void* initial);
+  void overwrite(Address address, const void* initial, std::uint32_t size);
 
   Layout* layout_;
   const Settings* settings_;
   std::uint32_t actors_;
   std::uint32_t operations_;
+  Grid grid_;
 };
 
 }  // namespace heddle

@@ -63,6 +63,17 @@ enum class Action : std::uint8_t {
   spawn,
   join,
   free,
+  reuse,
+  // The lanes of a warp take these together, or for sync_block those of a block. They converge at
+  // each end of an operation that they make as a group.
+  sync_block,
+  sync_warp,
+  ballot,
+  shuffle,
+  converge,
+  // These ask something.
+  has_crashed,
+  use,  // The value of a speculative read that was in a race.
 };
 
 // Who makes an access: the actor's own processor, or the network on its behalf. A native protocol
@@ -91,9 +102,17 @@ struct Step {
   Order order{};
   Scope scope{};
   bool is_signed = false;
+  bool is_float = false;
+  bool is_speculative = false;
+  std::uint8_t queue = 0;  // Of a remote access.
+  // The upper words of an atomic of 16 bytes.
+  Word operand_high = 0;
+  Word expected_high = 0;
+  Word result_high = 0;
 
   [[nodiscard]] bool is_lost_swap() const {
-    return action == Action::compare_swap && ended != Time::never && result != expected;
+    return action == Action::compare_swap && ended != Time::never &&
+           (result != expected || result_high != expected_high);
   }
 };
 

@@ -25,14 +25,18 @@ void ModelActor::begin_execution(Actor self, std::uint32_t count) {
   twin_ = nullptr;
 }
 
-void ModelActor::begin_phase(std::span<const Invocation> script, const ModelActor* twin) {
+void ModelActor::begin_phase(Phase phase, std::span<const Invocation> script,
+                             const ModelActor* twin) {
+  is_alone_ = phase != Phase::during;
   script_ = script;
   twin_ = twin;
   now_.last_event = no_event;
   if (!transfers().in_flight().empty()) {
     transfers().complete({.action = Action::flush_all}, [](Transfer&) {});
   }
-  script.empty() ? execution_.barrier.retire(actor, no_event) : begin(std::nullopt);
+  if (!script.empty() && !execution_.has_crashed(actor)) return begin(std::nullopt);
+  execution_.barrier.retire(actor, no_event);
+  execution_.groups.finish(actor, no_event);
 }
 
 void ModelActor::begin(std::optional<Actor> parent) {
@@ -113,6 +117,10 @@ void ModelActor::reply_with(Reply reply) {
 void ModelActor::leave_mark(const char* name, std::int64_t value) {
   take_turn(Pace::step);
   count_step({});
+  record_mark(name, value);
+}
+
+void ModelActor::record_mark(const char* name, std::int64_t value) {
   auto& marks = execution_.trace.marks;
   execution_.moments.push_back(
       {execution_.event_id(), {MomentType::mark, static_cast<std::uint32_t>(marks.size())}});
@@ -171,24 +179,73 @@ StepId ModelActor::begin_step(const Access& access) {
   return execution_.next_step() - 1;
 }
 
+void ModelActor::await_turn(const Access& access) {
+  const Pace pace = context_.machine.pace(actor, access);
+  if (execution_.may_have_crashes && pace != Pace::instant) offer_crash(access);
+  take_turn(pace, &access);
+  // The helper that it starts must get a turn before the actor's next step.
+  if (pace == Pace::instant && !now_.has_stepped && touches_memory(access.action) &&
+      execution_.strategy().splits_move()) {
+    now_.has_stepped = true;
+    execution_.trace.schedule.back().variant = 1;
+  }
+  if (!context_.address_space.is_live(access)) refuse_dead(access);
+}
+
+// Those that no machine need know of.
+Bits ModelActor::take_other_step(const Access& access) {
+  if (is_of_a_group(access.action)) return meet_group(access);
+  switch (access.action) {
+    case Action::choose: return choose(access);
+    case Action::has_crashed: return look_for_crash(access);
+    case Action::barrier: meet(access); break;
+    case Action::use: use_racy_value(access); break;
+    default: free_or_reuse(access);
+  }
+  return {};
+}
+
+// The read's result named its location and the writer.
+void ModelActor::use_racy_value(const Access& use) {
+  const auto offset = static_cast<std::uint32_t>(use.operand.low >> 32U);
+  const Actor writer{static_cast<std::uint32_t>(use.operand.low) - 1};
+  const auto last = [&](Actor by, bool is_the_read) {
+    StepId id = execution_.next_step();
+    while (id-- > 0) {
+      const Step& step = execution_.trace.steps[id];
+      const bool fits = is_the_read ? step.is_speculative : !only_reads(step.action);
+      if (fits && step.size > 0 && step.address.offset == offset && execution_.actor_of(id) == by)
+        return id;
+    }
+    return execution_.next_step() - 1;
+  };
+  const StepId read = last(actor, true);
+  const StepId write = last(writer, false);
+  const auto& steps = execution_.trace.steps;
+  execution_.report_race(
+      read, write,
+      fmt::format("has a data race: it used the value at {}, but nothing orders {}'s write ({}) "
+                  "before its speculative read of {}",
+                  describe(use.site), describe(execution_.trace, writer),
+                  describe(steps[write].site), layout().locate(offset, steps[read].size).name));
+}
+
 Bits ModelActor::take_step(const Access& access) {
   validate(access);
-  if (access.action == Action::choose) return choose(access);
-  if (access.action == Action::barrier) {
-    meet(access);
-    return {};
-  }
+  check_buffers();
+  const bool is_for_machine = touches_memory(access.action) || access.action == Action::fence ||
+                              access.route == Route::remote;
+  if (!is_for_machine) return take_other_step(access);
   if (may_be_in_a_spin(access)) look_for_spin(access);
   // Which memory its processor can reach depends on who it is.
   if (touches_memory(access.action) && access.route != route()) has_asked_who = true;
-  take_turn(context_.machine.pace(access), &access);
-  if (!context_.address_space.is_live(access.address.offset)) refuse_dead(access);
+  await_turn(access);
   if (execution_.keeps_plan && looks_hard()) name_first_read(access);
   const Bits found = context_.machine.perform(actor, access, begin_step(access));
   if (execution_.keeps_state && has_result(access.action)) now_.history.add(found.low, found.high);
   if (access.route == Route::remote) {
     transfers().complete(access, [&](Transfer& done) {
-      if (execution_.keeps_state) now_.history.add_bytes(done.data());
+      if (execution_.keeps_state) now_.history.add_bytes(done.data()).add(done.is_in_a_race);
     });
   }
   return found;
@@ -196,9 +253,9 @@ Bits ModelActor::take_step(const Access& access) {
 
 detail::Ticket ModelActor::start_step(const Access& access, const void* source) {
   if (may_be_in_a_spin(access)) look_for_spin(access);
+  check_buffers();
   Transfer& transfer = open(access, source);
-  take_turn(context_.machine.pace(access), &access);
-  if (!context_.address_space.is_live(access.address.offset)) refuse_dead(access);
+  await_turn(access);
   transfer.tag = begin_step(transfer.access);
   context_.machine.start(actor, transfer);
   return transfer.ticket;
@@ -212,22 +269,6 @@ Bits ModelActor::choose(const Access& access) {
   spins_->note_effect(step);
   see(choice);
   return {choice};
-}
-
-void ModelActor::meet(const Access& access) {
-  if (was_spawned())
-    stop(Fault::Type::invalid_access, "was spawned, and so has no barrier", access.site);
-  take_turn(Pace::step);
-  const StepId step = begin_step(access);
-  spins_->note_effect(step);
-  execution_.barrier.arrive(actor, execution_.event_id());
-  context_.machine.arrive_at_barrier(actor);
-  now_.site = access.site;
-  pause(State::at_barrier);
-  now_.has_stepped = true;
-  execution_.barrier.leave(actor, execution_.event());
-  context_.machine.leave_barrier(actor);
-  execution_.end_step(step);
 }
 
 void ModelActor::add_state_to(Hash& key, bool counts_laps) const {
@@ -284,6 +325,8 @@ void ModelActor::die(Fault::Type type, const char* what) {
 
 void ModelActor::retire(State state) {
   if (!was_spawned()) execution_.barrier.retire(actor, now_.last_event);
+  if (!was_spawned() && state == State::finished) execution_.groups.finish(actor, now_.last_event);
+  note_leftovers();
   if (!context_.is_halted) context_.machine.end_actor(actor);
   pause(state);
   std::abort();  // Nothing switches to its fiber before a restart.

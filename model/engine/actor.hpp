@@ -62,6 +62,7 @@ class ModelActor final : public ActorPort, public Guarded {
     waiting,
     behind_twin,
     at_barrier,
+    in_group,
     at_loop_end,
     joining,
     ready,
@@ -75,7 +76,8 @@ class ModelActor final : public ActorPort, public Guarded {
     bool has_called = false;   // In this phase.
     bool has_stepped = false;  // In this transition.
     bool has_stepped_since_call = false;
-    bool may_give_up = false;  // It sleeps only because its tries are bounded.
+    bool is_at_branch_end = false;  // If it waits for its warp. Otherwise it has left a spin.
+    bool may_give_up = false;       // It sleeps only because its tries are bounded.
     EventId last_event = no_event;
     std::uint32_t operation = 0;
     std::uint32_t calls = 0;
@@ -101,7 +103,7 @@ class ModelActor final : public ActorPort, public Guarded {
 
   void begin_execution(Actor self, std::uint32_t count);
   // If it has a twin, it takes its first step after that one has.
-  void begin_phase(std::span<const Invocation> script, const ModelActor* twin);
+  void begin_phase(Phase phase, std::span<const Invocation> script, const ModelActor* twin);
 
   [[nodiscard]] bool is_enabled() const {
     const bool is_awake = !spins_->sleep.is_blocked();
@@ -119,6 +121,13 @@ class ModelActor final : public ActorPort, public Guarded {
   [[nodiscard]] bool has_finished() const { return now_.state == State::finished; }
   [[nodiscard]] bool has_stopped() const { return now_.state == State::stopped; }
   [[nodiscard]] bool waits_for_its_warp() const { return now_.state == State::at_loop_end; }
+
+  [[nodiscard]] bool waits_in_its_group() const { return now_.state == State::in_group; }
+
+  // Null unless it is in a wait or flush.
+  [[nodiscard]] const detail::Access* awaited() const {
+    return now_.state == State::waiting ? now_.wait : nullptr;
+  }
 
   // Makes the event that has just begun this actor's. It goes on when its fiber runs.
   Context& take_event() {
@@ -173,6 +182,8 @@ class ModelActor final : public ActorPort, public Guarded {
   [[nodiscard]] bool has_what_it_waits_for() const {
     switch (now_.state) {
       case State::waiting: return context_.machine.allows(actor, *now_.wait);
+      case State::in_group:
+        return execution_.groups.is_open_to(actor, *now_.wait, group_for(*now_.wait));
       case State::behind_twin: return twin_->has_started();
       case State::joining: return joined_->has_finished();
       case State::at_loop_end: return execution_.warps.awaited_by(actor).empty();
@@ -191,6 +202,7 @@ class ModelActor final : public ActorPort, public Guarded {
   void call(const detail::Method& method, const Invocation& invocation);
   void reply_with(Reply reply);
   void leave_mark(const char* name, std::int64_t value);
+  void record_mark(const char* name, std::int64_t value);
   void pause(State state);
   void take_turn(Pace pace, const detail::Access* access = nullptr);
   void count_step(Site site) {
@@ -202,14 +214,34 @@ class ModelActor final : public ActorPort, public Guarded {
     if (execution_.keeps_state) now_.history.add(word);
   }
   [[gnu::flatten]] detail::Bits take_step(const detail::Access& access);
+  [[gnu::noinline]] detail::Bits take_other_step(const detail::Access& access);
+  [[gnu::noinline]] void use_racy_value(const detail::Access& use);
+  void await_turn(const detail::Access& access);
   detail::Ticket start_step(const detail::Access& access, const void* source);
   [[gnu::noinline]] detail::Bits choose(const detail::Access& access);
+  void note_leftovers() {
+    if (!transfers().in_flight().empty() && context_.machine.may_withhold())
+      context_.reductions.has_left_an_access = true;
+  }
+
+  // In meetings.cpp.
   [[gnu::noinline]] void meet(const detail::Access& access);
+  [[gnu::noinline]] detail::Bits meet_group(const detail::Access& access);
+  [[nodiscard]] detail::Group group_for(const detail::Access& access) const {
+    return detail::group_for(access.action, actor, actors, grid);
+  }
+  void enter_branch(Site site);
+  [[gnu::noinline]] void reconverge(Site site, bool is_a_branch);
+
+  // In crashes.cpp.
+  [[gnu::noinline]] void offer_crash(const detail::Access& next);
+  [[gnu::noinline]] detail::Bits look_for_crash(const detail::Access& access);
 
   // In lifetimes.cpp.
   Actor start_child(Word argument, Site site);
   void await_child(Actor spawned, Site site);
   Address take_block(std::uint32_t size, Site site);
+  [[gnu::noinline]] void free_or_reuse(const detail::Access& element);
   void give_block_back(Address block, Site site);
   [[noreturn, gnu::cold, gnu::noinline]] void refuse_dead(const detail::Access& access);
 
@@ -240,7 +272,6 @@ class ModelActor final : public ActorPort, public Guarded {
   void fall_asleep(const Visit& start);
   [[gnu::noinline]] void wake();
   [[gnu::noinline]] void note_busy_try(const Visit& start);
-  [[gnu::noinline]] void reconverge(Site site);
   [[nodiscard]] std::optional<CountingSpin> counting_spin() const;
 
   // In progress.cpp.
@@ -253,6 +284,7 @@ class ModelActor final : public ActorPort, public Guarded {
   Spins* spins_ = nullptr;
   Fiber fiber_;
   Status now_;
+  bool is_alone_ = false;  // In this phase.
   std::span<const Invocation> script_;
   const ModelActor* twin_ = nullptr;
   EventId first_event_ = no_event;

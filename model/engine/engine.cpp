@@ -35,6 +35,7 @@ Engine::Engine(std::unique_ptr<Program> program, const MachineKind& machine, con
                setting_in_range(settings(), "max-steps", 1, 100'000),
                setting_in_range(settings(), "max-tries", 0, 100'000),
                looks_hard_for_spins},
+      invariants_{consistency() == nullptr ? program_->invariants() : std::vector<Property>{}},
       buffers_loads_{consistency() != nullptr &&
                      settings().text(load_buffering_parameter().name) == "on"},
       has_helpers_{machine_->has_helpers()},
@@ -47,6 +48,7 @@ void Engine::load(const Scenario& scenario) {
     throw Error{fmt::format("a machine runs at most {} actors", grouped(most_actors))};
   }
   context_.address_space.load(program_->prepare(execution_.trace, scenario));
+  execution_.may_have_crashes = context_.address_space.instance().crashes > 0;
   actors_.clear();
   children_.clear();
   while (actors_.size() < scenario.actors.size()) add_actor();
@@ -130,7 +132,8 @@ bool Engine::begin_next_phase() {
                          execution_.plan.promises.empty();
   if (has_twins && twins_.empty()) find_twins();
   for (std::uint32_t n = 0; n < scenario.actors.size(); ++n) {
-    actors_[n]->begin_phase(scenario.script(Actor{n}, *phase), has_twins ? twins_[n] : nullptr);
+    actors_[n]->begin_phase(*phase, scenario.script(Actor{n}, *phase),
+                            has_twins ? twins_[n] : nullptr);
   }
   return true;
 }
@@ -160,8 +163,8 @@ Context& Engine::next() {
     end_event();
     // Most events leave their actor ready for another, and the others as they were.
     const ModelActor& last = *actors_[number(owner_of(execution_.event().agent))];
-    is_enabled_current_ =
-        !has_helpers_ && !execution_.has_disturbed && last.is_plainly_ready() && waiters_ == 0;
+    is_enabled_current_ = !has_helpers_ && !confirms_waits_ && !execution_.has_disturbed &&
+                          last.is_plainly_ready() && waiters_ == 0;
     return advance();
   } catch (...) {
     failure_ = std::current_exception();
@@ -173,8 +176,10 @@ Context& Engine::advance() {
   Strategy& strategy = execution_.strategy();
   while (!context_.is_halted && !execution_.is_given_up()) {
     if (!std::exchange(is_enabled_current_, false)) list_enabled();
+    execution_.not_owed.clear();
     if ((checks_repeats_ && !repeats_itself()) || (enabled_.empty() && !retry_sleepers())) break;
-    if (!fairness_.guarantees_all() && !strategy.is_by_graph() && may_starve() && !retry_sleepers())
+    if (may_end_anywhere() && !strategy.is_by_graph() && !strategy.is_retracing() && may_starve() &&
+        !retry_sleepers())
       break;
     const Agent agent = strategy.choose(enabled_);
     if (checks_repeats_ && !can_move(agent)) {
@@ -200,7 +205,27 @@ bool Engine::can_move(Agent agent) const {
   return n < actors_.size() && actors_[n]->can_move();
 }
 
+void Engine::check_invariants() {
+  execution_.touch(order_of_writes, writes);
+  Trace& trace = execution_.trace;
+  for (const Property& property : invariants_) {
+    if (has_fault(trace, Fault::Type::invariant) ||
+        property.invariant({*trace.layout, trace.memory}))
+      continue;
+    const Step& last = *std::ranges::max_element(trace.steps, {}, [&](const Step& step) {
+      const bool may_be_it =
+          touches_memory(step.action) && !only_reads(step.action) &&
+          trace.operations[step.operation].actor == owner_of(execution_.event().agent);
+      return std::pair{may_be_it, step.ended == Time::never ? step.started : step.ended};
+    });
+    trace.faults.push_back(
+        {Fault::Type::invariant, property.name, execution_.tick(), last.site, {last.operation}});
+  }
+}
+
 void Engine::end_event() {
+  if (!invariants_.empty() && std::exchange(execution_.has_written, false)) check_invariants();
+  if (execution_.must_halt) context_.is_halted = true;
   execution_.end_event();
   if (!checks_repeats_) return;
   Checkpoint& last = checkpoints_[checkpoint_ - 1];

@@ -63,12 +63,20 @@ class Engine final : private Scheduler {
   [[nodiscard]] const Fairness& fairness() const { return fairness_; }
   // Whether the scheduler or lock step can keep an actor from moving.
   [[nodiscard]] bool restricts_progress() const;
+  // Whether an execution may end while an agent could still move.
+  [[nodiscard]] bool may_end_anywhere() const {
+    return !fairness_.guarantees_all() || context_.reductions.withholds;
+  }
   // Whether the last execution had a spin that went on and on without sleeping.
   [[nodiscard]] bool may_cycle() const { return context_.may_cycle; }
 
   // These are about where an execution is paused.
   [[nodiscard]] const std::vector<Agent>& enabled() const { return enabled_; }
   [[nodiscard]] std::vector<bool> guaranteed() const;
+  [[nodiscard]] bool must_move(Agent helper) const {
+    return !context_.reductions.withholds ||
+           machine_->must_move(helper, actor(owner_of(helper)).awaited());
+  }
   [[nodiscard]] std::uint64_t steps_left() const { return context_.step_limit - context_.steps; }
   [[nodiscard]] Time next_time() const { return execution_.next_time(); }
   [[nodiscard]] const ModelActor& actor(Actor one) const { return *actors_[number(one)]; }
@@ -99,6 +107,7 @@ class Engine final : private Scheduler {
     std::size_t checkpoint;
     Execution::Saved execution;
     ModelActor::Saved actor;
+    std::vector<AddressSpace::FreedElement> freed;
   };
 
   bool begin_next_phase();
@@ -116,10 +125,12 @@ class Engine final : private Scheduler {
   [[nodiscard]] bool can_move(Agent agent) const;
   [[gnu::noinline]] void report_nondeterminism();
   void end_event();
+  [[gnu::noinline]] void check_invariants();
   void list_enabled();
   bool repeats_itself();
-  [[nodiscard, gnu::noinline]] bool may_starve() const;
+  [[nodiscard, gnu::noinline]] bool may_starve();
   [[nodiscard]] std::vector<Actor> enabled_but(std::span<const Actor> movers) const;
+  [[nodiscard]] std::string withheld() const;
   void report_blocked_actors(std::span<const Actor> movers = {});
 
   std::unique_ptr<Program> program_;
@@ -127,6 +138,8 @@ class Engine final : private Scheduler {
   Execution execution_;
   std::unique_ptr<Machine> machine_;
   ActorContext context_;
+  std::vector<Property> invariants_;  // A weak machine has no one memory for them.
+  bool confirms_waits_ = false;
   bool buffers_loads_;
   bool has_helpers_;
   bool can_undo_;

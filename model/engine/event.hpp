@@ -67,6 +67,7 @@ struct Span {
 // Nothing is allocated on the first line, so its bytes stand for shared state that is not memory.
 constexpr Span fence_order{0, 1};
 constexpr Span loop_members{1, 1};
+constexpr Span order_of_writes{2, 1};  // Which an invariant can tell.
 
 struct Touch {
   Span bytes;

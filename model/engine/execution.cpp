@@ -35,7 +35,7 @@ void Execution::begin_execution(Strategy& strategy) {
   memory_hash_ = {};
   clock_ = 0;
   fingerprint_ = 0;
-  is_given_up_ = keeps_effects_ = false;
+  is_given_up_ = keeps_effects_ = must_halt = has_written = false;
   plan.truncate(0);
   const auto promises = strategy.promises();
   plan.promises.assign(promises.begin(), promises.end());
@@ -48,6 +48,7 @@ void Execution::add_actor(Actor actor) {
 void Execution::begin_phase() {
   event_.phase_start = static_cast<EventId>(trace.schedule.size());
   barrier.reset(trace.scenario.actors.size());
+  groups.reset(trace.scenario.actors.size());
 }
 
 void Execution::begin_event(Agent agent) {
@@ -80,6 +81,7 @@ void Execution::read(StepId step, std::uint32_t offset, std::span<std::byte> int
 void Execution::write(StepId step, std::uint32_t offset, std::span<const std::byte> bytes) {
   const Span span{offset, static_cast<std::uint32_t>(bytes.size())};
   touch(span, writes);
+  has_written = true;
   if (!are_equal(&trace.memory[offset], bytes.data(), bytes.size())) {
     keeps_state ? change(span, bytes)
                 : copy_bytes(&trace.memory[offset], bytes.data(), bytes.size());
@@ -122,7 +124,7 @@ void Execution::apply(StepId step, const detail::Access& access, std::span<std::
   end_step(step, data);
   if (only_reads(access.action) || trace.steps[step].is_lost_swap())
     return read(step, offset, data);
-  const Word after = modified(access, trace.steps[step].result);
+  const auto after = left_by(access, {trace.steps[step].result, trace.steps[step].result_high});
   write(step, offset, std::as_bytes(std::span{&after, 1}).first(access.size));
 }
 
@@ -136,6 +138,7 @@ T Execution::apply_to(StepId step, const detail::Access& access) {
   const bool is_a_read = only_reads(access.action) ||
                          (access.action == Action::compare_swap && found != access.expected);
   touch(span, is_a_read ? reads : writes);
+  has_written = has_written || !is_a_read;
   Step& ended = trace.steps[step];
   ended.ended = tick();
   if (keeps_state) ended_.push_back(step);
@@ -175,7 +178,11 @@ void Execution::end_step(StepId step, std::span<const std::byte> data) {
   Step& ended = trace.steps[step];
   ended.ended = tick();
   if (keeps_state) ended_.push_back(step);
-  if (data.size() > sizeof(Word)) ended.words = trace.words(data);
+  if (data.size() > sizeof(Word)) {
+    ended.words = trace.words(data);
+    if (!is_plain(ended.action) && has_result(ended.action))
+      ended.result_high = detail::from_bytes<Word>(&data[sizeof(Word)]);
+  }
   if (!data.empty() && has_result(ended.action)) {
     copy_bytes(&ended.result, data.data(), std::min(data.size(), sizeof(Word)));
   }
@@ -197,6 +204,7 @@ Execution::Saved Execution::save() const {
 void Execution::undo(const Saved& saved) {
   const EventId event = event_id();
   barrier.undo(owner_of(Agent{trace.schedule.back().agent}), event);
+  groups.undo(owner_of(Agent{trace.schedule.back().agent}), event);
   for (const auto& any : spins_) any->sleep.undo(event);
   for (; overwritten_.size() > saved.overwritten; overwritten_.pop_back()) {
     std::memcpy(&trace.memory[overwritten_.back().offset], &overwritten_.back().word, sizeof(Word));
@@ -204,7 +212,7 @@ void Execution::undo(const Saved& saved) {
   for (; ended_.size() > saved.ended; ended_.pop_back()) {
     Step& step = trace.steps[ended_.back()];
     step.ended = Time::never;
-    step.result = 0;
+    step.result = step.result_high = 0;
     step.words = {};
   }
   for (; moments.size() > saved.moments; moments.pop_back()) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -12,9 +13,11 @@
 #include "model/engine/barrier.hpp"
 #include "model/engine/event.hpp"
 #include "model/engine/failing_reads.hpp"
+#include "model/engine/groups.hpp"
 #include "model/engine/spins.hpp"
 #include "model/engine/warps.hpp"
 #include "model/search/strategy.hpp"
+#include "runtime/conditions.hpp"
 
 namespace heddle::model {
 
@@ -31,6 +34,7 @@ class Execution {
  public:
   Trace trace;  // Its memory is the machine's.
   Barrier barrier;
+  Groups groups;
   Warps warps;
   Plan plan;                    // The events that have ended, if it `keeps_plan`.
   std::vector<Effect> effects;  // Since the first call of `keep_effects`.
@@ -43,6 +47,11 @@ class Execution {
   bool keeps_results = false;  // Its state has all that a claim can see of the past.
   bool keeps_happens_before = false;
   bool has_disturbed = false;  // An event may have enabled a sleeper, or a new actor.
+  bool has_written = false;    // In this event.
+  bool must_halt = false;      // A machine cannot show what would come next.
+  bool may_have_crashes = false;
+  std::vector<Agent> not_owed;  // Enabled, but need never move. At the end: the starved.
+  std::set<std::string> notes;  // What a `holds` relies on, in any execution so far.
 
   // The trace has its scenario and layout.
   void begin_execution(Strategy& strategy);
@@ -86,6 +95,15 @@ class Execution {
   void end_step(StepId step, std::span<const std::byte> data = {});
   [[nodiscard]] Actor actor_of(StepId step) const {
     return trace.operations[trace.steps[step].operation].actor;
+  }
+
+  [[nodiscard]] bool has_crashed(Actor actor) const {
+    return may_have_crashes && trace.memory[crash_flags + number(actor)] != std::byte{};
+  }
+  // Whether what a helper is about to do is lost with its actor. It could also have come first.
+  bool is_lost(Agent helper) {
+    if (may_have_crashes) touch({crash_flags + number(owner_of(helper)), 1}, reads);
+    return has_crashed(owner_of(helper));
   }
 
   // Each stays where it is.

@@ -79,13 +79,45 @@ void ModelActor::give_block_back(Address block, Site site) {
     stop(Fault::Type::invalid_access, "tried to free what is not the start of a block", site);
   }
   take_turn(Pace::step);
-  if (!space.is_live(block.offset)) refuse_dead(access);
+  if (!space.is_live(access)) refuse_dead(access);
   const StepId step = begin_step(access);
   execution_.touch(span_of(access), writes);
   context_.machine.free(actor, span_of(access), step);
   space.free(block, step);
   execution_.end_step(step);
   spins_->note_effect(step);
+}
+
+// An access that is still on its way would land in memory that is gone.
+void ModelActor::free_or_reuse(const detail::Access& element) {
+  AddressSpace& space = context_.address_space;
+  if (execution_.may_have_crashes) offer_crash(element);
+  take_turn(Pace::step);
+  if (element.action == Action::free && !space.is_live(element)) refuse_dead(element);
+  const StepId step = begin_step(element);
+  execution_.touch(span_of(element), writes);
+  execution_.end_step(step);
+  spins_->note_effect(step);
+  if (element.action == Action::reuse) return space.reuse_element(element);
+
+  context_.machine.free(actor, span_of(element), step);
+  space.free_element(element, step);
+  Trace& trace = execution_.trace;
+  for (const Step& other : trace.steps) {
+    if (other.ended != Time::never || other.route != Route::remote ||
+        !span_of(element).overlaps({other.address.offset, other.size}) ||
+        execution_.has_crashed(trace.operations[other.operation].actor)) {
+      continue;
+    }
+    trace.faults.push_back(
+        {Fault::Type::invalid_access,
+         fmt::format("had a {} of {} on its way, {}", verb(other.action, other.route),
+                     layout().locate(other.address.offset, other.size).name,
+                     space.why_dead(trace, element)),
+         execution_.tick(),
+         other.site,
+         {other.operation, now_.operation}});
+  }
 }
 
 // It conflicts with the free, so the order in which it comes first is tried too.
@@ -95,7 +127,7 @@ void ModelActor::refuse_dead(const detail::Access& access) {
   stop(Fault::Type::invalid_access,
        fmt::format("tried to {} {}, {}", verb(access.action, access.route),
                    layout().locate(offset, access.size).name,
-                   context_.address_space.why_dead(execution_.trace, offset)),
+                   context_.address_space.why_dead(execution_.trace, access)),
        access.site);
 }
 

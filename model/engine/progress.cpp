@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "core/names.hpp"
 #include "model/engine/engine.hpp"
 
 namespace heddle::model {
@@ -33,6 +34,7 @@ std::vector<std::string> ModelActor::watched_by(std::span<const Actor> spinners)
   std::vector<std::string> names;
   for (const Actor spinner : spinners) {
     for (const auto& watch : execution_.spins(spinner).sleep.watches()) {
+      if (watch.bytes.offset < detail::line_size) continue;
       auto name = layout().locate(watch.bytes.offset, watch.bytes.size).name;
       if (names.size() < most_named && std::ranges::find(names, name) == names.end()) {
         names.push_back(std::move(name));
@@ -48,6 +50,10 @@ std::string ModelActor::why_blocked() const {
     return fmt::format("waits for ever for {} to end", describe(execution_.trace, joined_->actor));
   }
   if (now_.state == State::at_barrier) return "waits for ever at a barrier";
+  if (now_.state == State::in_group) {
+    return fmt::format("waits for ever at a {}, for a lane that does not come",
+                       name_of(now_.wait->action));
+  }
   if (spins_->sleep.is_blocked()) {
     const auto names = watched_by({&actor, 1});
     return names.empty() ? "waits for ever, in a spin that looks at no memory"
@@ -59,6 +65,12 @@ std::string ModelActor::why_blocked() const {
   for (const Actor other : others) lanes.push_back(std::to_string(number(other)));
   const auto names = watched_by(others);
   const bool is_one = others.size() == 1;
+  if (now_.is_at_branch_end) {
+    return fmt::format(
+        "waits for ever at the end of a branch, since its warp runs in lock step and {} {} cannot "
+        "get there",
+        is_one ? "lane" : "lanes", listed(lanes, "and"));
+  }
   return fmt::format(
       "won its spin, so lane {} holds the lock or turn that the spin is for. But its warp runs in "
       "lock step, and {} {} will spin {}. So it waits for {} for ever at the end of that loop",
@@ -91,32 +103,60 @@ std::vector<bool> Engine::guaranteed() const {
 }
 
 // If none is guaranteed, the scheduler must start someone.
-bool Engine::may_starve() const {
+bool Engine::may_starve() {
   const auto owed = guaranteed();
-  const auto must_move = [&](Agent agent) {
-    return is_helper(agent) || owed[number(owner_of(agent))];
-  };
-  return std::ranges::count(owed, true) > 0 && std::ranges::none_of(enabled_, must_move);
+  execution_.not_owed = enabled_;
+  std::erase_if(execution_.not_owed, [&](Agent agent) {
+    return is_helper(agent) ? must_move(agent) : owed[number(owner_of(agent))];
+  });
+  if (std::ranges::count(owed, true) == 0) return false;
+  if (execution_.not_owed.size() == enabled_.size()) return true;
+  // Whoever else moved might end the wait that is to be confirmed.
+  if (confirms_waits_) {
+    std::erase_if(enabled_,
+                  [&](Agent one) { return std::ranges::count(execution_.not_owed, one) > 0; });
+  }
+  return false;
 }
 
 std::vector<Actor> Engine::enabled_but(std::span<const Actor> movers) const {
   std::vector<Actor> others;
   for (const Agent agent : enabled_) {
-    if (std::ranges::count(movers, owner_of(agent)) == 0) others.push_back(owner_of(agent));
+    if (!is_helper(agent) && std::ranges::count(movers, owner_of(agent)) == 0)
+      others.push_back(owner_of(agent));
   }
   return others;
 }
 
-// A lane that waits for its warp is the cause of the others' waiting, so it comes first.
+// The rest of a sentence about an execution that has ended with an access still in flight, or
+// nothing.
+std::string Engine::withheld() const {
+  const auto step = std::ranges::find_if(trace().steps, [&](const Step& one) {
+    return one.ended == Time::never && one.route == Route::remote && touches_memory(one.action) &&
+           !only_reads(one.action) &&
+           !execution_.has_crashed(trace().operations[one.operation].actor);
+  });
+  if (step == trace().steps.end() || !context_.reductions.withholds) return "";
+  return fmt::format(
+      ": {}'s {} of {} ({}) is not flushed, so MPI need never deliver it",
+      describe(trace(), trace().operations[step->operation].actor), verb(step->action, step->route),
+      trace().layout->locate(step->address.offset, step->size).name, describe(step->site));
+}
+
+// A lane that waits for its warp in lock step is the cause of the others' waiting, so it comes
+// first. One that waits at a vote or a barrier of its group is never the cause.
 void Engine::report_blocked_actors(std::span<const Actor> movers) {
   auto in_order = actors_;
-  std::ranges::stable_sort(in_order, std::greater{}, &ModelActor::waits_for_its_warp);
+  std::ranges::stable_sort(in_order, {}, [](const ModelActor* one) {
+    return std::pair{one->waits_in_its_group(), !one->waits_for_its_warp()};
+  });
   const auto starved = enabled_but(movers);
   for (const ModelActor* actor : in_order) {
     if (!actor->is_live() || actor->is_enabled() || std::ranges::count(movers, actor->actor) > 0) {
       continue;
     }
     Fault& fault = execution_.trace.faults.emplace_back(actor->blocked());
+    fault.message += withheld();
     if (starved.empty()) continue;
     fault.message +=
         fmt::format(" while {}, as {} allows", are_starved(trace(), starved), fairness_.name());
@@ -129,7 +169,8 @@ void Engine::report_livelock(Time since, std::span<const Actor> movers) {
   const auto message =
       fmt::format("is in a livelock: {} can repeat the same {} for ever, as {} allows, and {}",
                   named(trace(), movers), counted(static_cast<std::uint64_t>(steps), "step"),
-                  fairness_.name(), are_starved(trace(), enabled_but(movers)));
+                  fairness_.name(), are_starved(trace(), enabled_but(movers))) +
+      withheld();
   for (const Actor mover : movers) {
     execution_.trace.faults.push_back(
         actors_[number(mover)]->fault_in_spin(Fault::Type::livelock, message));
@@ -156,7 +197,7 @@ bool Engine::retry_sleepers() {
   }
   for (const ModelActor* actor : actors_) execution_.spins(actor->actor).sleep.disturb();
   list_enabled();
-  return !enabled_.empty() && (fairness_.guarantees_all() || !may_starve());
+  return !enabled_.empty() && (!may_end_anywhere() || !may_starve());
 }
 
 void Engine::confirm_waits(Guard& guard) {
@@ -166,10 +207,12 @@ void Engine::confirm_waits(Guard& guard) {
   const Actor spinner = trace().operations[blocked->operations.front()].actor;
   const Trace waiting = trace();
   forced_tries_ = tries;
+  confirms_waits_ = true;
   execute(*retrace(waiting), guard);
   const bool has_gone_on =
       !has_fault(trace(), Fault::Type::blocked) && !has_fault(trace(), Fault::Type::limit);
   forced_tries_ = 0;
+  confirms_waits_ = false;
   checkpoints_.clear();
   if (has_gone_on) {
     report_hidden_state(spinner);

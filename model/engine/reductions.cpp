@@ -83,6 +83,9 @@ bool Engine::learn_of_preparations() {
 bool Engine::learn() {
   if (learn_of_preparations()) return true;
   Reductions& reductions = context_.reductions;
+  if (reductions.has_waited && reductions.has_left_an_access &&
+      !std::exchange(reductions.withholds, true))
+    return true;
   if (reductions.orders_twins && has_told_twins_apart()) {
     reductions.orders_twins = false;
     return true;

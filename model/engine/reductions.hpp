@@ -37,6 +37,12 @@ struct Reductions {
   std::map<std::uint32_t, Actor> prepared{};
   bool drops_preparations = true;
 
+  // Once an actor has waited, and one has left an access that need never take effect, an execution
+  // may end in any state. Until then, those accesses are taken to do so.
+  bool has_waited = false;
+  bool has_left_an_access = false;
+  bool withholds = false;
+
   [[nodiscard]] bool counts(CountingSpin spin) const {
     return !counting_spins.empty() && std::ranges::count(counting_spins, spin) > 0;
   }

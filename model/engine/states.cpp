@@ -8,6 +8,8 @@ Hash Engine::state_key(bool counts_laps) const {
   key.add(trace().faults.size() << 8U | next_phase_);
   for (const ModelActor* actor : actors_) actor->add_state_to(key, counts_laps);
   machine_->add_state_to(key);
+  for (const auto& freed : context_.address_space.freed_elements())
+    key += Hash::of(freed.bytes.offset);
   return key;
 }
 
@@ -18,6 +20,7 @@ void Engine::save(Agent mover) {
   saved.mover = mover;
   saved.steps = context_.steps;
   saved.checkpoint = checkpoint_;
+  saved.freed = context_.address_space.freed_elements();
   saved.execution = execution_.save();
   machine_->save(events_saved_++);
   if (!actors_[number(owner_of(mover))]->save(saved.actor, !is_helper(mover))) events_saved_ = 0;
@@ -29,6 +32,7 @@ bool Engine::undo() {
   is_paused_ = true;
   context_.steps = saved.steps;
   checkpoint_ = saved.checkpoint;
+  context_.address_space.restore(saved.freed);
   execution_.undo(saved.execution);
   machine_->restore(events_saved_);
   actors_[number(owner_of(saved.mover))]->restore(saved.actor, !is_helper(saved.mover));

@@ -44,8 +44,10 @@ std::uint64_t ModelActor::hash_of(std::span<const std::byte> bytes, std::uint64_
 }
 
 std::uint64_t ModelActor::hash_of_state(std::span<const std::byte> stack) const {
-  const std::uint64_t beside =
-      items().empty() ? now_.marks : hash_of(as_bytes(items()), now_.marks);
+  std::uint64_t beside = now_.marks | Word{has_failed_spuriously ? 1U : 0U} << 63U;
+  if (context_.claims.count_round_trips)
+    beside ^= Word{round_trips_of(execution_.trace, now_.operation)} << 32U;
+  if (!items().empty()) beside = hash_of(as_bytes(items()), beside);
   return hash_of(stack, hash_of(members(), beside));
 }
 
@@ -160,17 +162,15 @@ void ModelActor::spin(detail::SpinEvent event, Site site) {
       case detail::SpinEvent::enter: enter_spin(site); break;
       case detail::SpinEvent::retry: retry(site); break;
       case detail::SpinEvent::leave: leave_spin(site); break;
+      case detail::SpinEvent::branch: enter_branch(site); break;
+      case detail::SpinEvent::rejoin: reconverge(site, true); break;
     }
     track(event);
   });
 }
 
 void ModelActor::enter_spin(Site site) {
-  if (execution_.warps.has_company(actor)) {
-    take_turn(Pace::step);
-    count_step(site);
-    execution_.warps.enter(actor, site, execution_.event());
-  }
+  if (execution_.warps.has_company(actor)) enter_branch(site);
   const auto declared = hash_of_declared();
   const Visit now = visit_of_loop(declared);
   spins_->enter({site, now_.history, now.state, declared, now.step}, now);
@@ -212,7 +212,7 @@ void ModelActor::retry(Site site) {
 }
 
 void ModelActor::leave_spin(Site site) {
-  if (execution_.warps.has_company(actor)) reconverge(site);
+  if (execution_.warps.has_company(actor)) reconverge(site, false);
   spins_->leave();
 }
 
@@ -232,6 +232,8 @@ void ModelActor::name_first_read(const detail::Access& access) {
 
 void ModelActor::fall_asleep(const Visit& start) {
   now_.may_give_up = false;
+  context_.reductions.has_waited = true;
+  note_leftovers();
   const Step& last = execution_.trace.steps.empty() ? Step{} : execution_.trace.steps.back();
   if (execution_.keeps_plan && now_.steps == start.steps + 1 && last.operation == now_.operation &&
       has_result(last.action) && last.size <= sizeof(Word) && now_.first_read_from) {
@@ -250,6 +252,8 @@ void ModelActor::wake() {
 // A graph of such tries has no end, so a search by graph holds an actor that keeps repeating one.
 void ModelActor::note_busy_try(const Visit& start) {
   ++now_.laps;
+  context_.reductions.has_waited = true;
+  note_leftovers();
   Hash likeness = Hash::of(start.state);
   for (StepId step = start.step; step < execution_.next_step(); ++step) {
     if (!is_own(step, start)) continue;
@@ -261,20 +265,6 @@ void ModelActor::note_busy_try(const Visit& start) {
   if (repeats >= context_.reductions.most_repeats && execution_.strategy().is_by_graph()) {
     spins_->sleep.hold();
   }
-}
-
-void ModelActor::reconverge(Site site) {
-  take_turn(Pace::step);
-  see(0);
-  execution_.warps.leave(actor, site, execution_.event(), execution_.event_id());
-  if (!execution_.strategy().waits_for_warp()) {
-    execution_.trace.schedule.back().variant = 1;
-    execution_.warps.await_nobody(actor);
-  }
-  if (execution_.warps.awaited_by(actor).empty()) return;
-  now_.site = site;
-  pause(State::at_loop_end);
-  execution_.warps.go_on(actor, execution_.event());
 }
 
 // At the step limit: the loop that has brought the actor there, if it has only counted for long.

@@ -6,7 +6,7 @@ namespace {
 
 template <bool in_lockstep>
 std::unique_ptr<Machine> make_gpu(Execution& execution, const Settings& settings) {
-  const auto placement = [policy = placement_policy(settings)](Actor one) {
+  const auto placement = [policy = placement_in(settings)](Actor one) {
     return placement_of(one, policy);
   };
   return std::make_unique<WeakMemory>(execution,
@@ -57,8 +57,8 @@ std::vector<MachineKind> gpu_machines() {
        .summary = "Before Volta: a lane that leaves a spin waits for the rest of its warp in it.",
        .routes = {Route::direct},
        .parameters = {placement_parameter(), load_buffering_parameter()},
-       .caveat = "Lanes reconverge only at the end of a spin here. A hang where a compiler makes "
-                 "them reconverge elsewhere, as after an `if`, is not ruled out.",
+       .caveat = "Lanes reconverge only at the end of a spin or a `when` here. A hang where they "
+                 "reconverge after a plain `if` or loop is not ruled out.",
        .is_weak = true,
        .make = make_gpu<true>},
   };

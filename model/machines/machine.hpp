@@ -16,7 +16,7 @@ namespace heddle::model {
 
 class Consistency;
 
-// How a step is scheduled. It must not depend on the state.
+// How a step is scheduled. It may depend only on what its actor has done.
 enum class Pace : std::uint8_t {
   instant,  // It affects no one, so it is part of the transition before.
   step,     // A transition that is always enabled.
@@ -40,7 +40,7 @@ class Machine {
   // No agent is enabled, and all that was done so far is complete and visible to all.
   virtual void begin_phase() {}
 
-  [[nodiscard]] virtual Pace pace(const detail::Access& access) const = 0;
+  [[nodiscard]] virtual Pace pace(Actor actor, const detail::Access& access) const = 0;
   [[nodiscard]] virtual bool allows(Actor /*actor*/, const detail::Access& /*wait*/) const {
     return true;
   }
@@ -58,6 +58,14 @@ class Machine {
   virtual void arrive_at_barrier(Actor /*actor*/) {}
   // All others have arrived, or have no operations left.
   virtual void leave_barrier(Actor /*actor*/) {}
+
+  // The same for the barrier of a warp or block. All who take part name one `meeting`.
+  virtual void arrive_in_group(Actor /*actor*/, std::uint64_t /*meeting*/) {}
+  virtual void leave_group(Actor /*actor*/, std::uint64_t /*meeting*/) {}
+  // Some lanes have met in a way that orders no memory.
+  virtual void note_vote() {}
+  // From now on, what its helpers do is lost.
+  virtual void crash(Actor /*actor*/) {}
 
   // Actors with one number are scheduled as one.
   [[nodiscard]] virtual std::uint32_t group_of(Actor actor) const { return number(actor); }
@@ -80,6 +88,12 @@ class Machine {
   // Whether it stays for more work, as a store buffer does. The others serve one access each, and
   // have rising numbers.
   [[nodiscard]] virtual bool is_lasting(Agent /*helper*/) const { return false; }
+  // Whether an access need never take effect unless its actor waits for it.
+  [[nodiscard]] virtual bool may_withhold() const { return false; }
+  // Whether a helper that can move must do so in the end. `wait` is what its actor is in, or null.
+  [[nodiscard]] virtual bool must_move(Agent /*helper*/, const detail::Access* /*wait*/) const {
+    return true;
+  }
   // Appends the helpers that can move.
   virtual void list_helpers(std::vector<Agent>& /*enabled*/) const {}
   virtual void move(Agent /*helper*/) {}
@@ -90,7 +104,7 @@ template <class State>
 class SavedStates {
  public:
   void save(std::size_t slot, const State& state) {
-    if (slots_.size() <= slot) slots_.resize(slot + 1);
+    if (slots_.size() <= slot) slots_.resize(slot + 1, state);
     slots_[slot] = state;
   }
   [[nodiscard]] const State& operator[](std::size_t slot) const { return slots_[slot]; }

@@ -23,7 +23,10 @@ constexpr Traits takes_a_turn{.is = first_free_trait, .minds = first_free_trait}
 class Rdma final : public Machine {
  public:
   Rdma(Execution& execution, const NicKind& kind, const Settings& settings)
-      : execution_{execution}, kind_{kind}, has_global_atomics_{has_global_atomics(settings)} {}
+      : execution_{execution},
+        kind_{kind},
+        has_global_atomics_{has_global_atomics(settings)},
+        is_relaxed_{has_relaxed_ordering(settings)} {}
 
   void begin_execution() override {
     padding_.begin_execution();
@@ -44,7 +47,8 @@ class Rdma final : public Machine {
     now_.turns.clear();
   }
 
-  [[nodiscard]] Pace pace(const Access& access) const override {
+  [[nodiscard]] Pace pace(Actor /*actor*/, const Access& access) const override {
+    if (access.action == Action::barrier) return Pace::step;
     if (access.route == Route::direct) return BufferedProcessor::pace(access);
     return touches_memory(access.action) ? Pace::instant : Pace::wait;
   }
@@ -69,11 +73,16 @@ class Rdma final : public Machine {
   }
 
   void start(Actor actor, Transfer& transfer) override {
-    Flight flight{&transfer, actor, execution_.event_id(), size_of(now_.fragments),
-                  size_of(now_.leaders)};
+    Flight flight{&transfer,
+                  actor,
+                  execution_.event_id(),
+                  size_of(now_.fragments),
+                  size_of(now_.leaders),
+                  now_.processors[number(actor)].issued()};
     for (const Index earlier : now_.unretired) {
       const Flight& other = now_.flights[earlier];
-      if (other.actor == actor && must_follow(transfer.access, other.transfer->access)) {
+      if (other.actor == actor &&
+          must_follow(transfer.access, other.transfer->access, is_relaxed_)) {
         now_.leaders.push_back(earlier);
       }
     }
@@ -90,6 +99,7 @@ class Rdma final : public Machine {
       now_.processors[actor].add_state_to(key);
       for (const Index index : now_.unretired) {
         if (now_.flights[index].actor != Actor{actor}) continue;
+        key.add(stores_ahead_of(now_.flights[index]));
         for (const Fragment& one : fragments_of(now_.flights[index])) add_state_to(key, one);
       }
     }
@@ -110,7 +120,7 @@ class Rdma final : public Machine {
     for (const Index index : now_.unmoved) {
       const Fragment& fragment = now_.fragments[index];
       const bool has_turn = !fragment.behind || now_.fragments[*fragment.behind].moved != no_event;
-      if (has_turn &&
+      if (has_turn && stores_ahead_of(now_.flights[fragment.flight]) == 0 &&
           std::ranges::all_of(leaders_of(now_.flights[fragment.flight]),
                               [&](Index leader) { return now_.flights[leader].left == 0; })) {
         enabled.push_back(fragment.helper);
@@ -127,18 +137,22 @@ class Rdma final : public Machine {
     Flight& flight = now_.flights[fragment.flight];
     auto& causes = execution_.event().causes;
     causes.push_back(flight.started);
+    now_.processors[number(actor)].follow_drains(flight.stores);
     for (const Index leader : leaders_of(flight)) follow(now_.flights[leader]);
     if (fragment.behind) causes.push_back(now_.fragments[*fragment.behind].moved);
     if (fragment.arrived != no_event) causes.push_back(fragment.arrived);
 
-    if (!is_nic_atomic(flight.transfer->access.action)) {
+    const bool is_lost = execution_.is_lost(helper);
+    if (is_lost) {
+      if (std::erase(now_.turns, *place) > 0) execution_.touch(fragment.bytes, takes_a_turn);
+    } else if (!is_nic_atomic(flight.transfer->access.action)) {
       copy(flight, fragment.bytes);
     } else if (!advance_atomic(*place)) {
       return;
     }
     fragment.moved = execution_.event_id();
     now_.unmoved.erase(place);
-    if (--flight.left == 0) execution_.end_step(flight.step(), flight.transfer->data());
+    if (--flight.left == 0 && !is_lost) execution_.end_step(flight.step(), flight.transfer->data());
   }
 
  private:
@@ -151,6 +165,8 @@ class Rdma final : public Machine {
     EventId started;
     Index first_fragment;
     Index first_leader;  // Its leaders are the accesses that it must follow.
+    std::size_t
+        stores;  // That its processor had issued. Posting it is a store too, so it follows them.
     std::uint32_t leaders = 0;
     std::uint32_t fragments = 0;
     std::uint32_t left = 0;  // Fragments that have not moved.
@@ -179,6 +195,10 @@ class Rdma final : public Machine {
 
   [[nodiscard]] std::span<const Index> leaders_of(const Flight& flight) const {
     return std::span{now_.leaders}.subspan(flight.first_leader, flight.leaders);
+  }
+
+  [[nodiscard]] std::size_t stores_ahead_of(const Flight& flight) const {
+    return flight.stores - std::min(flight.stores, now_.processors[number(flight.actor)].drained());
   }
 
   // An atomic that has arrived has read a word, and has a place among those that wait for it.
@@ -212,7 +232,7 @@ class Rdma final : public Machine {
     const auto add = [&](Span bytes) {
       Fragment fragment{agent_of(actor, ++now_.helpers[number(actor)]), size_of(now_.flights),
                         bytes};
-      if (kind_.ascends && size_of(now_.fragments) > first)
+      if (ascends(kind_, access, is_relaxed_) && size_of(now_.fragments) > first)
         fragment.behind = size_of(now_.fragments) - 1;
       now_.unmoved.push_back(size_of(now_.fragments));
       now_.fragments.push_back(fragment);
@@ -284,6 +304,7 @@ class Rdma final : public Machine {
   Execution& execution_;
   NicKind kind_;
   bool has_global_atomics_;
+  bool is_relaxed_;
   Padding padding_{execution_};
 
   struct State {
@@ -308,7 +329,7 @@ MachineKind rdma_machine() {
   return {.name = std::string{nic_kinds[index].name},
           .summary = std::string{nic_kinds[index].summary},
           .routes = {Route::remote},
-          .parameters = {atomics_parameter()},
+          .parameters = {atomics_parameter(), relaxed_ordering_parameter()},
           .make = [](Execution& execution, const Settings& settings) -> std::unique_ptr<Machine> {
             return std::make_unique<Rdma>(execution, nic_kinds[index], settings);
           }};

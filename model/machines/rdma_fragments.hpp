@@ -23,7 +23,7 @@ void cut(Span bytes, std::uint32_t granule, Visit visit) {
 
 // Leaves an execution without a verdict, since the machine would not show all that `step` can do.
 inline void report_unmodelled(Execution& execution, StepId step, const char* what) {
-  if (has_fault(execution.trace, Fault::Type::limit)) return;
+  if (std::exchange(execution.must_halt, true)) return;
   const Step& taken = execution.trace.steps[step];
   execution.trace.faults.push_back(
       {Fault::Type::limit, what, execution.tick(), taken.site, {taken.operation}});
@@ -58,7 +58,7 @@ class Padding {
                                               layout_->image().subspan(word.offset, word.size))) {
         report_unmodelled(execution_, step,
                           "changed a word that HEDDLE_FIELDS does not name, which this machine "
-                          "takes for padding");
+                          "takes for padding. List its member there");
       }
     });
   }

@@ -24,10 +24,17 @@ class BufferedProcessor {
   void begin_phase() {
     stores_.clear();
     drained_ = 0;
-    last_drain_ = no_event;
   }
 
   [[nodiscard]] bool is_drained() const { return drained_ == stores_.size(); }
+
+  // These count stores from the start of the phase.
+  [[nodiscard]] std::size_t issued() const { return stores_.size(); }
+  [[nodiscard]] std::size_t drained() const { return drained_; }
+  // Makes the event come after the first `count` have been drained.
+  void follow_drains(std::size_t count) const {
+    if (count > 0) execution_->event().causes.push_back(stores_[count - 1].drained);
+  }
 
   void add_state_to(Hash& key) const {
     key.add(stores_.size() - drained_);
@@ -38,7 +45,7 @@ class BufferedProcessor {
 
   detail::Bits perform(const detail::Access& access, StepId step) {
     const Pace own = pace(access);
-    if (own == Pace::wait) follow_last_drain();
+    if (own == Pace::wait) follow_drains(drained_);
     if (access.action == Action::fence) {
       execution_->end_step(step);
       return {};
@@ -56,10 +63,11 @@ class BufferedProcessor {
   }
 
   void drain_one() {
-    const Store& store = stores_[drained_++];
+    follow_drains(drained_);
+    Store& store = stores_[drained_++];
     execution_->event().causes.push_back(store.issued);
-    follow_last_drain();
-    last_drain_ = execution_->event_id();
+    store.drained = execution_->event_id();
+    if (execution_->is_lost(execution_->event().agent)) return;
     const auto data =
         store.data().subspan(store.piece.offset - store.whole.offset, store.piece.size);
     padding_->guard(store.step, store.piece.offset, data);
@@ -77,15 +85,12 @@ class BufferedProcessor {
     Span whole;
     Span piece;
     detail::Bits bits;
+    EventId drained = no_event;
 
     [[nodiscard]] std::span<const std::byte> data() const {
       return std::as_bytes(std::span{&bits, 1}).first(whole.size);
     }
   };
-
-  void follow_last_drain() {
-    if (last_drain_ != no_event) execution_->event().causes.push_back(last_drain_);
-  }
 
   void buffer(const detail::Access& access, StepId step) {
     // Whether it changes anything is known only later, so a spin must not sleep on it.
@@ -119,7 +124,6 @@ class BufferedProcessor {
   const Padding* padding_;
   std::vector<Store> stores_;
   std::size_t drained_ = 0;
-  EventId last_drain_ = no_event;
 };
 
 }  // namespace heddle::model

@@ -1,90 +1,74 @@
 // Machine `rma`: MPI's one-sided communication, passive target.
 //
 // A call only starts an access. Each access then has a helper of its own, which makes it take
-// effect at any moment before the flush that completes it. Atomics of one origin on one location
-// keep their order, and nothing else does. A put or a get races with any conflicting access if each
-// starts before the other is complete at the target. A read is that once its result is there, a
-// write only after a flush, and the owner's own access at once. MPI's atomics are not atomic
-// against the owner's processor, so its writes also race with those that are on their way.
-#include <fmt/format.h>
-
+// effect at any moment before the flush that completes it, and need never do so without one.
+// Atomics of one origin on one location keep their order, and nothing else does.
 #include <algorithm>
+#include <vector>
 
-#include "base/text.hpp"
 #include "model/machines/machine.hpp"
+#include "model/machines/rma_races.hpp"
+#include "model/machines/rma_stores.hpp"
 
 namespace heddle::model {
 namespace {
 
 using detail::Access;
 
-enum Sort : std::uint16_t {
-  get = first_free_trait,
-  put = 2 * get,
-  look = 4 * get,  // Any other read.
-  update = 8 * get,
-  own_update = 16 * get,
-};
-
-// The sort of an access, and the sorts that it races with.
-Traits races_of(const Access& access) {
-  const bool is_transfer = access.route == Route::remote && is_plain(access.action);
-  if (only_reads(access.action)) return is_transfer ? Traits{get, put | update} : Traits{look, put};
-  return is_transfer ? Traits{put, get | put | look | update} : Traits{update, get | put};
-}
-
 class Rma final : public Machine {
  public:
-  explicit Rma(Execution& execution) : execution_{execution} {}
+  Rma(Execution& execution, const Settings& settings)
+      : execution_{execution}, now_{OwnStores{execution}, RmaRaces{execution, settings}} {}
 
   void begin_execution() override { now_.started.clear(); }
+
   void begin_actor(Actor actor, std::optional<Actor> /*parent*/) override {
     if (now_.started.size() <= number(actor)) now_.started.resize(number(actor) + 1);
   }
+
   void begin_phase() override {
     now_.flights.clear();
-    now_.incomplete.clear();
+    now_.stores.begin_phase();
+    now_.races.begin_phase();
   }
 
-  [[nodiscard]] Pace pace(const Access& access) const override {
-    if (touches_memory(access.action)) return Pace::step;
-    return access.action == Action::fence ? Pace::instant : Pace::wait;
+  // The owner's read-modify-write, fence and barrier all wait for its stores.
+  [[nodiscard]] Pace pace(Actor actor, const Access& access) const override {
+    if (access.route == Route::remote)
+      return touches_memory(access.action) ? Pace::step : Pace::wait;
+    if (only_reads(access.action) || only_writes(access.action)) return Pace::step;
+    if (now_.stores.has_any(actor)) return Pace::wait;
+    return access.action == Action::fence ? Pace::instant : Pace::step;
   }
 
   [[nodiscard]] bool allows(Actor actor, const Access& wait) const override {
-    return std::ranges::all_of(now_.flights, [&](const Flight& flight) {
-      return flight.has_landed() || !flight.is_awaited_by(actor, wait);
-    });
+    return now_.stores.have_landed(actor) &&
+           std::ranges::all_of(now_.flights, [&](const Flight& flight) {
+             return flight.has_landed() || !flight.is_awaited_by(actor, wait);
+           });
   }
 
   detail::Bits perform(Actor actor, const Access& access, StepId step) override {
-    if (touches_memory(access.action)) {
-      look_for_races(access, step);
-      execution_.touch(span_of(access), {.is = races_of(access).is});
-      if (!only_reads(access.action)) look_for_atomics_in_flight(access, step);
-      return execution_.apply(step, access);
-    }
-    if (access.action != Action::fence) retire(actor, access);
+    if (touches_memory(access.action)) return access_own_memory(actor, access, step);
+    retire(actor, access);
     execution_.end_step(step);
     return {};
   }
 
   void start(Actor actor, Transfer& transfer) override {
-    const Access& access = transfer.access;
-    const auto step = static_cast<StepId>(transfer.tag);
-    look_for_races(access, step);
-    if (races_of(access).is == update) execution_.touch(span_of(access), {.minds = own_update});
-    // One flush completes all such writes together, so the first stands for the tries of a spin.
-    const auto is_alike = [&](const Incomplete& other) {
-      return other.actor == actor && other.access.address == access.address &&
-             other.access.size == access.size && other.access.action == access.action;
-    };
-    if (only_reads(access.action) || std::ranges::none_of(now_.incomplete, is_alike)) {
-      now_.incomplete.push_back({actor, access, step, transfer.ticket.serial});
-    }
-    now_.flights.push_back(
-        {&transfer, agent_of(actor, ++now_.started[number(actor)]), execution_.event_id()});
+    now_.races.start(actor, transfer.access, static_cast<StepId>(transfer.tag), &transfer, true);
+    now_.flights.push_back({&transfer, next_helper(actor), execution_.event_id()});
   }
+
+  void arrive_at_barrier(Actor actor) override {
+    if (!now_.stores.has_any(actor)) return;
+    retire(actor, {.action = Action::barrier});
+    execution_.notes.emplace(
+        "A rank's stores into its own window were ordered only by a barrier. That works on common "
+        "hardware, but MPI asks for MPI_Win_sync, which is cpu().fence().");
+  }
+
+  void crash(Actor actor) override { now_.races.complete_all(actor); }
 
   // Each flight is one of its actor's accesses in flight, in the same order.
   void add_state_to(Hash& key) const override {
@@ -92,11 +76,27 @@ class Rma final : public Machine {
       for (const Flight& flight : now_.flights) {
         if (owner_of(flight.helper) == Actor{actor}) key.add(flight.has_landed());
       }
+      now_.stores.add_state_to(key.add(actor), Actor{actor});
     }
-    for (const auto& [actor, access, step, serial] : now_.incomplete) {
-      key += Hash::of(actor, access.address.offset, access.size, access.action);
-    }
+    now_.races.add_state_to(key);
   }
+
+  [[nodiscard]] bool may_withhold() const override { return true; }
+
+  // What an awaited access follows must land too. A store always does in the end.
+  [[nodiscard]] bool must_move(Agent helper, const Access* wait) const override {
+    const auto first = std::ranges::find(now_.flights, helper, &Flight::helper);
+    if (first == now_.flights.end()) return true;
+    std::vector<const Flight*> behind{&*first};
+    for (auto flight = std::next(first); flight != now_.flights.end(); ++flight) {
+      if (std::ranges::any_of(behind, [&](const Flight* one) { return flight->follows(*one); }))
+        behind.push_back(&*flight);
+    }
+    return wait != nullptr && std::ranges::any_of(behind, [&](const Flight* one) {
+             return one->is_awaited_by(owner_of(helper), *wait);
+           });
+  }
+
   void save(std::size_t slot) override { saved_.save(slot, now_); }
   void restore(std::size_t slot) override { now_ = saved_[slot]; }
 
@@ -111,9 +111,11 @@ class Rma final : public Machine {
         enabled.push_back(flight->helper);
       }
     }
+    now_.stores.list_helpers(enabled);
   }
 
   void move(Agent helper) override {
+    if (now_.stores.move(helper)) return;
     const auto flight = std::ranges::find(now_.flights, helper, &Flight::helper);
     auto& causes = execution_.event().causes;
     causes.push_back(flight->started);
@@ -121,7 +123,9 @@ class Rma final : public Machine {
       if (flight->follows(*earlier)) causes.push_back(earlier->landed);
     }
     Transfer& transfer = *flight->transfer;
-    execution_.apply(flight->step(), transfer.access, transfer.data());
+    if (!execution_.is_lost(helper))
+      execution_.apply(flight->step(), transfer.access, transfer.data());
+    now_.races.land(transfer.access);
     flight->landed = execution_.event_id();
   }
 
@@ -137,7 +141,8 @@ class Rma final : public Machine {
     [[nodiscard]] StepId step() const { return static_cast<StepId>(transfer->tag); }
 
     [[nodiscard]] bool is_awaited_by(Actor actor, const Access& wait) const {
-      return owner_of(helper) == actor && Transfers::awaits(wait, *transfer);
+      return owner_of(helper) == actor && wait.route == Route::remote &&
+             Transfers::awaits(wait, *transfer);
     }
 
     [[nodiscard]] bool follows(const Flight& earlier) const {
@@ -152,19 +157,24 @@ class Rma final : public Machine {
     }
   };
 
-  // An access that is not yet complete at its target.
-  struct Incomplete {
-    Actor actor;
-    Access access;
-    StepId step;
-    std::uint64_t serial;
+  Agent next_helper(Actor actor) { return agent_of(actor, ++now_.started[number(actor)]); }
 
-    [[nodiscard]] bool is_completed_by(const Access& wait) const {
-      const bool is_flush = wait.action == Action::flush || wait.action == Action::flush_all;
-      return Transfers::covers(wait, serial, access.address.rank) &&
-             (is_flush || only_reads(access.action));
+  detail::Bits access_own_memory(Actor actor, const Access& access, StepId step) {
+    const bool is_buffered = only_writes(access.action) &&
+                             (execution_.strategy().splits_move() || now_.stores.has_any(actor));
+    if (!only_reads(access.action) && !only_writes(access.action)) retire(actor, access);
+    now_.races.start(actor, access, step, nullptr, is_buffered);
+    if (only_reads(access.action)) return now_.stores.load(actor, access, step);
+    for (const Flight& flight : now_.flights) {
+      if (!flight.has_landed() && !execution_.has_crashed(owner_of(flight.helper))) {
+        now_.races.meet_atomic_in_flight(access, step, flight.transfer->access, flight.step());
+      }
     }
-  };
+    if (!is_buffered) return execution_.apply(step, access);
+    execution_.trace.schedule.back().variant = 1;
+    now_.stores.add(next_helper(actor), access, step);
+    return {};
+  }
 
   void retire(Actor actor, const Access& wait) {
     std::erase_if(now_.flights, [&](const Flight& flight) {
@@ -172,55 +182,16 @@ class Rma final : public Machine {
       execution_.event().causes.push_back(flight.landed);
       return true;
     });
-    std::erase_if(now_.incomplete, [&](const Incomplete& one) {
-      if (one.actor != actor || !one.is_completed_by(wait)) return false;
-      execution_.touch(span_of(one.access), {.is = races_of(one.access).is});
-      return true;
-    });
-  }
-
-  // Whether there is a race depends on the order of this start and the other's completion, so those
-  // two conflict.
-  void look_for_races(const Access& access, StepId step) {
-    const auto rivals = races_of(access).minds;
-    execution_.touch(span_of(access), {.minds = rivals});
-    for (const Incomplete& other : now_.incomplete) {
-      if ((races_of(other.access).is & rivals) != 0 &&
-          span_of(access).overlaps(span_of(other.access))) {
-        return report_race(step, other.step);
-      }
-    }
-  }
-
-  void look_for_atomics_in_flight(const Access& access, StepId step) {
-    execution_.touch(span_of(access), {.is = own_update});
-    for (const Flight& flight : now_.flights) {
-      const Access& other = flight.transfer->access;
-      if (!flight.has_landed() && races_of(other).is == update &&
-          span_of(access).overlaps(span_of(other))) {
-        return report_race(step, flight.step());
-      }
-    }
-  }
-
-  void report_race(StepId later, StepId earlier) {
-    const Trace& trace = execution_.trace;
-    const auto what = [&](const Step& step) {
-      return fmt::format("{} of {}", verb(step.action, step.route),
-                         trace.layout->locate(step.address.offset, step.size).name);
-    };
-    execution_.report_race(
-        later, earlier,
-        fmt::format("did not wait for {}'s {} ({}) to be complete before its own {}",
-                    describe(trace, execution_.actor_of(earlier)), what(trace.steps[earlier]),
-                    describe(trace.steps[earlier].site), what(trace.steps[later])));
+    now_.stores.retire(actor);
+    now_.races.complete(actor, wait);
   }
 
   Execution& execution_;
   struct State {
-    std::vector<Flight> flights;  // Oldest first.
-    std::vector<Incomplete> incomplete;
-    std::vector<std::uint32_t> started;  // By each actor.
+    OwnStores stores;
+    RmaRaces races;
+    std::vector<Flight> flights{};         // Oldest first.
+    std::vector<std::uint32_t> started{};  // By each actor.
   };
   State now_;
   SavedStates<State> saved_;
@@ -229,13 +200,13 @@ class Rma final : public Machine {
 }  // namespace
 
 MachineKind rma_machine() {
-  return {
-      .name = "rma",
-      .summary = "MPI's one-sided calls: an access takes effect at any time before its flush.",
-      .routes = {Route::remote},
-      .make = [](Execution& execution, const Settings& /*settings*/) -> std::unique_ptr<Machine> {
-        return std::make_unique<Rma>(execution);
-      }};
+  return {.name = "rma",
+          .summary = "MPI's one-sided calls: an access takes effect at any time before its flush.",
+          .routes = {Route::remote},
+          .parameters = {accumulate_ops_parameter()},
+          .make = [](Execution& execution, const Settings& settings) -> std::unique_ptr<Machine> {
+            return std::make_unique<Rma>(execution, settings);
+          }};
 }
 
 }  // namespace heddle::model

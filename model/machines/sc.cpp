@@ -8,7 +8,7 @@ class SequentiallyConsistent final : public Machine {
  public:
   explicit SequentiallyConsistent(Execution& execution) : execution_{execution} {}
 
-  [[nodiscard]] Pace pace(const detail::Access& access) const override {
+  [[nodiscard]] Pace pace(Actor /*actor*/, const detail::Access& access) const override {
     return touches_memory(access.action) ? Pace::step : Pace::instant;
   }
 

@@ -72,10 +72,18 @@ class CycleSearch {
     walk_.settle();
     const auto guaranteed = engine_.guaranteed();
     const std::vector options(walk_.options().begin(), walk_.options().end());
+    std::vector<bool> are_guaranteed;
     for (const auto [name, agent] : options) {
-      const bool is_guaranteed = is_helper(name) || guaranteed[number(owner_of(name))];
+      are_guaranteed.push_back(is_helper(name) ? engine_.must_move(agent)
+                                               : guaranteed[number(owner_of(name))]);
+    }
+    std::set<Actor> has_an_owed_helper;
+    for (std::size_t n = 0; n < options.size(); ++n) {
+      const Agent name = options[n].name;
+      const bool is_guaranteed = are_guaranteed[n];
       const bool is_owed =
-          is_guaranteed && name <= agent_of(owner_of(name), StateWalk::oldest_helper);
+          is_guaranteed && (name < agent_of(owner_of(name), StateWalk::oldest_helper) ||
+                            has_an_owed_helper.insert(owner_of(name)).second);
       Move move{static_cast<std::uint32_t>(name)};
       for (std::uint32_t variants = 1; move.variant < variants; ++move.variant) {
         walk_.step(move);

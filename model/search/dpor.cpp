@@ -7,12 +7,14 @@
 // class. An agent that has been tried sleeps until something conflicts with it; that completes no
 // class twice.
 //
-// Where the scheduler may starve actors, any state can be the last. Then every agent is tried at
-// every node, and sleep sets alone still reach every state (Godefroid, 1996). The same makes a
-// node's subtrees independent of each other, so that the search can be split there.
+// Where the scheduler may starve actors or withhold accesses, an execution ends in a hang as soon
+// as no agent that is *owed* a move is enabled. An owed agent moves on every way to such a state,
+// so trying owed agents as usual loses none. A node at which any other is tried or sleeps tries
+// every agent, and sleep sets alone reach every state (Godefroid, 1996). The same makes a node's
+// subtrees independent of each other, so that the search can be split there.
 #include <algorithm>
 
-#include "model/engine/fairness.hpp"
+#include "model/engine/execution.hpp"
 #include "model/search/event_set.hpp"
 #include "model/search/strategy.hpp"
 
@@ -21,8 +23,7 @@ namespace {
 
 class Dpor final : public Strategy {
  public:
-  explicit Dpor(bool visits_every_state)
-      : usual_plan_{visits_every_state ? Plan::wanted : Plan::none} {}
+  explicit Dpor(const std::vector<Agent>& not_owed) : not_owed_{not_owed} {}
 
   [[nodiscard]] bool needs_plan() const override { return true; }
   [[nodiscard]] bool needs_footprints() const override { return true; }
@@ -34,11 +35,9 @@ class Dpor final : public Strategy {
   std::unique_ptr<Strategy> split() override {
     const EventId fork = first_fork();
     if (!has_run_ || fork == length_) return nullptr;
-    auto rest = std::make_unique<Dpor>(usual_plan_ == Plan::wanted);
+    auto rest = std::make_unique<Dpor>(not_owed_);
     rest->nodes_.assign(nodes_.begin(), nodes_.begin() + fork + 1);
-    for (Option& option : rest->nodes_.back().options) {
-      if (option.plan == Plan::none) option.plan = Plan::wanted;
-    }
+    rest->nodes_.back().want_all();
     rest->length_ = fork + 1;
     rest->has_begun_ = nodes_[fork].is_given_away = true;
     return rest;
@@ -56,6 +55,12 @@ class Dpor final : public Strategy {
     while (length_ > 0 && !advance(nodes_[length_ - 1])) --length_;
     first_new_ = length_ - 1;
     return length_ > 0;
+  }
+
+  // What the starved agents would have done has not been seen, and nor have its races.
+  void end_execution() override {
+    for (EventId id = 0; id < length_ && !was_blocked_ && !not_owed_.empty(); ++id)
+      nodes_[id].want_all();
   }
 
   Agent choose(std::span<const Agent> enabled) override {
@@ -78,6 +83,7 @@ class Dpor final : public Strategy {
 
   struct Option {
     Agent agent;
+    bool is_owed = true;
     Plan plan = Plan::none;
     // If it is tried or asleep: the node where it was tried, and its place among those tried there.
     EventId tried_at = 0;
@@ -99,6 +105,9 @@ class Dpor final : public Strategy {
     bool is_given_away = false;  // Another search makes its other choices.
 
     [[nodiscard]] Agent agent() const { return options[chosen].agent; }
+    void want_all() {
+      for (Option& option : options) option.plan = std::max(option.plan, Plan::wanted);
+    }
     [[nodiscard]] Option* find(Agent agent) {
       const auto found = std::ranges::find(options, agent, &Option::agent);
       return found == options.end() ? nullptr : &*found;
@@ -127,17 +136,19 @@ class Dpor final : public Strategy {
     node.chosen = static_cast<std::size_t>(&option - node.options.data());
     node.variant = 0;
     node.variants = 1;
-    option = {option.agent, Plan::tried, static_cast<EventId>(&node - nodes_.data()),
-              node.attempts_made++};
+    option = {option.agent, option.is_owed, Plan::tried,
+              static_cast<EventId>(&node - nodes_.data()), node.attempts_made++};
     if (node.attempts.size() < node.attempts_made) node.attempts.emplace_back();
   }
 
   bool advance(Node& node) {
     if (node.is_given_away) return false;
     if (++node.variant < node.variants) return true;
-    const auto wanted = std::ranges::find(node.options, Plan::wanted, &Option::plan);
-    if (wanted == node.options.end()) return false;
-    try_option(node, *wanted);
+    Option& next = *std::ranges::min_element(node.options, {}, [](const Option& option) {
+      return std::pair{option.plan != Plan::wanted, !option.is_owed};
+    });
+    if (next.plan != Plan::wanted) return false;
+    try_option(node, next);
     return true;
   }
 
@@ -148,17 +159,22 @@ class Dpor final : public Strategy {
     node.options.clear();
     node.attempts_made = 0;
     node.is_given_away = false;
-    for (const Agent agent : enabled) node.options.push_back({agent, usual_plan_});
+    for (const Agent agent : enabled)
+      node.options.push_back({agent, std::ranges::count(not_owed_, agent) == 0});
     Agent last{};
     if (length_ > 0) {
       inherit_sleepers(nodes_[length_ - 1], node);
       last = nodes_[length_ - 1].agent();
     }
     Option& first = *std::ranges::min_element(node.options, {}, [&](const Option& option) {
-      return std::pair{option.plan, switching_cost(last, option.agent)};
+      return std::tuple{option.plan, !option.is_owed, switching_cost(last, option.agent)};
     });
     if (first.plan == Plan::asleep) return false;
     try_option(node, first);
+    const auto may_never_move = [](const Option& one) {
+      return !one.is_owed && one.plan != Plan::none;
+    };
+    if (!not_owed_.empty() && std::ranges::any_of(node.options, may_never_move)) node.want_all();
     ++length_;
     return true;
   }
@@ -169,7 +185,7 @@ class Dpor final : public Strategy {
       if (nodes_[option.tried_at].attempts[option.attempt].conflicts_with(parent.footprint))
         continue;
       if (Option* same = child.find(option.agent)) {
-        *same = {option.agent, Plan::asleep, option.tried_at, option.attempt};
+        *same = {option.agent, same->is_owed, Plan::asleep, option.tried_at, option.attempt};
       }
     }
   }
@@ -212,7 +228,7 @@ class Dpor final : public Strategy {
     const auto is_covered_by = [&](Agent agent) {
       Option* option = fork.find(agent);
       if (option == nullptr) return false;
-      beginner = option;
+      if (beginner == nullptr || option->is_owed) beginner = option;
       return option->plan != Plan::none;
     };
     for (EventId later = first + 1; later < depth_; ++later) {
@@ -222,10 +238,12 @@ class Dpor final : public Strategy {
       if (!kept.past.has_any_from(first) && is_covered_by(kept.agent())) return;
     }
     if (newest_can_begin && is_covered_by(newest.agent())) return;
-    if (beginner != nullptr) beginner->plan = Plan::wanted;
+    if (beginner == nullptr) return;
+    beginner->plan = Plan::wanted;
+    if (!beginner->is_owed) fork.want_all();
   }
 
-  Plan usual_plan_;
+  const std::vector<Agent>& not_owed_;  // Of those that are enabled now.
   std::vector<Node> nodes_;
   EventId length_ = 0;      // How many nodes are in use.
   EventId depth_ = 0;       // The node at which the execution is.
@@ -243,7 +261,7 @@ StrategyKind dpor_strategy() {
           .is_systematic = true,
           .make = [](const StrategyContext& context) -> std::unique_ptr<Strategy> {
             if (context.has_graph) return search_graphs(context);
-            return std::make_unique<Dpor>(!Fairness{context.settings}.guarantees_all());
+            return std::make_unique<Dpor>(context.execution.not_owed);
           }};
 }
 

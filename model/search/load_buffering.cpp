@@ -10,21 +10,12 @@ constexpr std::uint32_t rank_spacing = 2;
 // Beyond these, races are forgotten. To try one again costs only time.
 constexpr std::size_t most_remembered = 200'000;
 
-bool have_equal_bits(detail::Bits a, detail::Bits b) { return a.low == b.low && a.high == b.high; }
-
 // What the step would write if it found this value, or nothing if it would not write.
 std::optional<detail::Bits> written_by(const Step& step, const Label& label, detail::Bits found,
                                        bool writes_back) {
   if (only_writes(step.action)) return label.value;
-  if (step.action == Action::compare_swap && found.low != step.expected && !writes_back) {
-    return std::nullopt;
-  }
-  return detail::Bits{modified({.action = step.action,
-                                .is_signed = step.is_signed,
-                                .size = step.size,
-                                .operand = {step.operand},
-                                .expected = step.expected},
-                               found.low)};
+  if (is_lost_swap(access_of(step), found) && !writes_back) return std::nullopt;
+  return left_by(access_of(step), found);
 }
 
 }  // namespace
@@ -109,8 +100,8 @@ bool LoadBuffering::is_new(Hash hash) {
 LabelId LoadBuffering::label_of(const Promise::Write& write) const {
   for (LabelId id = 0; id < graph_.size(); ++id) {
     const Label& label = graph_[id];
-    if (label.writes && label.actor == write.key.actor &&
-        have_equal_bits(label.value, write.value) && graph_.key_of(id) == write.key) {
+    if (label.writes && label.actor == write.key.actor && label.value == write.value &&
+        graph_.key_of(id) == write.key) {
       return id;
     }
   }
@@ -125,8 +116,7 @@ std::optional<detail::Bits> LoadBuffering::early_value(LabelId read, LabelId wri
   auto value = graph_.value_at(location, source == no_label ? 0 : graph_[source].position);
   if (!graph_[read].writes || graph_.rank_of(write) < graph_.rank_of(read)) {
     const Label& late = graph_[write];
-    return late.writes && !have_equal_bits(late.value, value) ? std::optional{late.value}
-                                                              : std::nullopt;
+    return late.writes && late.value != value ? std::optional{late.value} : std::nullopt;
   }
   std::vector<LabelId> between;
   std::ranges::copy_if(location.accesses, std::back_inserter(between), [&](LabelId id) {

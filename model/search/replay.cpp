@@ -46,6 +46,8 @@ class Replay final : public Strategy {
   }
 
   bool waits_for_warp() override { return variant_ == 0; }
+  bool splits_move() override { return variant_ != 0; }
+  [[nodiscard]] bool is_retracing() const override { return is_exact_ && next_ < schedule_.size(); }
 
  private:
   std::vector<Move> schedule_;

@@ -30,7 +30,8 @@ struct StateGraph {
     Move move;
     Id to;
     bool is_guaranteed;
-    bool is_owed;  // Under weak fairness. Of an actor's helpers, the oldest stands for all.
+    bool is_owed;  // Under weak fairness. Of an actor's helpers, the oldest that must move stands
+                   // for all.
   };
 
   struct State {

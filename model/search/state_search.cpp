@@ -153,7 +153,7 @@ class StateSearch {
   const std::function<void(double)>& report_;
   std::shared_ptr<ConcurrentSet> visited_;
   StateWalk walk_;
-  bool is_fair_ = search_.engine.fairness().guarantees_all();
+  bool is_fair_ = !search_.engine.may_end_anywhere();
   std::vector<Frame> frames_;
   SleepSets sleep_sets_;
   std::uint64_t uncounted_ = 0;

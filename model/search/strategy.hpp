@@ -66,6 +66,11 @@ class Strategy {
   virtual std::uint32_t place(Candidates& candidates);
   // Whether a lane that leaves a spin in lock step waits for those that are still in it.
   virtual bool waits_for_warp() { return true; }
+  // Whether a store or request may take effect apart from the transition that makes it. Such a move
+  // has the variant 1. Only a trace of the first release has moves in which it may not.
+  virtual bool splits_move() { return true; }
+  // Whether it has moves of a trace left, so that the execution cannot end before those.
+  [[nodiscard]] virtual bool is_retracing() const { return false; }
   virtual void observe(const Event& /*event*/) {}
 };
 

@@ -36,8 +36,7 @@ Outcome Submitter::submit(const Strategy& strategy) {
     return real_time_.permits_running_order() ? submit_as_run() : Outcome::go_on;
   }
   // In another order, an execution that was cut short would end elsewhere.
-  const bool is_cut_short =
-      engine_.is_halted() || (!trace.faults.empty() && !engine_.fairness().guarantees_all());
+  const bool is_cut_short = engine_.is_halted() || !engine_.execution().not_owed.empty();
   if (sees_time && !is_cut_short) {
     if (engine_.claims().see_every_order) return submit_every_order();
     if (trace.faults.empty()) return submit_doubtful_order();

@@ -56,6 +56,20 @@ def test_the_tutorial_gets_from_nothing_to_a_bug_and_its_fix(heddle, prefix):
     assert "idle" in [result.get("property") for result in later]
 
 
+def test_the_tutorial_holds_older_traces_to_a_new_property(heddle, prefix):
+    tutorial = (heddle.root / "docs/tutorial.md").read_text()
+    project = prefix / "share/heddle/examples/added-property"
+    assert all(file.read_text() in tutorial for file in project.iterdir())
+    heddle("explore", "rma-list/packed", "--actors", 2, "--keep", "all", "--out", "last-week")
+    shell(heddle, "cmake", "-S", project, "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    shell(heddle, "cmake", "--build", "build")
+    heddle.program = heddle.folder / "build/my-heddle"
+    name = "round-trips-of-insert_after"
+    later = heddle.results("check", "--property", name, "last-week")
+    assert {result.get("property") for result in later} == {None, name}
+    assert heddle("explore", "rma-list/packed", "--actors", 2)["property"] == name
+
+
 def test_a_project_written_for_the_first_release_builds_and_passes(heddle, prefix):
     project = heddle.root / "tests/samples/release-0.1.0/project"
     unoptimised = "-DCMAKE_BUILD_TYPE=None", "-DHEDDLE_CUDA_ARCHITECTURES=75"

@@ -67,7 +67,10 @@ Reach reach_of(const RandomProgram& program, On on) {
   Reach reach;
   reach.executions =
       for_each_execution(program.definition, program.scenario, on, [&](const Trace& trace) {
-        reach.outcomes.insert(outcome_of(trace, !program.definition.properties.empty()));
+        // In another order, an execution with an access withheld might not hang.
+        const bool has_one_order = on.machine == "rma" && trace.memory.empty();
+        reach.outcomes.insert(
+            outcome_of(trace, !program.definition.properties.empty() && !has_one_order));
         reach.is_undefined |= is_weak(on.machine) && has_fault(trace, Fault::Type::data_race);
         reach.has_early_read |=
             std::ranges::count(trace.reorderings, Reordering::Type::early, &Reordering::type) > 0;
@@ -151,7 +154,7 @@ TEST_P(Reduction, ReachesExactlyWhatDfsDoes) {
     const RandomProgram program{seed, route};
     const auto settings = settings_for(machine, seed);
     const auto all = reach_of(program, {machine, "dfs", most_interleavings, settings});
-    if (all.executions == most_interleavings) continue;
+    if (all.executions >= most_interleavings) continue;
     const auto some = reach_of(program, {machine, "dpor", Batch::exhaust, settings});
     expect_the_same(some, all, program);
     ASSERT_FALSE(HasFailure()) << "seed " << seed << program.listing();
@@ -163,13 +166,61 @@ TEST_P(Reduction, ReachesExactlyWhatDfsDoes) {
   EXPECT_GT(with_faults, wanted / 20);
 }
 
+TEST_P(Reduction, ReachesWhatDfsDoesWithCrashesOrVotes) {
+  using Code = RandomProgram::Code;
+  const auto& [machine, route] = GetParam();
+  for (std::uint64_t seed = 0, compared = 0; compared < effort(60); ++seed) {
+    RandomProgram program{seed, route};
+    auto settings = settings_for(machine, seed);
+    if (route == Route::remote) {
+      settings.set("crashes", "1");
+    } else {
+      settings.set("placement", "2x1x2");
+      program.add_meeting(seed % 2 == 0 ? Code::ballot : Code::sync_warp, seed);
+    }
+    // Real time follows a vote, so `dfs` has no access that is stale in spite of one.
+    if (is_weak(machine)) program.definition.properties.clear();
+    const auto all = reach_of(program, {machine, "dfs", most_interleavings, settings});
+    if (all.executions >= most_interleavings) continue;
+    const auto some = reach_of(program, {machine, "dpor", Batch::exhaust, settings});
+    EXPECT_TRUE(covers(some, all, program));
+    if (!is_weak(machine)) expect_the_same(some, all, program);
+    ASSERT_FALSE(HasFailure()) << "seed " << seed << program.listing();
+    ++compared;
+  }
+}
+
+TEST(Starvation, DporFindsAHangWhereDfsDoes) {
+  const auto hangs = [](const Reach& reach) {
+    return std::ranges::any_of(reach.outcomes, [](const Outcome& one) {
+      return (one.facts[0] & 1 << static_cast<int>(Fault::Type::blocked)) != 0;
+    });
+  };
+  std::uint64_t by_starving = 0;
+  for (std::uint64_t seed = 0; seed < effort(3000); ++seed) {
+    RandomProgram program{seed, Route::direct};
+    program.definition.properties.clear();
+    if (!program.has_spins() || hangs(reach_of(program, {"sc"}))) continue;
+    for (const char* fairness : {"weak_obe", "weak_hsa", "weak_hsa_obe", "weak_lobe"}) {
+      Settings settings;
+      settings.set("fairness", fairness);
+      const auto all = reach_of(program, {"sc", "dfs", most_interleavings, settings});
+      if (all.executions >= most_interleavings) continue;
+      ASSERT_EQ(hangs(reach_of(program, {"sc", "dpor", Batch::exhaust, settings})), hangs(all))
+          << fairness << ", seed " << seed << program.listing();
+      by_starving += hangs(all) ? 1 : 0;
+    }
+  }
+  EXPECT_GT(by_starving, 100);
+}
+
 TEST_P(Reduction, StatesReachExactlyWhatDporDoes) {
   const auto& [machine, route] = GetParam();
   for (std::uint64_t seed = 0; seed < programs_for(machine) / 2 && !is_weak(machine); ++seed) {
     RandomProgram program{seed, route};
     program.definition.properties.clear();
     const auto all = reach_of(program, {machine, "dpor", most_interleavings});
-    if (all.executions == most_interleavings) continue;
+    if (all.executions >= most_interleavings) continue;
     ASSERT_EQ(verdicts_and_facts(reach_of(program, {machine, "states"})), verdicts_and_facts(all))
         << "seed " << seed << program.listing();
   }
@@ -182,7 +233,7 @@ TEST_P(Reduction, SamplingReachesNothingElse) {
     const RandomProgram program{~seed, route};
     const auto settings = settings_for(machine, seed);
     const auto exhausted = reach_of(program, {machine, "dpor", 10 * most_interleavings, settings});
-    if (exhausted.executions == 10 * most_interleavings) continue;
+    if (exhausted.executions >= 10 * most_interleavings) continue;
     for (const char* strategy : {"random", "pct"}) {
       ASSERT_TRUE(covers(exhausted, reach_of(program, {machine, strategy, 200, settings}), program))
           << strategy << ", seed " << seed << program.listing();
@@ -195,7 +246,7 @@ TEST(SeqCst, CodeHasOnCpuTheHistoriesOfEveryInterleaving) {
     RandomProgram program{seed, Route::direct};
     program.make_seq_cst();
     const auto all = reach_of(program, {"sc", "dfs", most_interleavings});
-    if (all.executions == most_interleavings) continue;
+    if (all.executions >= most_interleavings) continue;
     expect_the_same(reach_of(program, {"cpu"}), all, program);
     ASSERT_FALSE(HasFailure()) << "seed " << seed << program.listing();
     ++compared;

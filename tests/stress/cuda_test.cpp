@@ -37,7 +37,7 @@ void expect_placed_as_on_the_model(RoundShape round_shape, Capacity capacity) {
     if (round != ThreadRole::idle) rounds_of_warp[thread / 32].insert(round);
     if (round >= grid.rounds) continue;
     ASSERT_TRUE(actor < round_shape.actors && placed.emplace(round, actor).second);
-    const Placement at = placement_of(Actor{actor}, round_shape.policy);
+    const Placement at = placement_of(Actor{actor}, round_shape.placement);
     for (const std::size_t level : {0U, 1U}) {
       const auto on_device = thread / (level == 0 ? 32 : grid.block_threads);
       const auto on_model = level == 0 ? at.warp : at.block;
@@ -59,27 +59,25 @@ void expect_placed_as_on_the_model(RoundShape round_shape, Capacity capacity) {
 }
 
 TEST(GridPlacement, ActorsShareAWarpOrABlockJustAsOnTheModel) {
-  for (const PlacementPolicy policy :
-       {PlacementPolicy::warp, PlacementPolicy::block, PlacementPolicy::grid}) {
+  for (const Grid placement :
+       {in_one_warp, in_one_block, in_a_block_each, Grid{any_blocks, 2, 2}}) {
     for (const std::uint32_t actors : {1U, 3U, 9U, 32U, 33U, 1025U, 4096U}) {
       for (const Capacity capacity : {large_gpu, small_gpu}) {
-        SCOPED_TRACE(testing::Message{} << actors << " actors, policy "
-                                        << static_cast<int>(policy));
-        expect_placed_as_on_the_model({actors, policy, false}, capacity);
-        expect_placed_as_on_the_model({actors, policy, true}, capacity);
+        SCOPED_TRACE(testing::Message{} << actors << " actors, lanes " << placement.lanes);
+        expect_placed_as_on_the_model({actors, placement, false}, capacity);
+        expect_placed_as_on_the_model({actors, placement, true}, capacity);
       }
     }
   }
 }
 
 TEST(GridPlacement, ALargeGpuRunsThousandsOfRoundsWhereTheSeedSays) {
-  for (const PlacementPolicy policy :
-       {PlacementPolicy::warp, PlacementPolicy::block, PlacementPolicy::grid}) {
-    EXPECT_EQ(place_rounds({3, policy, false}, 4096, large_gpu, 1).rounds, 4096);
-    EXPECT_GT(place_rounds({3, policy, true}, 4096, large_gpu, 1).rounds, 1000);
+  for (const Grid placement : {in_one_warp, in_one_block, in_a_block_each}) {
+    EXPECT_EQ(place_rounds({3, placement, false}, 4096, large_gpu, 1).rounds, 4096);
+    EXPECT_GT(place_rounds({3, placement, true}, 4096, large_gpu, 1).rounds, 1000);
   }
   const auto first_thread = [](std::uint64_t seed) {
-    const auto roles = place_rounds({3, PlacementPolicy::grid, false}, 1, large_gpu, seed).roles;
+    const auto roles = place_rounds({3, in_a_block_each, false}, 1, large_gpu, seed).roles;
     return std::ranges::find(roles, 0, &ThreadRole::round) - roles.begin();
   };
   EXPECT_EQ(first_thread(1), first_thread(1));

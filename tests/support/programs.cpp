@@ -56,6 +56,7 @@ struct Interpreter {
       case Code::mark: memory.mark("mark"); break;
       case Code::return_if_seen: break;
       case Code::check: memory.check(seen == 0); break;
+      case Code::ballot: return access(memory, {.code = step.code, .value = seen});
       default: return access(memory, step);
     }
     return found;
@@ -75,6 +76,8 @@ struct Interpreter {
       case Code::write: memory.write(at, step.value); break;
       case Code::read_both: return digits(memory.read(words.as<Pair>()));
       case Code::write_both: memory.write(words.as<Pair>(), {step.value, step.value}); break;
+      case Code::sync_warp: memory.sync_warp(); break;
+      case Code::ballot: return memory.ballot(step.value != 0);
       default: memory.fence(how);
     }
     return 0;
@@ -165,6 +168,14 @@ void RandomProgram::make_seq_cst() {
       if (step.code == Code::fence || step.code == Code::flush) step.code = Code::load;
       step.order = Order::seq_cst;
     }
+  }
+}
+
+void RandomProgram::add_meeting(Code code, std::uint64_t seed) {
+  Random random{seed};
+  for (const Script& script : scenario.actors) {
+    auto& body = bodies[static_cast<std::size_t>(script.front().arguments[0])];
+    body.insert(body.begin() + random.below(body.size() + 1), {.code = code});
   }
 }
 

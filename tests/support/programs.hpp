@@ -33,6 +33,9 @@ class RandomProgram {
     mark,
     return_if_seen,
     check,
+    // Only `add_meeting` makes these.
+    sync_warp,
+    ballot,
   };
 
   struct Instruction {
@@ -51,6 +54,8 @@ class RandomProgram {
 
   // Turns each plain access and fence into an atomic one, and gives all the order seq_cst.
   void make_seq_cst();
+  // Puts one step of this code somewhere into the first operation of each actor.
+  void add_meeting(Code code, std::uint64_t seed);
 
   [[nodiscard]] bool has_spins() const;
   [[nodiscard]] std::string listing() const;

@@ -37,6 +37,7 @@ Origin read_origin(const Record& header) {
                 .machine = header.optional_text("machine"),
                 .backend = header.optional_text("backend"),
                 .emulated = header.flag("emulated"),
+                .group = std::max(header.integer_or<std::uint32_t>("group", 1), 1U),
                 .facts = header.texts("facts")};
   if (origin.backend == watch_backend) origin.kind = TraceKind::mpi_calls;
   for (const Value name : header.array("properties")) {
@@ -150,6 +151,12 @@ void RunLines::add_step(const Record& line) {
       .order = line.has("order") ? line.choice<Order>("order") : Order{},
       .scope = line.has("scope") ? line.choice<Scope>("scope") : Scope::system,
       .is_signed = line.flag("signed"),
+      .is_float = line.flag("float"),
+      .is_speculative = line.flag("speculative"),
+      .queue = line.integer_or<std::uint8_t>("queue", 0),
+      .operand_high = line.integer_or<Word>("operand_high", 0),
+      .expected_high = line.integer_or<Word>("expected_high", 0),
+      .result_high = line.integer_or<Word>("found_high", 0),
   });
 }
 

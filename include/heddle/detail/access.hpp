@@ -14,6 +14,8 @@ namespace heddle::detail {
 struct Bits {
   Word low = 0;
   Word high = 0;
+
+  friend constexpr bool operator==(Bits, Bits) = default;
 };
 
 // What is left over in padding would make one execution differ from its own replay.
@@ -47,11 +49,16 @@ struct Access {
   Order order{};
   Scope scope = Scope::system;
   bool is_signed = false;
+  bool is_float = false;
   bool fenced = false;
+  std::uint8_t queue = 0;
   std::uint32_t size = 0;
+  bool is_speculative = false;
+  bool is_borrowed = false;  // A put, whose source must stay as it is until it is complete.
   Address address{};
   Bits operand{};
   Word expected = 0;
+  Word expected_high = 0;
   Site site{};
 };
 
@@ -59,6 +66,7 @@ template <class T>
 HEDDLE_FN Access access_to(Ptr<T> location, Action action, Site site) {
   return {.action = action,
           .is_signed = std::is_signed_v<T>,
+          .is_float = std::is_floating_point_v<T>,
           .size = sizeof(T),
           .address = location.address(),
           .site = site};
@@ -74,6 +82,7 @@ struct Ticket {
   std::uint64_t position = 0;
 };
 
-enum class SpinEvent : std::uint8_t { enter, retry, leave };
+// The last two are the ends of a branch that is no loop.
+enum class SpinEvent : std::uint8_t { enter, retry, leave, branch, rejoin };
 
 }  // namespace heddle::detail

@@ -10,6 +10,7 @@ constexpr unsigned reads = 1;
 constexpr unsigned writes = 2;  // Or may, as a compare-and-swap does.
 constexpr unsigned atomic = 4;
 constexpr unsigned returns = 8;  // Its step has a result.
+constexpr unsigned in_a_group = 16;
 }  // namespace trait
 
 // A switch, since kernels cannot index a host's array, and a new action cannot be forgotten in it.
@@ -29,7 +30,15 @@ constexpr unsigned traits_of(Action action) {
     case Action::min:
     case Action::max: return reads | returns | writes | atomic;
     case Action::choose:
+    case Action::has_crashed:
     case Action::spawn: return returns;
+    case Action::ballot:
+    case Action::shuffle: return in_a_group | returns;
+    case Action::sync_block:
+    case Action::sync_warp:
+    case Action::converge: return in_a_group;
+    case Action::reuse:
+    case Action::use:
     case Action::join:
     case Action::free:
     case Action::fence:
@@ -51,6 +60,7 @@ constexpr bool only_reads(Action action) { return effect_of(action) == trait::re
 constexpr bool only_writes(Action action) { return effect_of(action) == trait::writes; }
 constexpr bool has_result(Action action) { return (traits_of(action) & trait::returns) != 0; }
 constexpr bool is_atomic(Action action) { return (traits_of(action) & trait::atomic) != 0; }
+constexpr bool is_of_a_group(Action action) { return (traits_of(action) & trait::in_a_group) != 0; }
 constexpr bool is_plain(Action action) { return touches_memory(action) && !is_atomic(action); }
 
 }  // namespace heddle::detail

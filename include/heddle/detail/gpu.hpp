@@ -69,6 +69,13 @@ struct Gpu {
       const bool is_aligned = access.address.offset % alignof(Raw<T>) == 0;
       return is_aligned ? plain<action>(access, reinterpret_cast<Raw<T>*>(bytes))
                         : plain<action>(access, reinterpret_cast<Bytes<sizeof(T)>*>(bytes));
+    } else if constexpr (std::is_floating_point_v<T> && action == Action::add) {
+      return to_bits(by_swaps<T>(access, bytes,
+                                 [&](T found) { return found + from_bytes<T>(&access.operand); }));
+    } else if constexpr (sizeof(T) < 4 && action != Action::load && action != Action::store) {
+      using Integer = std::conditional_t<std::is_signed_v<T>, std::make_signed_t<Raw<T>>, Raw<T>>;
+      return to_bits(by_swaps<Integer>(
+          access, bytes, [&](Integer found) { return modified<action>(access, found); }));
     } else if constexpr (sizeof(T) <= sizeof(Word)) {
       using Integer = std::conditional_t<std::is_signed_v<T>, std::make_signed_t<Raw<T>>, Raw<T>>;
       return to_bits(atomic<action>(access, reinterpret_cast<Integer*>(bytes)));
@@ -91,6 +98,40 @@ struct Gpu {
   __device__ __forceinline__ static Bits plain(const Access& access, T* at) {
     if constexpr (action == Action::write) *at = from_bytes<T>(&access.operand);
     return action == Action::read ? to_bits(*at) : Bits{};
+  }
+
+  template <Action action, class T>
+  __device__ __forceinline__ static T modified(const Access& access, T found) {
+    const auto operand = static_cast<T>(access.operand.low);
+    switch (action) {
+      case Action::compare_swap: return found == static_cast<T>(access.expected) ? operand : found;
+      case Action::add: return static_cast<T>(found + operand);
+      case Action::bit_and: return static_cast<T>(found & operand);
+      case Action::bit_or: return static_cast<T>(found | operand);
+      case Action::bit_xor: return static_cast<T>(found ^ operand);
+      case Action::min: return operand < found ? operand : found;
+      case Action::max: return operand < found ? found : operand;
+      default: return operand;
+    }
+  }
+
+  // A read-modify-write as a loop of swaps on the word around it.
+  template <class T, class Modify>
+  __device__ __forceinline__ static T by_swaps(const Access& access, std::byte* bytes,
+                                               Modify modify) {
+    using Whole = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
+    const auto skipped = access.address.offset % sizeof(Whole);
+    const Whole mask = ~Whole{0} >> (8 * (sizeof(Whole) - sizeof(T))) << (8 * skipped);
+    Access swap = access;
+    for (Whole whole = 0;;) {
+      const Whole part = whole >> (8 * skipped);
+      const T found = from_bytes<T>(&part);
+      swap.expected = whole;
+      swap.operand.low =
+          (whole & ~mask) | static_cast<Whole>(to_bits(modify(found)).low << (8 * skipped));
+      whole = atomic<Action::compare_swap>(swap, reinterpret_cast<Whole*>(bytes - skipped));
+      if (whole == swap.expected) return found;
+    }
   }
 
   template <Action action, class T>

@@ -18,6 +18,8 @@ struct Built : Protocol {
   Built& meant_for(std::string, std::string) { return *this; }
   Built& actors(std::uint32_t, std::uint32_t) { return *this; }
   Built& symmetric() { return *this; }
+  Built& collective() { return *this; }
+  Built& in_groups_of(std::uint32_t) { return *this; }
 
   // The state is worked on in registers, and kept in memory between stages.
   __device__ __forceinline__ static void act(const Launch& launch, ThreadRole role, Slice script) {
@@ -41,7 +43,7 @@ struct Built : Protocol {
     using Traits = MethodTraits<decltype(function)>;
     static_assert(std::is_same_v<typename Traits::MemoryType, Shared>,
                   "a GPU has only shared memory");
-    return Traits::template call<function>(state, Shared{port}, call.arguments,
+    return Traits::template call<function>(state, port, call.arguments,
                                            std::make_index_sequence<Traits::arity>{});
   }
 };

@@ -22,24 +22,14 @@ HEDDLE_FN constexpr Word scrambled(Word word) {
   return word ^ (word >> 31U);
 }
 
-// An atomic on one of the launch's own words. A compare-and-swap expects 0.
-template <class Hardware, Action action, class T>
-HEDDLE_INLINE T keep_books(T& word, Word operand = 0, Order order = Order::relaxed) {
-  const Access access{.action = action,
-                      .order = order,
-                      .scope = Scope::device,
-                      .size = sizeof(T),
-                      .operand = {operand}};
-  return static_cast<T>(
-      Hardware::access(access, reinterpret_cast<std::byte*>(&word), Known<action, T>{}).low);
-}
-
 template <class Hardware>
 class Lane {
  public:
   HEDDLE_INLINE Lane(const Launch& launch, ThreadRole role)
       : actor{role.actor},
         actors{launch.actors},
+        grid{launch.grid},
+        works_in_a_group{launch.works_in_groups},
         launch_{launch},
         role_{role},
         log_{launch.log_of(role)},
@@ -74,6 +64,7 @@ class Lane {
               .value = static_cast<Word>(reply.word)});
       keep_books<Hardware, Action::store>(shared_progress().returns, ++progress_.returns);
     }
+    if (launch_.stage == Stage::during) Rendezvous<Hardware>::finish(attendance()[role_.actor]);
     retire();
   }
 
@@ -83,7 +74,7 @@ class Lane {
     if (access.action == Action::choose) return {(draw() * access.operand.low) >> 32U};
     if (access.action == Action::fence) Hardware::fence(access.order, access.scope);
     if (access.action == Action::barrier && launch_.stage == Stage::during) meet(access.site);
-    return {};
+    return {is_of_a_group(access.action) ? meet_own_group(access) : 0};
   }
 
   template <class Knowledge>
@@ -106,6 +97,7 @@ class Lane {
   }
 
   HEDDLE_INLINE void spin(SpinEvent event, Site site) {
+    if (event == SpinEvent::branch || event == SpinEvent::rejoin) return;
     if (event == SpinEvent::retry) return wait(site);
     if (event == SpinEvent::enter && depth_ == 0) wait_ = {};
     depth_ += event == SpinEvent::enter ? 1 : -1;
@@ -128,6 +120,9 @@ class Lane {
 
   Actor actor;
   std::uint32_t actors;
+  Grid grid;
+  bool works_in_a_group;
+  bool has_failed_spuriously = false;
 
  private:
   static constexpr Word longest_start = 50'000;  // Nanoseconds.
@@ -194,11 +189,37 @@ class Lane {
     spin(SpinEvent::leave, site);
   }
 
+  [[nodiscard]] HEDDLE_INLINE Attendance* attendance() const {
+    return launch_[launch_.attendance] + launch_.index_of({role_.round, 0});
+  }
+
+  // The hardware's own instructions would join other rounds' lanes too, and hang where one is
+  // missing.
+  HEDDLE_INLINE Word meet_own_group(const Access& access) {
+    if (launch_.stage != Stage::during) return share_of(access, 0, access.operand.low);
+    if (launch_.shares_lockstep_warps) stop({.type = Entry::Type::met_in_lockstep}, access.site);
+    spin(SpinEvent::enter, access.site);
+    const Meeting meeting =
+        Rendezvous<Hardware>::meet(access, actor, group_for(access.action, actor, actors, grid),
+                                   attendance(), [&] { wait(access.site); });
+    spin(SpinEvent::leave, access.site);
+    if (meeting.outcome != Meeting::Outcome::met) {
+      stop({.type = Entry::Type::did_not_meet,
+            .detail = static_cast<std::uint8_t>(access.action),
+            .size = static_cast<std::uint16_t>(meeting.outcome),
+            .value = meeting.other},
+           access.site);
+    }
+    digest_ ^= meeting.result;
+    return meeting.result;
+  }
+
   HEDDLE_INLINE void validate(const Access& access) {
     const auto offset = access.address.offset;
     const auto line = offset / Launch::line_bytes;
     const auto bounds = launch_[launch_.bounds][line < launch_.memory_lines ? line : 0];
     if (bounds.owner != access.address.rank || Word{offset} + access.size > bounds.end ||
+        (bounds.is_of_a_block && Rank(grid.coordinates_of(actor).block) != bounds.owner) ||
         (is_atomic(access.action) && offset % access.size != 0)) {
       stop({.type = Entry::Type::went_astray,
             .detail = static_cast<std::uint8_t>(access.action),

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "heddle/address.hpp"
+#include "heddle/detail/group.hpp"
 
 namespace heddle::detail {
 
@@ -33,6 +34,7 @@ struct Slice {
 struct LineBounds {
   std::uint32_t end = 0;
   Rank owner{};
+  bool is_of_a_block = false;
 };
 
 // One line of an actor's log, which only that actor writes.
@@ -48,6 +50,7 @@ struct Entry {
     went_astray,   // `value`, `detail` and `size` are the address, action and size.
     too_wide,
     met_in_lockstep,
+    did_not_meet,  // `detail` is the action, `size` the meeting's outcome, and `value` the other.
     filled_log,
   };
 
@@ -107,6 +110,8 @@ struct Launch {
   Stage stage{};
   bool delays = false;
   bool shares_lockstep_warps = false;
+  bool works_in_groups = false;
+  Grid grid;  // Of one round.
   std::uint32_t blocks = 0;
   std::uint32_t block_threads = 0;
   std::uint32_t rounds = 0;
@@ -127,6 +132,7 @@ struct Launch {
   Section<Slice> log_parts;  // and of a round's log.
   Section<LineBounds> bounds;
   Section<std::byte> states;
+  Section<Attendance> attendance;
   Section<std::uint32_t> traffic;
   Section<LaunchStatus> status;
   Section<Literal> literals;

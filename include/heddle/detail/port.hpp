@@ -2,6 +2,7 @@
 #pragma once
 
 #include "heddle/detail/access.hpp"
+#include "heddle/grid.hpp"
 
 #ifdef HEDDLE_DEVICE
 #include "heddle/detail/gpu.hpp"
@@ -31,6 +32,9 @@ class Port {
 
   Actor actor{};
   std::uint32_t actors = 0;
+  Grid grid{};
+  bool works_in_a_group = false;       // Its warp makes each operation together.
+  bool has_failed_spuriously = false;  // In this operation.
 
   // For a machine, which swaps only actors that have not.
   bool has_asked_who = false;

@@ -10,12 +10,13 @@
 
 #include "heddle/address.hpp"
 #include "heddle/fields.hpp"
+#include "heddle/tagged.hpp"
 
 namespace heddle::detail {
 
 constexpr std::uint32_t line_size = 64;
 
-enum class Format : std::uint8_t { unsigned_integer, signed_integer, pointer };
+enum class Format : std::uint8_t { unsigned_integer, signed_integer, pointer, tagged, floating };
 
 // A part of an element that has no parts of its own. Its name is a suffix, such as ".next.rank".
 struct Field {
@@ -36,6 +37,7 @@ struct Region {
   bool indexed = false;
   std::vector<Field> fields{};
   std::uint32_t offset = 0;
+  bool is_of_blocks = false;  // Share n is the memory of block n, which no other can reach.
 
   [[nodiscard]] std::uint64_t share_size() const {
     return (stride * count + line_size - 1) / line_size * line_size;
@@ -43,31 +45,41 @@ struct Region {
 };
 
 template <class T>
-constexpr Format format_of =
-    std::is_signed_v<T> ? Format::signed_integer : Format::unsigned_integer;
+constexpr Format format_of = std::is_floating_point_v<T> ? Format::floating
+                             : std::is_signed_v<T>       ? Format::signed_integer
+                                                         : Format::unsigned_integer;
 template <class T>
 inline constexpr Format format_of<Ptr<T>> = Format::pointer;
+template <class T>
+inline constexpr Format format_of<Tagged<T>> = Format::tagged;
 
 // Removes the first of the comma-separated `names`, and returns it.
 std::string take_name(std::string_view& names);
 
+template <class Part, class Whole>
+bool lies_in(const Part& part, const Whole& whole) {
+  return reinterpret_cast<std::uintptr_t>(&part) - reinterpret_cast<std::uintptr_t>(&whole) <
+         sizeof whole;
+}
+
 template <class T>
 void list_fields(const T& part, const void* whole, const std::string& name,
                  std::vector<Field>& fields) {
+  const auto offset = static_cast<std::uint32_t>(reinterpret_cast<const char*>(&part) -
+                                                 static_cast<const char*>(whole));
   if constexpr (HasFields<T>) {
     std::string_view names = T::heddle_field_names;
-    std::apply(
-        [&](const auto&... member) {
-          (list_fields(member, whole, name + "." + take_name(names), fields), ...);
-        },
-        part.heddle_fields());
+    part.heddle_with_fields([&](const auto&... member) {
+      // A bit-field or a packed member has no address, so its struct is then a single location.
+      if (!(lies_in(member, part) && ...)) return fields.push_back({name, offset, sizeof(T)});
+      (list_fields(member, whole, name + "." + take_name(names), fields), ...);
+    });
   } else if constexpr (requires { std::size(part); }) {
     for (std::size_t i = 0; i < std::size(part); ++i) {
       list_fields(part[i], whole, name + "[" + std::to_string(i) + "]", fields);
     }
   } else {
-    const auto offset = reinterpret_cast<const char*>(&part) - static_cast<const char*>(whole);
-    fields.push_back({name, static_cast<std::uint32_t>(offset), sizeof(T), format_of<T>});
+    fields.push_back({name, offset, sizeof(T), format_of<T>});
   }
 }
 

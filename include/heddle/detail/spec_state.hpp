@@ -29,7 +29,7 @@ struct Digest {
   template <class T>
   void add(const T& part) {
     if constexpr (HasFields<T>) {
-      add(part.heddle_fields());
+      part.heddle_with_fields([&](const auto&... field) { (add(field), ...); });
     } else if constexpr (std::is_same_v<T, Value>) {
       add(part.hash());
     } else if constexpr (std::is_same_v<T, std::string>) {
@@ -73,7 +73,7 @@ class SpecStateOf final : public SpecState {
   }
   void assign(const SpecState& other) override { state_ = state_of(other); }
   [[nodiscard]] bool equals(const SpecState& other) const override {
-    return state_.heddle_fields() == state_of(other).heddle_fields();
+    return have_equal_fields(state_, state_of(other));
   }
   [[nodiscard]] Digest digest() const override {
     Digest digest{.bytes = sizeof(*this)};

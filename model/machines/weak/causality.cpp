@@ -60,7 +60,10 @@ void Causality::derive_access(LabelId id, Knowledge& known) {
   if (is_ptx() && access.earlier_write != no_label) {
     known.released_here = knowledge_[access.earlier_write].released_here;
   }
-  if (is_plain(access.action)) return;
+  if (is_plain(access.action)) {
+    if (access.writes) known.carried = known.released;  // Only a speculative read can gain by it.
+    return;
+  }
 
   Releases found{};
   bool has_acquired = false;

@@ -37,6 +37,11 @@ class Consistency {
   [[nodiscard]] std::span<const LabelId> early_reads() const { return early_reads_; }
   // Whether some read met a write that does not happen before it.
   [[nodiscard]] bool has_unordered_read() const { return has_unordered_read_; }
+  // A vote or a shuffle passes on a value without ordering anything, as a relaxed load does.
+  void note_vote() {
+    has_unordered_read_ = true;
+    seq_cst.note_weak_read();
+  }
 
  private:
   [[nodiscard]] bool is_coherent(const Location& location) const;
@@ -86,7 +91,7 @@ class Candidates {
     return early_value_ ? *early_value_ : consistency_.graph.value_at(location_, position);
   }
   [[nodiscard]] bool fails_at(std::uint32_t position) const {
-    return access_.action == Action::compare_swap && found_at(position).low != access_.expected;
+    return is_lost_swap(access_, found_at(position));
   }
   [[nodiscard]] bool writes_at(std::uint32_t position) const {
     return !only_reads(access_.action) && (consistency_.causality.is_ptx() || !fails_at(position));

@@ -32,6 +32,7 @@ struct Label {
   Action action = Action::barrier;
   Order order{};
   Scope scope = Scope::system;
+  bool is_speculative = false;
   bool reads = false;
   bool writes = false;
   bool changes = false;  // It writes, and is no failed compare-and-swap.

@@ -13,19 +13,12 @@ using detail::Bits;
 
 namespace {
 
-Bits left_by(const Access& access, Bits found) {
-  if (only_reads(access.action) || access.action == Action::fence) return found;
-  return only_writes(access.action) ? access.operand : Bits{modified(access, found.low)};
-}
-
 // The first that would have made a difference, or else the last.
 LabelId first_missed(const Graph& graph, const Location& location, std::uint32_t position) {
   if (position == location.last()) return no_label;
   const Bits met = graph.value_at(location, position);
-  return *std::find_if(
-      location.writes.begin() + position + 1, location.writes.end() - 1, [&](LabelId write) {
-        return graph[write].value.low != met.low || graph[write].value.high != met.high;
-      });
+  return *std::find_if(location.writes.begin() + position + 1, location.writes.end() - 1,
+                       [&](LabelId write) { return graph[write].value != met; });
 }
 
 }  // namespace
@@ -35,6 +28,7 @@ void WeakMemory::begin_execution() {
   execution_.warps.clear();
   promises_ = execution_.strategy().promises();
   open_.clear();
+  frees_.clear();
   placed_actors_ = 0;
   phase_start_ = no_label;
   ended_.clear();
@@ -74,6 +68,7 @@ void WeakMemory::begin_phase() {
   for (const LabelId end : ended_) phase_start_ = gather(phase_start_, end);
   ended_.clear();
   meetings_.clear();
+  group_meetings_.clear();
   arrivals_.assign(arrivals_.size(), 0);
 }
 
@@ -82,7 +77,7 @@ bool WeakMemory::end_execution() {
   return open_.empty() && consistency_.early_reads().size() == promises_.size();
 }
 
-Pace WeakMemory::pace(const Access& access) const {
+Pace WeakMemory::pace(Actor /*actor*/, const Access& access) const {
   return touches_memory(access.action) || access.order == Order::seq_cst ? Pace::step
                                                                          : Pace::instant;
 }
@@ -110,6 +105,7 @@ LabelId WeakMemory::add_label(Actor actor, const Access& access, StepId step, Lo
                                  .action = access.action,
                                  .order = access.order,
                                  .scope = access.scope,
+                                 .is_speculative = access.is_speculative,
                                  .location = location,
                                  .time = execution_.next_time()});
 }
@@ -145,7 +141,8 @@ Bits WeakMemory::place(LabelId id, const Access& access) {
     execution_.end_step(graph()[id].step);
     return {};
   }
-  const Bits result = take_effect(id, access, found, missed);
+  Bits result = take_effect(id, access, found, missed);
+  if (access.is_speculative) result.high = rival_of_speculation(id);
   consistency_.awaits_a_write() ? keep_promises(id) : check_for_race(id);
   return result;
 }
@@ -188,8 +185,8 @@ void WeakMemory::keep_promises(LabelId write) {
       continue;
     }
     const Bits value = open->promise->value;
-    const bool is_as_promised = label.writes && label.location == graph()[open->read].location &&
-                                label.value.low == value.low && label.value.high == value.high;
+    const bool is_as_promised =
+        label.writes && label.location == graph()[open->read].location && label.value == value;
     if (!is_as_promised || !consistency_.fulfil(open->read, write)) return execution_.give_up();
     execution_.trace.reorderings[open->reordering].write = label.step;
     open = open_.erase(open);
@@ -203,13 +200,33 @@ void WeakMemory::keep_promises(LabelId write) {
 void WeakMemory::check_for_race(LabelId id) {
   if (!execution_.trace.faults.empty() && has_fault(execution_.trace, Fault::Type::data_race))
     return;
-  const LabelId rival = rival_of(consistency_, id);
-  if (rival == no_label) return;
-  const Label& earlier = graph()[rival];
   const Label& later = graph()[id];
-  const Scope needed = consistency_.causality.scope_between(earlier.actor, later.actor);
-  execution_.report_race(later.step, earlier.step,
-                         explain_race(execution_, needed, earlier.step, later.step));
+  if (const LabelId rival = rival_of(consistency_, id); rival != no_label) {
+    return report_race(later.actor, later.step, graph()[rival].actor, graph()[rival].step);
+  }
+  // Memory that is in use again was not, if this access could have come earlier.
+  for (const Free& free : frees_) {
+    if (free.point < id && free.bytes.overlaps(graph().location_of(id).bytes) &&
+        !consistency_.causality.orders(free.point, id)) {
+      return report_race(later.actor, later.step, graph()[free.point].actor, free.step);
+    }
+  }
+}
+
+void WeakMemory::report_race(Actor one, StepId later, Actor other, StepId earlier) {
+  const Scope needed = consistency_.causality.scope_between(one, other);
+  execution_.report_race(later, earlier, explain_race(execution_, needed, earlier, later));
+}
+
+// Zero if the write that it met happens before it. Otherwise it names that write's location and
+// actor, which are the same in each try of a spin. An early read's write is yet to be made.
+Word WeakMemory::rival_of_speculation(LabelId read) const {
+  const LabelId source = graph()[read].source;
+  if (source == no_label || (source != promised && consistency_.causality.orders(source, read)))
+    return 0;
+  const Actor writer =
+      source == promised ? open_.back().promise->write.actor : graph()[source].actor;
+  return Word{graph().location_of(read).bytes.offset} << 32U | (number(writer) + 1);
 }
 
 void WeakMemory::begin_actor(Actor actor, std::optional<Actor> parent) {
@@ -226,14 +243,13 @@ void WeakMemory::join(Actor actor, Actor ended) { add_point(actor, graph().last_
 // promise is kept, happens-before is not known in full.
 void WeakMemory::free(Actor actor, Span block, StepId step) {
   const LabelId point = add_point(actor, no_label);
+  frees_.push_back({block, point, step});
   if (awaits_a_write()) return;
   for (const Location& location : graph().locations()) {
     for (const LabelId id :
          location.bytes.overlaps(block) ? location.accesses : std::span<const LabelId>{}) {
       if (consistency_.causality.orders(id, point)) continue;
-      const Scope needed = consistency_.causality.scope_between(graph()[id].actor, actor);
-      return execution_.report_race(step, graph()[id].step,
-                                    explain_race(execution_, needed, graph()[id].step, step));
+      return report_race(actor, step, graph()[id].actor, graph()[id].step);
     }
   }
 }
@@ -255,6 +271,15 @@ void WeakMemory::leave_barrier(Actor actor) {
     }
   }
   add_point(actor, meeting.gathered);
+}
+
+void WeakMemory::arrive_in_group(Actor actor, std::uint64_t meeting) {
+  LabelId& gathered = group_meetings_.try_emplace(meeting, no_label).first->second;
+  gathered = gather(gathered, add_point(actor, no_label));
+}
+
+void WeakMemory::leave_group(Actor actor, std::uint64_t meeting) {
+  add_point(actor, group_meetings_.at(meeting));
 }
 
 LabelId WeakMemory::add_point(Actor actor, LabelId after) {

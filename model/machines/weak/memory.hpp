@@ -30,7 +30,7 @@ class WeakMemory final : public Machine {
   void begin_phase() override;
   bool end_execution() override;
 
-  [[nodiscard]] Pace pace(const detail::Access& access) const override;
+  [[nodiscard]] Pace pace(Actor actor, const detail::Access& access) const override;
   detail::Bits perform(Actor actor, const detail::Access& access, StepId step) override;
   void start(Actor /*actor*/, Transfer& /*transfer*/) override {}
 
@@ -40,6 +40,9 @@ class WeakMemory final : public Machine {
   void free(Actor actor, Span block, StepId step) override;
   void arrive_at_barrier(Actor actor) override;
   void leave_barrier(Actor actor) override;
+  void arrive_in_group(Actor actor, std::uint64_t meeting) override;
+  void leave_group(Actor actor, std::uint64_t meeting) override;
+  void note_vote() override { consistency_.note_vote(); }
 
   [[nodiscard]] std::uint32_t group_of(Actor actor) const override {
     return is_ptx() ? hardware_.placement_of(actor).block : number(actor);
@@ -55,6 +58,11 @@ class WeakMemory final : public Machine {
     std::size_t reordering;  // In the trace.
   };
 
+  struct Free {
+    Span bytes;
+    LabelId point;
+    StepId step;
+  };
   // One meeting at the barrier.
   struct Meeting {
     LabelId gathered = no_label;  // It comes after all who have arrived.
@@ -73,6 +81,8 @@ class WeakMemory final : public Machine {
   [[nodiscard]] const Promise* promise_to(LabelId read) const;
   void keep_promises(LabelId write);
   void check_for_race(LabelId id);
+  void report_race(Actor one, StepId later, Actor other, StepId earlier);
+  [[nodiscard]] Word rival_of_speculation(LabelId read) const;
   LabelId add_point(Actor actor, LabelId after);
   LabelId gather(LabelId so_far, LabelId other);
 
@@ -82,10 +92,12 @@ class WeakMemory final : public Machine {
   std::span<const Promise> promises_;
   std::vector<OpenPromise> open_;
   std::uint32_t placed_actors_ = 0;
-  LabelId phase_start_ = no_label;        // It comes after all of the phases before.
-  std::vector<LabelId> ended_;            // The last label of each actor that ended in this one.
-  std::vector<Meeting> meetings_;         // Of this phase.
-  std::vector<std::uint32_t> arrivals_;   // How often each actor has arrived in it.
+  LabelId phase_start_ = no_label;       // It comes after all of the phases before.
+  std::vector<LabelId> ended_;           // The last label of each actor that ended in this one.
+  std::vector<Meeting> meetings_;        // Of this phase.
+  std::vector<std::uint32_t> arrivals_;  // How often each actor has arrived in it.
+  std::map<std::uint64_t, LabelId> group_meetings_;  // Each comes after all who have arrived.
+  std::vector<Free> frees_;
   std::vector<std::uint32_t> positions_;  // Scratch space.
   HappensBeforeRecorder happens_before_{consistency_};
 };

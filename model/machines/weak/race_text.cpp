@@ -47,7 +47,8 @@ class Race {
     if (const auto handover = last_handover()) {
       if (auto flaw = flaw_of(*handover); !flaw.empty()) return flaw;
     }
-    if (second.action == Action::free || (!is_atomic(first) && !is_atomic(second))) {
+    if (first.action == Action::free || second.action == Action::free ||
+        (!is_atomic(first) && !is_atomic(second))) {
       return "no release and acquire come between the two accesses";
     }
     const Step& plain = is_atomic(first) ? second : first;

@@ -28,6 +28,7 @@ class SeqCstOrder {
   void clear() { has_weak_read_ = false; }
   // A read has been placed.
   void note_read(LabelId id);
+  void note_weak_read() { has_weak_read_ = true; }
 
   // Whether psc may have a cycle with program order and reads-from.
   [[nodiscard]] bool may_contradict_reads() const { return has_weak_read_; }

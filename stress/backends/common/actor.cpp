@@ -6,6 +6,8 @@
 
 #include "base/text.hpp"
 #include "core/settings.hpp"
+#include "runtime/conditions.hpp"
+#include "runtime/groups.hpp"
 #include "stress/backends/common/processor.hpp"
 
 namespace heddle::common {
@@ -70,6 +72,8 @@ void HostActor::begin_round(const BatchRequest& request, std::uint64_t round,
   records_steps_ = request.numbers.steps;
   recorded_steps_ = 0;
   spins_.clear();
+  if (auto* attendance = fabric_.attendance()) attendance[self] = {};
+  draw_crash(seed);
 }
 
 bool HostActor::run(std::span<const Invocation> script, Phase phase) {
@@ -77,12 +81,71 @@ bool HostActor::run(std::span<const Invocation> script, Phase phase) {
   volatile bool finished = false;
   // An exception would end the worker if an operation were noexcept.
   if (setjmp(abandon_) == 0) {
-    make_all(script);
+    if (!has_crashed_) make_all(script);
     finished = true;
   }
-  if (!transfers().in_flight().empty()) complete({.action = Action::flush_all});
   watchdog_.enter(Code::harness);
-  return finished;
+  if (auto* attendance = fabric_.attendance();
+      attendance != nullptr && finished && phase == Phase::during) {
+    detail::Rendezvous<HostMemory>::finish(attendance[number(actor)]);
+  }
+  return finished || has_crashed_;
+}
+
+void HostActor::complete_leftovers() {
+  if (has_left_accesses()) complete({.action = Action::flush_all});
+  watchdog_.enter(Code::harness);
+}
+
+// All actors draw the same ones. One may be drawn twice, or end before its crash is due.
+void HostActor::draw_crash(std::uint64_t round_seed) {
+  Random shared{derive(round_seed, crash_flags)};
+  is_to_crash_ = has_crashed_ = false;
+  for (auto left = instance().crashes; left > 0; --left) {
+    is_to_crash_ = shared.below(actors) == number(actor) || is_to_crash_;
+  }
+}
+
+// Only the actor stops, and not its process. So its accesses land, and then it tells the others.
+void HostActor::crash_if_due() {
+  constexpr std::uint32_t steps_to_a_crash = 10;
+  if (!is_to_crash_ || phase_ != Phase::during || choices_.below(steps_to_a_crash) != 0) return;
+  complete({.action = Action::flush_all});
+  watchdog_.enter(Code::protocol);
+  mark(crash_mark, 0);
+  update_crashes(Word{1} << number(actor));
+  has_crashed_ = true;
+  std::longjmp(abandon_, 1);
+}
+
+// Adds to a word of the first rank that has a bit for each actor, and gives what it held.
+Word HostActor::update_crashes(Word bits) {
+  const Access add{.action = Action::add,
+                   .route = Route::remote,
+                   .size = sizeof(Word),
+                   .address = {crash_flags},
+                   .operand = {bits}};
+  struct alignas(Transfer) {
+    Transfer transfer;
+    Word found = 0;
+  } own{{.access = add}};
+  watchdog_.enter(Code::library);
+  fabric_.start(own.transfer);
+  fabric_.complete(
+      {.action = Action::wait, .route = Route::remote, .operand = {own.transfer.ticket.serial}});
+  return own.found;
+}
+
+Bits HostActor::meet_group(const Access& access) {
+  if (phase_ != Phase::during) return {detail::share_of(access, 0, access.operand.low)};
+  spin(detail::SpinEvent::enter, access.site);
+  const auto meeting = detail::Rendezvous<HostMemory>::meet(
+      access, actor, detail::group_for(access.action, actor, actors, grid), fabric_.attendance(),
+      [&] { spin(detail::SpinEvent::retry, access.site); });
+  spin(detail::SpinEvent::leave, access.site);
+  if (meeting.outcome != detail::Meeting::Outcome::met)
+    stop(Fault::Type::mismatch, why_unmet(access.action, meeting), access.site);
+  return {meeting.result};
 }
 
 void HostActor::make_all(std::span<const Invocation> script) {
@@ -101,10 +164,13 @@ void HostActor::make_all(std::span<const Invocation> script) {
 
 Bits HostActor::perform(const Access& access) {
   validate(access);
-  const auto step = begin_step(access, bytes_in(access.operand, access.size));
+  check_buffers();
+  crash_if_due();
+  const auto step =
+      begin_step(access, bytes_in(access.operand, only_writes(access.action) ? access.size : 0));
   const Bits found = take(access);
   watchdog_.enter(Code::protocol);
-  const auto size = access.action == Action::choose ? sizeof(Word) : access.size;
+  const auto size = touches_memory(access.action) ? access.size : sizeof(Word);
   end_step(step, bytes_in(found, has_result(access.action) ? size : 0));
   return found;
 }
@@ -113,18 +179,26 @@ Bits HostActor::take(const Access& access) {
   if (touches_memory(access.action)) return fabric_.touch(access, memory_ + access.address.offset);
   watchdog_.enter(Code::library);
   if (access.action == Action::choose) return {choices_.below(access.operand.low)};
+  if (is_of_a_group(access.action)) {
+    return meet_group(access);
+  }
+  if (access.action == Action::has_crashed) {
+    return {instance().crashes > 0 ? (update_crashes(0) >> access.operand.low) & 1U : 0};
+  }
   if (access.action == Action::fence) {
     fence_directly(access.order);
     if (protocol_.route == Route::remote) fabric_.synchronize();
-  } else if (access.action != Action::barrier) {
+  } else if (access.route == Route::remote) {
     complete(access);
-  } else if (phase_ == Phase::during) {
+  } else if (access.action == Action::barrier && phase_ == Phase::during) {
     fabric_.meet(at_barrier);
   }
   return {};
 }
 
 detail::Ticket HostActor::start(const Access& access, const void* source) {
+  check_buffers();
+  crash_if_due();
   Transfer& transfer = open(access, source);
   transfer.tag = begin_step(transfer.access, transfer.data());
   watchdog_.enter(Code::library);
@@ -142,6 +216,7 @@ void HostActor::complete(const Access& wait) {
 }
 
 void HostActor::spin(detail::SpinEvent event, Site site) {
+  if (event == detail::SpinEvent::branch || event == detail::SpinEvent::rejoin) return;
   track(event);
   if (event == detail::SpinEvent::enter) return spins_.push_back({{}, steps_});
   if (event == detail::SpinEvent::leave) return spins_.pop_back();

@@ -18,7 +18,7 @@
 namespace heddle::common {
 
 // What workers tell each other when they meet.
-enum Flag : std::uint32_t { at_barrier = 1, has_stopped = 2, time_is_up = 4 };
+enum Flag : std::uint32_t { at_barrier = 1, has_stopped = 2, time_is_up = 4, has_leftovers = 8 };
 
 // Those of every host backend.
 std::vector<Parameter> actor_parameters();
@@ -43,9 +43,11 @@ class HostActor final : public CheckedPort {
 
   void begin_round(const BatchRequest& request, std::uint64_t round, const Instance& instance,
                    std::byte* memory);
-  // Makes the operations, then completes any access that they left in flight. Returns false if a
-  // fault stopped the actor.
+  // Makes the operations. Returns false if a fault stopped the actor.
   bool run(std::span<const Invocation> script, Phase phase);
+  // An access that is never flushed may be held back until all actors have finished.
+  [[nodiscard]] bool has_left_accesses() const { return !transfers().in_flight().empty(); }
+  void complete_leftovers();
 
   detail::Bits perform(const detail::Access& access) final;
   detail::Ticket start(const detail::Access& access, const void* source) final;
@@ -76,6 +78,10 @@ class HostActor final : public CheckedPort {
   std::uint64_t begin_step(const detail::Access& access, journal::Bytes written);
   void end_step(std::uint64_t step, journal::Bytes fetched);
   detail::Bits take(const detail::Access& access);
+  detail::Bits meet_group(const detail::Access& access);
+  void draw_crash(std::uint64_t round_seed);
+  void crash_if_due();
+  Word update_crashes(Word bits);
   void complete(const detail::Access& wait);
   void suspect_livelock(Site site);
 
@@ -92,6 +98,8 @@ class HostActor final : public CheckedPort {
   bool records_steps_ = false;
   std::uint64_t recorded_steps_ = 0;
 
+  bool is_to_crash_ = false;  // In this round.
+  bool has_crashed_ = false;
   Phase phase_{};
   std::uint64_t steps_ = 0;  // Of this operation, without the failed tries of spins.
   Effort effort_;

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/trace.hpp"
+#include "heddle/detail/group.hpp"
 #include "runtime/transfers.hpp"
 #include "stress/backends/common/clock.hpp"
 #include "stress/backends/common/processor.hpp"
@@ -32,6 +33,8 @@ class Fabric {
   virtual std::byte* attach(std::uint32_t size, const Origin& origin) = 0;
   // Before a round of a native protocol.
   virtual void convene(std::uint32_t /*actors*/) {}
+  // One for each worker, if they share memory.
+  virtual detail::Attendance* attendance() { return nullptr; }
   virtual ClockReading read_clock() { return {now()}; }
 
   // Each worker calls these on its own.

@@ -40,18 +40,22 @@ constexpr int writing(int order) {
 template <int order, class T>
 T modify(const Access& access, T* location) {
   constexpr int on_failure = reading(order);
-  const auto operand = static_cast<T>(access.operand.low);
-  auto before = static_cast<T>(access.expected);
+  const auto operand = detail::from_bytes<T>(&access.operand);
+  const Bits expected{access.expected, access.expected_high};
+  auto before = detail::from_bytes<T>(&expected);
+  if constexpr (sizeof(T) <= sizeof(Word)) {
+    if (access.action == Action::add && !access.is_float)
+      return __atomic_fetch_add(location, operand, order);
+  }
   switch (access.action) {
     case Action::exchange: return __atomic_exchange_n(location, operand, order);
-    case Action::add: return __atomic_fetch_add(location, operand, order);
     case Action::compare_swap:
       __atomic_compare_exchange_n(location, &before, operand, false, order, on_failure);
       return before;
     default:
-      while (!__atomic_compare_exchange_n(location, &before,
-                                          static_cast<T>(modified(access, before)), true, order,
-                                          __ATOMIC_RELAXED)) {
+      while (!__atomic_compare_exchange_n(
+          location, &before, static_cast<T>(modified(access, static_cast<Word>(before))), true,
+          order, __ATOMIC_RELAXED)) {
       }
       return before;
   }
@@ -64,9 +68,7 @@ Bits access_atomically(const Access& access, std::byte* bytes) {
     constexpr int load_order = reading(order);
     constexpr int store_order = writing(order);
     if (access.action == Action::load) return __atomic_load_n(location, load_order);
-    if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
-      if (access.action != Action::store) return modify<order>(access, location);
-    }
+    if (access.action != Action::store) return modify<order>(access, location);
     __atomic_store_n(location, detail::from_bytes<T>(&access.operand), store_order);
     return 0;
   }));

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "core/action.hpp"
+#include "core/names.hpp"
 #include "runtime/calls.hpp"
 
 namespace heddle::common {
@@ -63,8 +64,8 @@ void RoundReader::add(const Returned& record, journal::Bytes tail) {
 
 void RoundReader::add(const StepBegan& record, journal::Bytes tail) {
   const auto& access = record.access;
-  require(access.action <= Action::choose && access.route <= Route::remote &&
-          access.order <= Order::seq_cst && access.scope <= Scope::system);
+  require(is_enumerator(access.action) && is_enumerator(access.route) &&
+          is_enumerator(access.order) && is_enumerator(access.scope));
   Step& step = trace_.steps.emplace_back();
   describe_in(step, access, operation(), earliest(record.time));
   step.site.file = text(record.file);
@@ -77,6 +78,8 @@ void RoundReader::add(const StepEnded& record, journal::Bytes tail) {
   step.ended = latest(record.time);
   std::memcpy(&step.result, tail.data(), std::min(tail.size(), sizeof(Word)));
   if (tail.size() > sizeof(Word)) step.words = trace_.words(tail);
+  if (tail.size() == sizeof(detail::Bits) && !is_plain(step.action))
+    step.result_high = detail::from_bytes<Word>(&tail[sizeof(Word)]);
 }
 
 void RoundReader::add(const Marked& record, journal::Bytes /*tail*/) {
@@ -85,7 +88,7 @@ void RoundReader::add(const Marked& record, journal::Bytes /*tail*/) {
 }
 
 void RoundReader::add(const Faulted& record, journal::Bytes tail) {
-  require(record.fault <= Fault::Type::nondeterminism);
+  require(is_enumerator(record.fault));
   Fault fault{.type = record.fault,
               .message = std::string{text_of(tail)},
               .time = latest(record.time),

@@ -76,6 +76,8 @@ class Worker {
     for_each_extent(*instance.layout, [&](Layout::Extent extent) {
       std::memcpy(memory_ + extent.offset, &instance.layout->image()[extent.offset], extent.size);
     });
+    if (fabric_.self() == 0)
+      std::memset(memory_, 0, detail::line_size);  // It says who has crashed.
     if (subject_->protocol().route == Route::native)
       fabric_.convene(static_cast<std::uint32_t>(scenario.actors.size()));
     actor_->begin_round(request, round, instance, memory_);
@@ -97,8 +99,12 @@ class Worker {
   std::uint32_t run_phase(const Scenario& scenario, Phase phase) {
     const bool finished = actor_->run(scenario.script(Actor{fabric_.self()}, phase), phase);
     for (;;) {
-      const auto flags = meet(finished ? 0U : has_stopped);
-      if ((flags & at_barrier) == 0) return flags;
+      const auto flags =
+          meet((finished ? 0U : has_stopped) | (actor_->has_left_accesses() ? has_leftovers : 0U));
+      if ((flags & at_barrier) != 0) continue;
+      if ((flags & has_leftovers) == 0) return flags;
+      actor_->complete_leftovers();
+      return meet(flags & has_stopped);
     }
   }
 

@@ -49,7 +49,7 @@ class CudaRunner final : public Runner {
         Subject& subject = placed_[turns_ % placed_.size()];
         const Request request{.scenario = scenario,
                               .instance = prepare(subject, scenario),
-                              .policy = placement_policy(subject.settings()),
+                              .placement = placement_in(subject.settings()),
                               .in_lockstep = is_in_lockstep(settings()),
                               .delays = delays_,
                               .rounds = std::min({left, share, most_rounds_of(scenario)}),

@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "core/action.hpp"
 #include "runtime/calls.hpp"
+#include "runtime/groups.hpp"
 
 namespace heddle::cuda {
 namespace {
@@ -40,10 +41,12 @@ std::string why_astray(const Entry& entry, const Layout& layout) {
   const auto address = std::bit_cast<Address>(entry.value);
   if (address.offset < detail::line_size)
     return fmt::format("tried to {} through a null pointer", action);
-  return fmt::format(
-      "tried to {} {} at {}, {}", action, counted(entry.size, "byte"),
-      layout.locate(address.offset, entry.size).name,
-      layout.contains(address, entry.size) ? "which is not aligned" : "outside what is allocated");
+  return fmt::format("tried to {} {} at {}, {}", action, counted(entry.size, "byte"),
+                     layout.locate(address.offset, entry.size).name,
+                     layout.contains(address, entry.size)
+                         ? (address.offset % entry.size != 0 ? "which is not aligned"
+                                                             : "the memory of another block")
+                         : "outside what is allocated");
 }
 
 }  // namespace
@@ -142,12 +145,20 @@ Fault Decoder::fault_of(const Entry& entry, Trace& trace) const {
       fault.type = Fault::Type::invalid_access;
       fault.message = why_astray(entry, *trace.layout);
       break;
+    case Type::did_not_meet:
+      require(is_of_a_group(Action{entry.detail}));
+      fault.type = Fault::Type::mismatch;
+      fault.message =
+          why_unmet(Action{entry.detail}, {static_cast<detail::Meeting::Outcome>(entry.size),
+                                           static_cast<std::uint32_t>(entry.value)});
+      break;
     case Type::too_wide:
       fault.message = "made a 16-byte atomic, which the cuda backend lacks";
       break;
     case Type::met_in_lockstep:
       fault.message =
-          "came to a barrier, which lanes of one warp cannot pass in lock step (--set placement)";
+          "came to a barrier, vote or shuffle, which lanes of one warp cannot pass in lock step "
+          "(--set placement)";
       break;
     default:
       require(entry.type == Type::filled_log);

@@ -13,20 +13,6 @@ using detail::ThreadRole;
 constexpr std::uint32_t usual_warps = 8;
 constexpr std::uint32_t traffic_warps = 2;
 
-// What one round takes: blocks, warps in each of those, and lanes in each of those.
-struct Shape {
-  std::uint32_t blocks, warps, lanes;
-};
-
-Shape shape_of(RoundShape round_shape) {
-  const Placement last = placement_of(Actor{round_shape.actors - 1}, round_shape.policy);
-  return {
-      last.block + 1,
-      round_shape.policy == PlacementPolicy::grid ? 1 : std::min(last.warp + 1, warps_of_a_block),
-      round_shape.policy == PlacementPolicy::warp ? std::min(round_shape.actors, lanes_of_a_warp)
-                                                  : 1};
-}
-
 std::vector<std::uint32_t> shuffled(std::uint32_t count, std::uint64_t seed) {
   std::vector<std::uint32_t> order(count);
   std::iota(order.begin(), order.end(), 0);
@@ -39,7 +25,7 @@ std::vector<std::uint32_t> shuffled(std::uint32_t count, std::uint64_t seed) {
 
 GridPlacement place_rounds(RoundShape round_shape, std::uint64_t rounds, Capacity capacity,
                            std::uint64_t seed) {
-  const Shape shape = shape_of(round_shape);
+  const Grid shape = grid_for(round_shape.placement, round_shape.actors);
   auto warps = std::clamp(shape.warps + traffic_warps, usual_warps, warps_of_a_block);
   auto blocks = capacity.multiprocessors * std::max(capacity.warps_of_each / warps, 1U);
   if (blocks < shape.blocks) {
@@ -71,7 +57,7 @@ GridPlacement place_rounds(RoundShape round_shape, std::uint64_t rounds, Capacit
     const auto first_warp = round / block_groups % warp_groups * shape.warps;
     const auto first_lane = round / block_groups / warp_groups * shape.lanes;
     for (std::uint32_t actor = 0; actor < round_shape.actors; ++actor) {
-      const Placement at = placement_of(Actor{actor}, round_shape.policy);
+      const Placement at = placement_of(Actor{actor}, round_shape.placement);
       role_at(first_block + at.block, first_warp + at.warp % shape.warps,
               first_lane + actor % shape.lanes) = {round, actor};
     }

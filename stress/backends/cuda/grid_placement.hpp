@@ -25,7 +25,7 @@ struct GridPlacement {
 
 struct RoundShape {
   std::uint32_t actors = 0;
-  PlacementPolicy policy{};
+  Grid placement{};
   bool in_lockstep = false;
 };
 

@@ -20,7 +20,7 @@ using detail::Bits;
 using detail::Launch;
 using detail::ThreadRole;
 
-struct Processor {
+struct Processor : common::HostMemory {
   static inline thread_local std::jmp_buf way_out;
 
   static Word now() {
@@ -33,11 +33,6 @@ struct Processor {
   static void pause(std::uint32_t /*cycles*/) { relax(); }
   static void relax() { std::this_thread::yield(); }
   [[noreturn]] static void abandon() { std::longjmp(way_out, 1); }
-  static void fence(Order order, Scope /*scope*/) { common::fence_directly(order); }
-  template <class Knowledge>
-  static Bits access(const Access& access, std::byte* at, Knowledge /*known*/) {
-    return common::access_directly(access, at);
-  }
 };
 
 // A lane, behind the port that a protocol has on the host.
@@ -46,6 +41,8 @@ class LanePort final : public detail::Port {
   LanePort(const Launch& launch, ThreadRole role) : lane{launch, role} {
     actor = lane.actor;
     actors = lane.actors;
+    grid = lane.grid;
+    works_in_a_group = lane.works_in_a_group;
   }
 
   Bits perform(const Access& access) override {

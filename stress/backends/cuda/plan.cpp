@@ -55,14 +55,15 @@ Plan::Plan(const Request& request, Capacity capacity) : request_{request} {
   launch.memory_lines = request.instance.layout->size() / Launch::line_bytes;
   launch.state_size = static_cast<std::uint32_t>(request.instance.state.size());
   launch.delays = request.delays;
-  launch.shares_lockstep_warps =
-      request.in_lockstep && request.policy == PlacementPolicy::warp && launch.actors > 1;
+  launch.grid = request.instance.grid;
+  launch.works_in_groups = request.instance.works_in_groups;
+  launch.shares_lockstep_warps = request.in_lockstep && launch.grid.lanes > 1;
   launch.seed = request.seed;
   launch.patience = static_cast<Word>(request.patience.count());
 
   const auto round_size = launch.memory_stride() + launch.log_entries * sizeof(Entry) +
                           Word{launch.actors} * launch.state_size;
-  grid_ = place_rounds({launch.actors, request.policy, request.in_lockstep},
+  grid_ = place_rounds({launch.actors, request.placement, request.in_lockstep},
                        std::min(request.rounds, usual_size / round_size), capacity, request.seed);
   if (!request.delays) {
     std::ranges::replace_if(
@@ -80,6 +81,7 @@ Plan::Plan(const Request& request, Capacity capacity) : request_{request} {
   reserve(launch, launch.log_parts, launch.actors);
   reserve(launch, launch.bounds, launch.memory_lines);
   reserve(launch, launch.states, rounds * launch.actors * launch.state_size);
+  reserve(launch, launch.attendance, rounds * launch.actors);
   reserve(launch, launch.traffic, Launch::traffic_words);
   reserve(launch, launch.status, 1);
   reserve(launch, launch.literals, Launch::most_literals);
@@ -102,7 +104,8 @@ Launch Plan::write(std::byte* block) const {
   for (std::uint32_t rank = 0; rank < layout.ranks(); ++rank) {
     for (const auto [offset, size] : layout.extents_of(static_cast<Rank>(rank))) {
       for (auto at = offset; at < offset + size; at += Launch::line_bytes) {
-        launch[launch.bounds][at / Launch::line_bytes] = {offset + size, static_cast<Rank>(rank)};
+        launch[launch.bounds][at / Launch::line_bytes] = {offset + size, static_cast<Rank>(rank),
+                                                          layout.is_of_a_block(at)};
       }
     }
   }

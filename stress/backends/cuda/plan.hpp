@@ -12,7 +12,7 @@ namespace heddle::cuda {
 struct Request {
   const Scenario& scenario;
   const Instance& instance;
-  PlacementPolicy policy{};
+  Grid placement = in_one_warp;
   bool in_lockstep = false;
   bool delays = true;        // And background traffic.
   std::uint64_t rounds = 1;  // At most.

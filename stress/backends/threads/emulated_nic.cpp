@@ -17,6 +17,7 @@ constexpr std::size_t pauses_in_a_long_access = 3;
 
 std::vector<Parameter> EmulatedNic::parameters() {
   return {atomics_parameter(),
+          relaxed_ordering_parameter(),
           {"card-pause-us", "60", "The longest pause of the emulated NIC between fragments."}};
 }
 
@@ -27,6 +28,7 @@ std::chrono::microseconds EmulatedNic::longest_pause(const Settings& settings) {
 EmulatedNic::EmulatedNic(const NicKind& kind, const Settings& settings, std::uint64_t seed)
     : kind_{kind},
       has_global_atomics_{has_global_atomics(settings)},
+      is_relaxed_{has_relaxed_ordering(settings)},
       longest_pause_{longest_pause(settings)},
       random_{seed},
       thread_{[this](const std::stop_token& stop) { serve(stop); }} {}
@@ -82,7 +84,7 @@ std::size_t EmulatedNic::choose_work() {
     const Work& work = queue_[place];
     if (std::none_of(queue_.begin(), queue_.begin() + place, [&](const Work& earlier) {
           return earlier.worker == work.worker &&
-                 must_follow(work.transfer->access, earlier.transfer->access);
+                 must_follow(work.transfer->access, earlier.transfer->access, is_relaxed_);
         })) {
       return place;
     }
@@ -90,7 +92,8 @@ std::size_t EmulatedNic::choose_work() {
 }
 
 void EmulatedNic::copy_a_fragment(Work& work) {
-  if (!kind_.ascends) std::swap(work.left[random_.below(work.left.size())], work.left.back());
+  if (!ascends(kind_, work.transfer->access, is_relaxed_))
+    std::swap(work.left[random_.below(work.left.size())], work.left.back());
   const auto offset = work.left.back();
   work.left.pop_back();
   const detail::Access& access = work.transfer->access;

@@ -56,6 +56,7 @@ class EmulatedNic {
 
   NicKind kind_;
   bool has_global_atomics_;
+  bool is_relaxed_;
   std::chrono::nanoseconds longest_pause_;
   Random random_;
 

@@ -19,7 +19,8 @@ class ThreadFabric final : public common::Fabric {
  public:
   class SharedState {
    public:
-    explicit SharedState(std::uint32_t workers) : workers_{workers}, idle_{workers} {}
+    explicit SharedState(std::uint32_t workers)
+        : workers_{workers}, idle_{workers}, attendance_(workers) {}
 
    private:
     friend class ThreadFabric;
@@ -29,6 +30,7 @@ class ThreadFabric final : public common::Fabric {
 
     std::uint32_t workers_;
     std::barrier<> idle_;
+    std::vector<detail::Attendance> attendance_;
     std::string message_;
     std::vector<Line> memory_;
     std::optional<EmulatedNic> nic_;  // Without one, remote accesses take effect at once.
@@ -49,6 +51,7 @@ class ThreadFabric final : public common::Fabric {
   std::uint32_t meet(std::uint32_t flags) override;
   std::byte* attach(std::uint32_t size, const Origin& origin) override;
 
+  detail::Attendance* attendance() override { return shared_.attendance_.data(); }
   detail::Bits touch(const detail::Access& access, std::byte* location) override;
   void start(Transfer& transfer) override;
   void complete(const detail::Access& wait) override;

@@ -2,6 +2,7 @@
 // ranks and lets them meet.
 #include "base/error.hpp"
 #include "core/settings.hpp"
+#include "runtime/nic.hpp"
 #include "stress/backends/backend.hpp"
 #include "stress/backends/common/actor.hpp"
 #include "stress/backends/common/supervisor.hpp"
@@ -62,6 +63,7 @@ Backend verbs_backend() {
   parameters.push_back(
       {"traffic-class", "0", "That of each packet: on RoCE v2, 4 times its DSCP."});
   parameters.push_back({"service-level", "0", "That of each packet: on RoCE, its VLAN priority."});
+  parameters.push_back(relaxed_ordering_parameter());
   for (auto& parameter : mpi::launcher_parameters()) parameters.push_back(std::move(parameter));
   return {.name = "verbs",
           .summary = "A rank for each actor, with libibverbs on InfiniBand or RoCE.",

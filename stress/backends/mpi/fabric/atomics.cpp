@@ -16,7 +16,7 @@ namespace {
 
 using detail::Access;
 
-// An operand of 32 bits is passed as the first bytes of its word.
+// A shorter operand is passed as the first bytes of its word.
 static_assert(std::endian::native == std::endian::little);
 
 struct Atomic {
@@ -37,29 +37,41 @@ const std::array<Atomic, 10> atomics{
      {Action::min, MPI_MIN, "MPI_Fetch_and_op with MPI_MIN"},
      {Action::max, MPI_MAX, "MPI_Fetch_and_op with MPI_MAX"}}};
 
-struct Integer {
+struct Datatype {
   std::uint32_t size;
   bool is_signed;
+  bool is_float;
   MPI_Datatype type;
   const char* name;
 };
 
-const std::array<Integer, 4> integers{{{4, false, MPI_UINT32_T, "MPI_UINT32_T"},
-                                       {4, true, MPI_INT32_T, "MPI_INT32_T"},
-                                       {8, false, MPI_UINT64_T, "MPI_UINT64_T"},
-                                       {8, true, MPI_INT64_T, "MPI_INT64_T"}}};
+const std::array<Datatype, 10> datatypes{{{1, false, false, MPI_UINT8_T, "MPI_UINT8_T"},
+                                          {1, true, false, MPI_INT8_T, "MPI_INT8_T"},
+                                          {2, false, false, MPI_UINT16_T, "MPI_UINT16_T"},
+                                          {2, true, false, MPI_INT16_T, "MPI_INT16_T"},
+                                          {4, false, false, MPI_UINT32_T, "MPI_UINT32_T"},
+                                          {4, true, false, MPI_INT32_T, "MPI_INT32_T"},
+                                          {8, false, false, MPI_UINT64_T, "MPI_UINT64_T"},
+                                          {8, true, false, MPI_INT64_T, "MPI_INT64_T"},
+                                          {4, true, true, MPI_FLOAT, "MPI_FLOAT"},
+                                          {8, true, true, MPI_DOUBLE, "MPI_DOUBLE"}}};
 
 std::size_t atomic_of(const Access& access) {
   return static_cast<std::size_t>(std::ranges::find(atomics, access.action, &Atomic::action) -
                                   atomics.begin());
 }
 
-std::size_t integer_of(const Access& access) {
-  return (access.size == sizeof(Word) ? 2U : 0U) + (access.is_signed ? 1U : 0U);
+// MPI swaps only integers, so a float is swapped as one of its size.
+const Datatype& datatype_of(const Access& access) {
+  const bool is_float = access.is_float && access.action != Action::compare_swap;
+  return *std::ranges::find_if(datatypes, [&](const Datatype& one) {
+    return one.size == access.size && one.is_signed == access.is_signed && one.is_float == is_float;
+  });
 }
 
-std::uint64_t bit_of(const Access& access) {
-  return std::uint64_t{1} << (atomic_of(access) * integers.size() + integer_of(access));
+// One for each datatype.
+std::uint32_t bit_of(const Access& access) {
+  return 1U << (&datatype_of(access) - datatypes.data());
 }
 
 Word mask_of(const Access& access) { return ~Word{0} >> (64 - 8 * access.size); }
@@ -84,10 +96,14 @@ std::vector<Trial> all_trials() {
   constexpr std::array<Word, 2> values{0xF0E1'D2C3'B4A5'9687, 0x3C5A'7E18'6D2B'4F35};
   std::vector<Trial> trials;
   for (const Atomic& atomic : atomics) {
-    for (const Integer& integer : integers) {
+    for (const Datatype& datatype : datatypes) {
+      const bool takes_floats =
+          atomic.action == Action::add || atomic.op == MPI_NO_OP || atomic.op == MPI_REPLACE;
+      if (datatype.is_float && !takes_floats) continue;
       for (std::size_t n = 0; n < 4; ++n) {
-        Access access{.action = atomic.action, .size = integer.size};
-        access.is_signed = integer.is_signed;
+        Access access{
+            .action = atomic.action, .is_float = datatype.is_float, .size = datatype.size};
+        access.is_signed = datatype.is_signed;
         access.address.offset = static_cast<std::uint32_t>(trials.size() * sizeof(Word));
         access.operand.low = values[1 - n % 2] & mask_of(access);
         access.expected = (values[0] + n % 2) & mask_of(access);
@@ -102,7 +118,7 @@ std::vector<Trial> all_trials() {
 
 int start_atomic(const Access& access, void* data, int rank, const Window& window) {
   const MPI_Aint at = window.displacement(rank, access.address.offset);
-  MPI_Datatype type = integers[integer_of(access)].type;
+  MPI_Datatype type = datatype_of(access).type;
   if (access.action == Action::store) {
     return MPI_Accumulate(data, 1, type, rank, at, 1, type, MPI_REPLACE, window.handle());
   }
@@ -115,8 +131,7 @@ int start_atomic(const Access& access, void* data, int rank, const Window& windo
 }
 
 std::string name_of_atomic(const Access& access) {
-  return fmt::format("{} on {}", atomics.at(atomic_of(access)).name,
-                     integers[integer_of(access)].name);
+  return fmt::format("{} on {}", atomics.at(atomic_of(access)).name, datatype_of(access).name);
 }
 
 AtomicTrial::AtomicTrial(common::Fabric& fabric, const Window& window) {
@@ -132,7 +147,7 @@ AtomicTrial::AtomicTrial(common::Fabric& fabric, const Window& window) {
         static_cast<int>((fabric.self() + (trial.is_local ? 0 : 1)) % fabric.workers());
     if (trial.access.action == Action::store) trial.data = trial.access.operand.low;
     if (start_atomic(trial.access, &trial.data, rank, window) != MPI_SUCCESS) {
-      failed_ |= bit_of(trial.access);
+      failed_.at(atomic_of(trial.access)) |= bit_of(trial.access);
     }
   }
   fabric.complete({.action = Action::flush_all});
@@ -141,20 +156,20 @@ AtomicTrial::AtomicTrial(common::Fabric& fabric, const Window& window) {
   for (const Trial& trial : trials) {
     if (detail::from_bytes<Word>(word_of(trial)) != trial.after() ||
         (has_result(trial.access.action) && trial.data != trial.found())) {
-      failed_ |= bit_of(trial.access);
+      failed_.at(atomic_of(trial.access)) |= bit_of(trial.access);
     }
   }
-  const std::uint64_t high = fabric.meet(static_cast<std::uint32_t>(failed_ >> 32U));
-  failed_ = high << 32U | fabric.meet(static_cast<std::uint32_t>(failed_));
+  for (std::uint32_t& bits : failed_) bits = fabric.meet(bits);
 }
 
 bool AtomicTrial::has_failed(const Access& access) const {
-  return failed_ != 0 && (failed_ & bit_of(access)) != 0;
+  return failed_.at(atomic_of(access)) != 0 &&
+         (failed_.at(atomic_of(access)) & bit_of(access)) != 0;
 }
 
 std::string AtomicTrial::failures() const {
   std::vector<std::string> names;
-  for (const Trial& trial : failed_ == 0 ? std::vector<Trial>{} : all_trials()) {
+  for (const Trial& trial : failed_ == decltype(failed_){} ? std::vector<Trial>{} : all_trials()) {
     auto name = name_of_atomic(trial.access);
     if (has_failed(trial.access) && (names.empty() || names.back() != name)) {
       names.push_back(std::move(name));

@@ -30,7 +30,7 @@ class AtomicTrial {
   [[nodiscard]] std::string failures() const;
 
  private:
-  std::uint64_t failed_ = 0;  // A bit for each action and type.
+  std::array<std::uint32_t, 10> failed_{};  // For each action, a bit for each datatype.
 };
 
 }  // namespace heddle::mpi

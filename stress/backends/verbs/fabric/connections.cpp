@@ -45,10 +45,10 @@ Connections::Connections(const Device& device, std::uint32_t ranks)
       completions_{required(
           ibv_create_cq(device.context(), static_cast<int>(slots_.size()), nullptr, nullptr, 0),
           "ibv_create_cq")} {
-  if (std::cmp_greater(ranks, device.limits().max_qp)) {
+  if (std::cmp_greater(ranks * Remote::queue_pairs, device.limits().max_qp)) {
     common::give_up(fmt::format("{} has too few queue pairs for {} ranks", device.name(), ranks));
   }
-  while (queue_pairs_.size() < ranks) {
+  while (queue_pairs_.size() < std::size_t{ranks} * Remote::queue_pairs) {
     ibv_qp_init_attr wanted{.send_cq = completions_.get(),
                             .recv_cq = completions_.get(),
                             .cap = {.max_send_wr = static_cast<std::uint32_t>(slots_.size()),
@@ -68,27 +68,31 @@ Connections::Connections(const Device& device, std::uint32_t ranks)
 
 std::vector<Endpoint> Connections::endpoints() const {
   std::vector<Endpoint> all;
-  all.reserve(queue_pairs_.size());
-  for (const auto& queue_pair : queue_pairs_) {
-    all.push_back({device_.gid().gid, queue_pair->qp_num, device_.port().active_mtu,
-                   device_.port().lid, reads_at_once(device_.limits().max_qp_rd_atom)});
+  for (std::size_t first = 0; first < queue_pairs_.size(); first += Remote::queue_pairs) {
+    Endpoint& own = all.emplace_back(Endpoint{device_.gid().gid,
+                                              {},
+                                              device_.port().active_mtu,
+                                              device_.port().lid,
+                                              reads_at_once(device_.limits().max_qp_rd_atom)});
+    for (std::size_t n = 0; n < Remote::queue_pairs; ++n)
+      own.queue_pairs.at(n) = queue_pairs_[first + n]->qp_num;
   }
   return all;
 }
 
 void Connections::connect(const std::vector<Endpoint>& peers) {
-  for (std::size_t rank = 0; rank < peers.size(); ++rank) {
-    const Endpoint& peer = peers[rank];
-    modify(queue_pairs_[rank].get(),
+  for (std::size_t n = 0; n < queue_pairs_.size(); ++n) {
+    const Endpoint& peer = peers[n / Remote::queue_pairs];
+    modify(queue_pairs_[n].get(),
            {.qp_state = IBV_QPS_RTR,
             .path_mtu = std::min(peer.mtu, device_.port().active_mtu),
-            .dest_qp_num = peer.queue_pair,
+            .dest_qp_num = peer.queue_pairs.at(n % Remote::queue_pairs),
             .ah_attr = device_.route_to(peer.gid, peer.lid),
             .max_dest_rd_atomic = reads_at_once(device_.limits().max_qp_rd_atom)},
            IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
                IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER,
            "ibv_modify_qp to RTR, which needs a route to the peer's GID (--set gid),");
-    modify(queue_pairs_[rank].get(),
+    modify(queue_pairs_[n].get(),
            {.qp_state = IBV_QPS_RTS,
             .max_rd_atomic =
                 std::min(peer.reads_served, reads_at_once(device_.limits().max_qp_init_rd_atom)),
@@ -116,7 +120,7 @@ std::span<std::byte> Connections::buffer_of(std::size_t slot) const {
 bool Connections::needs_fence(const Request& request) const {
   return std::ranges::any_of(slots_, [&](const std::optional<Request>& earlier) {
     return earlier && earlier->opcode != IBV_WR_RDMA_WRITE &&
-           must_follow(request.access, earlier->access);
+           must_follow(request.access, earlier->access, false);
   });
 }
 
@@ -143,7 +147,10 @@ void Connections::post(const Request& request) {
     work.wr.rdma = {request.address, request.key};
   }
   ibv_send_wr* refused = nullptr;
-  require(ibv_post_send(queue_pairs_[request.peer].get(), &work, &refused), "ibv_post_send");
+  require(
+      ibv_post_send(queue_pairs_[request.peer * Remote::queue_pairs + request.access.queue].get(),
+                    &work, &refused),
+      "ibv_post_send");
   slots_[slot] = request;
 }
 

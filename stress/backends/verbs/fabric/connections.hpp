@@ -1,4 +1,4 @@
-// One rank's reliable connections, one to each rank and one to itself, and the work requests that
+// One rank's reliable connections, some to each rank and to itself, and the work requests that
 // are in flight on them. All complete into one queue.
 #pragma once
 
@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/trace.hpp"
-#include "heddle/detail/port.hpp"
+#include "heddle/remote.hpp"
 #include "stress/backends/verbs/fabric/device.hpp"
 
 namespace heddle::verbs {
@@ -16,7 +16,7 @@ namespace heddle::verbs {
 // What a peer needs in order to connect.
 struct Endpoint {
   ibv_gid gid;
-  std::uint32_t queue_pair;
+  std::array<std::uint32_t, Remote::queue_pairs> queue_pairs;
   ibv_mtu mtu;
   std::uint16_t lid;
   std::uint8_t reads_served;  // READs and atomics at once.

@@ -177,7 +177,6 @@ std::string Device::description() const {
                                                             : "global");
 }
 
-// Without IBV_ACCESS_RELAXED_ORDERING, so that a READ pushes earlier WRITEs into memory.
 Pinned::Pinned(const Device& device, std::size_t size, Users users) {
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   size = (size + page - 1) / page * page;
@@ -187,7 +186,8 @@ Pinned::Pinned(const Device& device, std::size_t size, Users users) {
   pages_.reset(static_cast<std::byte*>(required(std::aligned_alloc(page, size), "aligned_alloc")));
   std::memset(pages_.get(), 0, size);
   unsigned access = IBV_ACCESS_LOCAL_WRITE;
-  if (users == Users::peers) access |= device.peer_access();
+  if (users != Users::own_nic) access |= device.peer_access();
+  if (users == Users::peers_in_any_order) access |= IBV_ACCESS_RELAXED_ORDERING;
   region_.reset(required(ibv_reg_mr(device.domain(), pages_.get(), size, access), "ibv_reg_mr"));
 }
 

@@ -78,7 +78,7 @@ class Device {
 // Whole pages of zeros that the NIC may use.
 class Pinned {
  public:
-  enum class Users : std::uint8_t { own_nic, peers };
+  enum class Users : std::uint8_t { own_nic, peers, peers_in_any_order };
 
   Pinned(const Device& device, std::size_t size, Users users);
 

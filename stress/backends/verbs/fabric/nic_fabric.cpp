@@ -37,7 +37,9 @@ Facts NicFabric::facts() const {
 std::byte* NicFabric::attach(std::uint32_t size, const Origin& origin) {
   if (!device_) connect(origin.settings);
   if (!memory_ || memory_->bytes().size() < size) {
-    memory_.emplace(*device_, size, Pinned::Users::peers);
+    memory_.emplace(*device_, size,
+                    has_relaxed_ordering(origin.settings) ? Pinned::Users::peers_in_any_order
+                                                          : Pinned::Users::peers);
     const Peer own{reinterpret_cast<std::uintptr_t>(memory_->bytes().data()),
                    memory_->region().rkey};
     peers_ = exchange(std::vector(workers(), own));
@@ -111,8 +113,8 @@ void NicFabric::start(Transfer& transfer) {
   request.serial = transfer.ticket.serial;
   if (access.action == Action::write) {
     request.opcode = IBV_WR_RDMA_WRITE;
-    peers_[request.peer].has_unlanded_writes = true;
-  } else if (access.action == Action::add && access.size == sizeof(Word)) {
+    peers_[request.peer].has_unlanded_writes.at(access.queue) = true;
+  } else if (access.action == Action::add && !access.is_float && access.size == sizeof(Word)) {
     request.opcode = IBV_WR_ATOMIC_FETCH_AND_ADD;
     request.compare_or_add = access.operand.low;
   } else if (access.action == Action::compare_swap && access.size == sizeof(Word)) {
@@ -143,8 +145,10 @@ void NicFabric::complete(const Access& wait) {
   if (wait.action == Action::flush || wait.action == Action::flush_all) {
     for (std::uint32_t peer = 0; peer < workers(); ++peer) {
       const bool is_meant = wait.action == Action::flush_all || peer == holder(wait.address.rank);
-      if (is_meant && std::exchange(peers_[peer].has_unlanded_writes, false)) {
-        ask(IBV_WR_RDMA_READ, first_word_of(peer, Action::read));
+      for (Access read = first_word_of(peer, Action::read);
+           is_meant && read.queue < Remote::queue_pairs; ++read.queue) {
+        if (std::exchange(peers_[peer].has_unlanded_writes.at(read.queue), false))
+          ask(IBV_WR_RDMA_READ, read);
       }
     }
   }

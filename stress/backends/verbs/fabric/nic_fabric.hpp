@@ -24,7 +24,7 @@ class NicFabric final : public mpi::World {
   struct Peer {
     std::uint64_t address = 0;
     std::uint32_t key = 0;
-    bool has_unlanded_writes = false;
+    std::array<bool, Remote::queue_pairs> has_unlanded_writes{};
   };
 
   void connect(const Settings& settings);

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(added-property LANGUAGES CXX)
+find_package(heddle REQUIRED)
+heddle_add_protocols(my-heddle SOURCES quick_insert.cpp)
+target_link_libraries(my-heddle PRIVATE heddle::protocols)
