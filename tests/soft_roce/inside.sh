@@ -16,6 +16,9 @@ run header-version stress rdma-read/header-version --set bytes=4096 --actors 2 -
 run seqlock stress rdma-read/seqlock --set bytes=4096 --actors 2 --rounds 300
 run checksum stress rdma-read/checksum --set bytes=4096 --actors 2 --rounds 300
 run packed stress rma-list/packed --rounds 100
+run ring stress rdma-ring/write-then-flag --rounds 100
+run two-queues stress rdma-ring/two-queues --set relaxed-ordering=on --rounds 20 --shrink-time 1s
+run robust stress rma-lock/robust --actors 2 --rounds 50
 run every-access stress nic/every-access --rounds 20
 # On a busy host, the guest's processors seldom run at the same moment.
 for time in 5s 30s 3m; do

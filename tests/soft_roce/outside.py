@@ -23,10 +23,15 @@ def test_a_torn_read_is_caught_and_confirmed_without_the_nic(heddle):
     assert "rxe0" in heddle.trace({"trace": trace})[0]["facts"]["devices"]
 
 
-@pytest.mark.parametrize("name", ["seqlock", "checksum", "packed", "every-access"])
+@pytest.mark.parametrize("name", ["seqlock", "checksum", "packed", "ring", "robust", "every-access"])
 def test_a_correct_protocol_holds(name):
     result = result_of(name)
     assert (result["verdict"], result["backend"], result["emulated"]) == ("holds", "verbs", True)
+
+
+def test_a_second_queue_pair_delivers():
+    result = result_of("two-queues")
+    assert result.get("kind", result["verdict"]) in ("holds", "property")
 
 
 def test_the_probe_finds_torn_lines():

@@ -173,5 +173,6 @@ def test_gpu_check_packs_itself_and_writes_its_table(heddle):
     done = run(pack / "gpu-check", *flags, HEDDLE_BIN="")
     table = (heddle.folder / "gpu-results/table.md").read_text()
     assert table == done.stdout and "the host's threads" in table
-    assert re.search(r"\| mcs \| independent \| 3 \| holds \| holds \| \d+ \| \d+ \|", table)
-    assert "| unfenced | independent | 3 | data-race |" in table
+    assert re.search(r"/mcs \| independent \| 3 \| holds \| holds \| \d+ \| \d+ \|", table)
+    assert "| gpu-mutex/unfenced | independent | 3 | data-race |" in table
+    assert "| gpu-scan/look-back | independent | 8 | holds | holds |" in table
