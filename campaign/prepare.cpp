@@ -58,7 +58,9 @@ BackendChoice choose_backend(const detail::Definition& protocol, const RunReques
     throw Error{fmt::format("backend {} cannot emulate machine {}; only threads emulates {}",
                             backend.name, machine, listed(threads_backend().machines, "or"))};
   }
-  Origin origin{.machine = emulates(backend, machine) ? machine : "", .backend = backend.name};
+  Origin origin{.machine = emulates(backend, machine) ? machine : "",
+                .backend = backend.name,
+                .facts = {{meant_for_fact, machine}}};
   return {std::move(backend), std::move(origin)};
 }
 
@@ -82,7 +84,7 @@ Subject subject_for(const detail::Definition& protocol, Origin origin,
   for (const auto& [name, text] : origin.settings.entries()) presets.set(name, text);
   origin.settings = resolve(parameters, presets, request.settings);
   origin.seed = request.seed_or_new();
-  origin.facts = build_facts();
+  origin.facts.merge(build_facts());
   if (const char* job = std::getenv("SLURM_JOB_ID")) origin.facts["job"] = job;
   return {protocol, std::move(origin)};
 }

@@ -7,6 +7,7 @@
 #include "base/random.hpp"
 #include "base/text.hpp"
 #include "campaign/campaign.hpp"
+#include "campaign/distinct_orders.hpp"
 #include "campaign/failure.hpp"
 #include "campaign/scenarios/generator.hpp"
 #include "campaign/tally.hpp"
@@ -43,6 +44,7 @@ class Stress {
     }
     Result result = tally_.result_with_sightings(shortfall);
     result.rounds = tally_.runs();
+    if (!result.finding.violated()) result.orders = orders_.seen();
     if (result.finding.holds()) result.coverage = Coverage::sampled;
     if (rounds_cut_short_ > 0 && !result.finding.violated()) {
       result.notes.push_back(
@@ -95,13 +97,16 @@ class Stress {
         ++rounds_cut_short_;
       } else {
         tally_.add(trace);
+        orders_.add(trace);
       }
       if (campaign_.progress) report_progress();
       if (is_suspect(trace)) suspect_ = trace.scenario;
       const bool has_enough = campaign_.runs && tally_.runs() >= *campaign_.runs;
       return suspect_ || tally_.failure() || has_enough ? Flow::stop : Flow::go_on;
     };
-    backend_.run({scenarios, repeats, derive(campaign_.seed, ~index), deadline(), patience_}, sink);
+    backend_.run({scenarios, repeats, derive(campaign_.seed, ~index), deadline(), patience_,
+                  orders_.delay_weights()},
+                 sink);
     if (suspect_) patience_ = std::min(10 * patience_, Fault::full_patience);
   }
 
@@ -111,6 +116,7 @@ class Stress {
                      campaign_.stop};
   Stopwatch since_start_;
   Tally tally_;
+  DistinctOrders orders_;
   std::uint32_t patience_ = 1;
   std::optional<Scenario> suspect_;
   std::uint64_t rounds_cut_short_ = 0;

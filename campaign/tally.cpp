@@ -58,7 +58,7 @@ void Tally::merge(Tally&& other) {
 Result Tally::result(const std::string& shortfall) {
   Result result{.origin = origin_, .actors = actors_, .operations = operations_, .notes = notes_};
   if (2 * blurred_ > operations_) result.notes.emplace_back(blurred_note);
-  if (!failure_) note_unchecked(result.notes, campaign_.criteria, !lacks_happens_before_);
+  if (!failure_) checker_.note_unchecked(result.notes, !lacks_happens_before_);
   if (const auto& evidence = failure_ ? failure_ : doubt_) {
     present(result, *evidence, checker_, campaign_);
     if (!result.finding.holds()) return result;
@@ -107,7 +107,7 @@ void present(Result& result, Trace trace, Checker& checker, const Campaign& camp
   result.origin = trace.origin;
   result.actors = trace.scenario.actors.size();
   result.operations = trace.operations.size();
-  result.trace = std::move(trace);
+  result.set_evidence(std::move(trace));
 }
 
 std::string stopped_by(StopToken stop, const std::string& limit) {

@@ -52,6 +52,9 @@ Finding Checker::judge(const Trace& trace, bool explained) {
   if (!trace.ranks.empty()) {
     if (Finding freed = judge_frees(trace); freed.violated()) return freed;
   }
+  if (trace.origin && !trace.origin->backend.empty()) {
+    if (auto race = races_.judge(trace)) return judge_race(trace, *std::move(race));
+  }
   // A machine asks this of nearly every execution.
   if (trace.faults.empty() && trace.operations.size() >= trace.scenario.size() &&
       criteria_.properties.size() == sightings_.size()) {
@@ -179,15 +182,15 @@ Finding Checker::judge_sightings() const {
   return {};
 }
 
-void note_unchecked(std::vector<std::string>& notes, const Criteria& criteria,
-                    bool has_happens_before) {
-  if (!criteria.spec) return;
-  if (!has_happens_before && !is_by_real_time(criteria.settings)) {
+void Checker::note_unchecked(std::vector<std::string>& notes, bool has_happens_before) const {
+  if (races_.omission() != nullptr) notes.emplace_back(races_.omission());
+  if (!criteria_.spec) return;
+  if (!has_happens_before && !is_by_real_time(criteria_.settings)) {
     notes.emplace_back(
         "Only `cpu` and the GPU machines record what happens before what. So order=happens-before "
         "checked each actor's own order, and none between actors that ran together.");
   }
-  if (criteria.spec->has_failed != nullptr && may_fail_spuriously(criteria.settings)) {
+  if (criteria_.spec->has_failed != nullptr && may_fail_spuriously(criteria_.settings)) {
     notes.emplace_back(
         "With spurious-failure=on, calls that failed were not checked. So a value that is lost, or "
         "a lock that is never free, goes unseen.");

@@ -6,6 +6,7 @@
 
 #include "checker/criteria.hpp"
 #include "checker/linearizability/verdict_cache.hpp"
+#include "checker/races/judge.hpp"
 #include "core/finding.hpp"
 #include "core/trace.hpp"
 #include "heddle/property.hpp"
@@ -28,6 +29,8 @@ class Checker {
   [[nodiscard]] const std::vector<Sighting>& sightings() const { return sightings_; }
   // Inconclusive if a `sometimes` property has not been met.
   [[nodiscard]] Finding judge_sightings() const;
+  // Adds a note for each thing that it has left unchecked in the traces so far.
+  void note_unchecked(std::vector<std::string>& notes, bool has_happens_before) const;
 
  private:
   Finding judge(const Trace& trace, bool explained);
@@ -39,13 +42,10 @@ class Checker {
   Criteria criteria_;
   bool is_by_time_;
   VerdictCache cache_;
+  RaceJudge races_;
   std::vector<Sighting> sightings_;
   std::vector<std::string> lacking_;  // For each sighting: what it needed and a trace lacked.
 };
-
-// Adds a note for each thing that the criteria's settings leave unchecked.
-void note_unchecked(std::vector<std::string>& notes, const Criteria& criteria,
-                    bool has_happens_before);
 
 // How many operations are shorter than the uncertainty of the trace's clocks. Their order in time
 // is then hardly tested.

@@ -56,13 +56,13 @@ Result examine(Trace trace, Criteria criteria) {
         fmt::format("{} of {} have no \"return\", so their results were not checked.",
                     grouped(pending), counted(trace.operations.size(), "operation")));
   }
-  if (result.finding.holds()) note_unchecked(result.notes, criteria, trace.has_happens_before);
+  if (result.finding.holds()) checker.note_unchecked(result.notes, trace.has_happens_before);
   if (criteria.spec && criteria.spec->remark != nullptr) {
     if (const char* remark = criteria.spec->remark(trace, criteria.settings)) {
       result.notes.emplace_back(remark);
     }
   }
-  result.trace = std::move(trace);
+  result.set_evidence(std::move(trace));
   return result;
 }
 

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/text.hpp"
+#include "core/action.hpp"
 #include "core/names.hpp"
 
 namespace heddle {
@@ -15,6 +16,10 @@ using Type = Fault::Type;
 
 bool is_suspicion(const Fault& fault) {
   return fault.type == Type::gave_up && fault.patience < Fault::full_patience;
+}
+
+Time halfway_through(const Fault& wait) {
+  return Time{std::midpoint(number(wait.since), number(wait.time))};
 }
 
 // Another actor was still at work in the second half of the wait, so it was slow or unfair, and
@@ -27,7 +32,7 @@ bool is_excused(const Trace& trace, const Fault& fault) {
     });
   }
   if (fault.type != Type::gave_up) return false;
-  const Time halfway{std::midpoint(number(fault.since), number(fault.time))};
+  const Time halfway = halfway_through(fault);
   const auto returns_late = [&](const Operation& operation) {
     return !operation.pending() && operation.returned > halfway;
   };
@@ -86,6 +91,19 @@ Finding meaning_of(const Trace& trace, const Fault& fault) {
              : Finding{Verdict::violated, Kind::no_progress};
 }
 
+// The rest of a sentence about an actor that gave up, or nothing.
+std::string held_back_during(const Trace& trace, const Fault& wait) {
+  const auto write = std::ranges::find_if(trace.steps, [&](const Step& step) {
+    return step.route == Route::remote && touches_memory(step.action) && !only_reads(step.action) &&
+           step.started < halfway_through(wait) && step.ended > wait.time;
+  });
+  if (!trace.is_held_back || write == trace.steps.end()) return "";
+  return fmt::format(
+      ". In this round {}'s {} of {} ({}) was held back, as MPI may do until a flush",
+      describe(trace, trace.operations[write->operation].actor), verb(write->action, write->route),
+      trace.layout->locate(write->address.offset, write->size).name, describe(write->site));
+}
+
 std::string sentence_for(const Trace& trace, const Fault& fault) {
   std::string sentence = fault.type == Type::invariant
                              ? fmt::format("made the invariant {} false", fault.message)
@@ -106,9 +124,19 @@ std::string sentence_for(const Trace& trace, const Fault& fault) {
            "`explore` can settle it.";
   }
   if (fault.type == Type::gave_up) {
-    return sentence + ". Only the model can prove that it would wait for ever.";
+    return sentence + held_back_during(trace, fault) +
+           ". Only the model can prove that it would wait for ever.";
   }
   return sentence + ".";
+}
+
+Finding finding_of(const Trace& trace, const Fault& fault) {
+  Finding finding = meaning_of(trace, fault);
+  finding.message = sentence_for(trace, fault);
+  // Without the line, so that editing a file above the fault does not make it a new one.
+  const auto site = describe(fault.site);
+  finding.cause = site.substr(0, site.find(':'));
+  return finding;
 }
 
 // Whatever lost them, what did not run must never pass for what held.
@@ -122,14 +150,17 @@ Finding judge_completeness(const Trace& trace) {
 
 }  // namespace
 
+Finding judge_race(const Trace& trace, Fault race) {
+  Finding finding = finding_of(trace, race);
+  finding.witness = race.operations;
+  finding.fault = std::move(race);
+  return finding;
+}
+
 Finding judge_faults(const Trace& trace) {
   if (trace.faults.empty()) return judge_completeness(trace);
   const Fault& gravest = gravest_of(trace);
-  Finding finding = meaning_of(trace, gravest);
-  finding.message = sentence_for(trace, gravest);
-  // Without the line, so that editing a file above the fault does not make it a new one.
-  const auto site = describe(gravest.site);
-  finding.cause = site.substr(0, site.find(':'));
+  Finding finding = finding_of(trace, gravest);
   for (const Fault& fault : trace.faults) {
     if (&fault == &gravest || (finding.kind == Kind::no_progress && fault.type == gravest.type)) {
       finding.witness.insert(finding.witness.end(), fault.operations.begin(),

@@ -10,6 +10,9 @@ namespace heddle {
 // the trace has all of its scenario's operations.
 Finding judge_faults(const Trace& trace);
 
+// The finding of a race that is not among the trace's own faults.
+Finding judge_race(const Trace& trace, Fault race);
+
 // Whether a spin gave up before its patience was full, so that the scenario should be rerun.
 bool is_suspect(const Trace& trace);
 

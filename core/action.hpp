@@ -23,6 +23,14 @@ constexpr std::int64_t sign_extended(Word word, std::uint32_t size) {
   return static_cast<std::int64_t>(word << unused) >> unused;
 }
 
+constexpr bool acquires(Order order) { return order != Order::relaxed && order != Order::release; }
+constexpr bool releases(Order order) { return order >= Order::release; }
+
+// As MPI sees it.
+constexpr bool have_one_datatype(const Step& a, const Step& b) {
+  return a.size == b.size && a.is_signed == b.is_signed && a.is_float == b.is_float;
+}
+
 // What a read-modify-write leaves in a location that held `before`.
 Word modified(const detail::Access& access, Word before);
 // The same for any access of any size. A read leaves what it found.

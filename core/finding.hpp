@@ -26,6 +26,7 @@ struct Finding {
   std::string cause{};  // Free of ids, values and times, so it is the same night after night.
   std::vector<std::uint32_t> witness{};  // Indices into the trace's operations.
   std::vector<Detail> details{};
+  std::optional<Fault> fault{};  // If the checker saw it among the steps, and the runner did not.
 
   [[nodiscard]] bool holds() const { return verdict == Verdict::holds; }
   [[nodiscard]] bool violated() const { return verdict == Verdict::violated; }
@@ -50,6 +51,12 @@ struct ShardReport {
   std::string cut{};  // A hash of how it cut the search into pieces, in which all must agree.
 };
 
+// How many distinct orders of steps the rounds of a run had.
+struct OrdersSeen {
+  std::uint64_t distinct = 0;
+  bool is_growing = false;  // One was new in the last quarter of the rounds.
+};
+
 struct Result {
   Finding finding{};
   std::optional<Trace> trace{};  // The evidence.
@@ -67,6 +74,7 @@ struct Result {
   std::optional<std::uint64_t> blocked{};  // Executions that were given up as covered by others.
   std::optional<std::uint64_t> states{};
   std::optional<double> explored{};  // An estimate of the part that was, if not all.
+  std::optional<OrdersSeen> orders{};
   std::optional<ShardReport> shard{};
   std::optional<std::uint64_t> failures{};
   std::optional<std::uint64_t> shrunk_from{};  // Operations.
@@ -74,6 +82,11 @@ struct Result {
   std::vector<Sighting> sometimes{};
   std::vector<std::string> notes{};
 
+  // Keeps the trace of `finding`, with any fault that the checker has added.
+  void set_evidence(Trace evidence) {
+    if (finding.fault) evidence.faults.insert(evidence.faults.begin(), *finding.fault);
+    trace = std::move(evidence);
+  }
   [[nodiscard]] bool as_expected() const;
   [[nodiscard]] std::string signature() const;
 };

@@ -50,6 +50,12 @@ struct Fault {
 
 using Facts = std::map<std::string, std::string>;
 
+// Those of a backend that say what a data race is: the machine that the protocol is meant for, and
+// the sizes of a block and of a warp.
+constexpr const char* meant_for_fact = "meant-for";
+constexpr const char* warps_fact = "warps";
+constexpr const char* lanes_fact = "lanes";
+
 // What a trace's operations are.
 enum class TraceKind : std::uint8_t {
   history,    // Those of someone else's system, with nothing else known.
@@ -123,6 +129,8 @@ struct Trace {
   Scenario scenario;
   std::uint64_t round_seed = 0;
   std::vector<RankHost> ranks;
+  bool is_held_back = false;       // Remote accesses were issued only when they had to be complete.
+  std::uint8_t delay_pattern = 0;  // Which of a backend's it had. A file does not keep that.
 
   std::vector<std::string> names;  // Of the operations, and of the scenario's methods.
   std::vector<Value> actors;       // What a file called each actor. If empty, their numbers.

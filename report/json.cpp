@@ -37,6 +37,10 @@ std::string result_json(const Result& result) {
   json.add("rounds", result.rounds).add("executions", result.executions);
   json.add("blocked", result.blocked).add("states", result.states);
   if (result.explored) json.raw("explored", fmt::format("{:.2g}", *result.explored));
+  if (const auto& orders = result.orders) {
+    json.add("orders",
+             JsonObject{}.add("distinct", orders->distinct).add("growing", orders->is_growing));
+  }
   if (const auto& shard = result.shard) {
     JsonObject own;
     json.add("shard",

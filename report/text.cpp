@@ -138,6 +138,12 @@ Lines closing_lines(const Result& result, const TextStyle& style) {
   if (!result.exhausted.empty()) {
     add("all of", listed(result.exhausted, "and") + " (actors x most operations of each)");
   }
+  if (const auto& orders = result.orders) {
+    add("saw",
+        counted(orders->distinct, "distinct order") + " of steps, " +
+            (orders->is_growing ? "and was still finding new ones"
+                                : "but none that was new in the last quarter of its rounds"));
+  }
   for (const auto& [name, count] : result.sometimes) {
     add("met",
         fmt::format("{} in {}", name, counted(count, result.rounds ? "round" : "execution")));

@@ -2,6 +2,7 @@
 // A runner never judges. What only it can see becomes a fault in the trace.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -16,6 +17,9 @@
 
 namespace heddle {
 
+// How often a backend is to use each of its patterns of delays, beyond an equal share for all.
+using DelayWeights = std::array<std::uint8_t, 10>;
+
 struct Batch {
   // As `repeats`, for a machine: every distinct execution.
   static constexpr std::uint64_t exhaust = std::numeric_limits<std::uint64_t>::max();
@@ -25,6 +29,7 @@ struct Batch {
   std::uint64_t seed = 0;
   Deadline deadline{};
   std::uint32_t patience = 1;  // How many times the usual wait a spin lasts on a backend.
+  DelayWeights delay_weights{};
 
   // These are for a machine.
   bool uses_symmetry = false;  // No claim tells actors with equal scripts apart.

@@ -62,6 +62,7 @@ JsonObject header_line(const Trace& trace) {
       .add_if_any("backend", origin.backend)
       .add("emulated", origin.emulated)
       .add("group", origin.group)
+      .add("held_back", trace.is_held_back)
       .add("steps", trace.has_steps)
       .add("has_happens_before", trace.has_happens_before)
       .raw("scenario", format_scenario(trace.scenario, trace.names))

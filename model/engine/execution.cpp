@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/action.hpp"
+#include "core/race_text.hpp"
 
 namespace heddle::model {
 namespace {
@@ -233,15 +234,7 @@ void Execution::undo(const Saved& saved) {
 
 void Execution::report_race(StepId later, StepId earlier, std::string message) {
   if (has_fault(trace, Fault::Type::data_race)) return;
-  const Step& step = trace.steps[later];
-  trace.faults.push_back({.type = Fault::Type::data_race,
-                          .message = std::move(message),
-                          .time = tick(),
-                          .site = step.site,
-                          .operations = {step.operation}});
-  if (const auto other = trace.steps[earlier].operation; other != step.operation) {
-    trace.faults.back().operations.push_back(other);
-  }
+  trace.faults.push_back(race_between(trace, earlier, later, std::move(message), tick()));
 }
 
 }  // namespace heddle::model

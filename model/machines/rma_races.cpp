@@ -1,9 +1,8 @@
 #include "model/machines/rma_races.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <bit>
+
+#include "core/race_text.hpp"
 
 namespace heddle::model {
 namespace {
@@ -179,25 +178,7 @@ void RmaRaces::add_state_to(Hash& key) const {
 }
 
 void RmaRaces::report(StepId later, StepId earlier) const {
-  const Trace& trace = execution_->trace;
-  const Step& first = trace.steps[earlier];
-  const Step& second = trace.steps[later];
-  const auto what = [&](const Step& step) {
-    return fmt::format("{} of {}", verb(step.action, step.route),
-                       trace.layout->locate(step.address.offset, step.size).name);
-  };
-  const char* why = first.route == Route::direct
-                        ? ". The owner needs a fence, which is MPI_Win_sync, after its store"
-                    : !is_remote_atomic(access_of(first)) || !is_remote_atomic(access_of(second))
-                        ? ""
-                    : datatype_of(access_of(first)) != datatype_of(access_of(second))
-                        ? ". MPI's atomics are atomic only for one datatype"
-                        : ". MPI's default accumulate_ops makes only equal operations atomic";
-  execution_->report_race(
-      later, earlier,
-      fmt::format("did not wait for {}'s {} ({}) to be complete before its own {}{}",
-                  describe(trace, execution_->actor_of(earlier)), what(first), describe(first.site),
-                  what(second), why));
+  execution_->report_race(later, earlier, explain_remote_race(execution_->trace, earlier, later));
 }
 
 }  // namespace heddle::model

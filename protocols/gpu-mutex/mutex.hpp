@@ -44,7 +44,8 @@ struct Expected {
 };
 
 // A mutex holds on `sc`, unless it says otherwise. Hardware may or may not show a fault that its
-// model has, and `cuda` is expected as it is by default, not in lock step.
+// model has, though a race shows in the steps that `threads` records. `cuda` is expected as it is
+// by default, not in lock step.
 template <class Mutex>
 auto variant(const std::string& name, const std::string& summary, Expected expected) {
   const auto on_hardware = [](Expect on_model) {
@@ -61,7 +62,7 @@ auto variant(const std::string& name, const std::string& summary, Expected expec
       .expect("gpu", expected.gpu)
       .expect("cpu", expected.cpu)
       .expect("cuda", on_hardware(expected.gpu))
-      .expect("threads", on_hardware(expected.cpu));
+      .expect("threads", expected.cpu);
 }
 
 }  // namespace gpu_mutex

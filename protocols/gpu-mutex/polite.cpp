@@ -38,7 +38,8 @@ HEDDLE_REGISTER(variant<Polite>("polite", "Raises a flag, and backs off if it se
                                 {.gpu_lockstep = Expect::violated,
                                  .gpu = Expect::violated,
                                  .cpu = Expect::violated})
-                    .expect("sc", Expect::violated));
+                    .expect("sc", Expect::violated)
+                    .expect("threads", Expect::either));
 
 }  // namespace
 }  // namespace gpu_mutex

@@ -103,8 +103,8 @@ class Scan {
   heddle::PerBlock<Sum> before_;
 };
 
-// No GPU leaves a block unstarted when there are so few, so hardware may forgive any of the
-// mistakes.
+// No GPU leaves a block unstarted when there are so few, and it may forgive a race. On `threads`, a
+// race shows in the recorded steps.
 template <Mistake mistake>
 auto variant(const std::string& name, const std::string& summary) {
   constexpr bool is_right = mistake == Mistake::none;
@@ -119,7 +119,8 @@ auto variant(const std::string& name, const std::string& summary) {
       .preset("fairness", "weak_obe")
       .expect("gpu", is_right ? Expect::holds : Expect::violated)
       .expect("cuda", on_hardware)
-      .expect("threads", on_hardware);
+      .expect("threads",
+              is_right || mistake == Mistake::by_block_number ? on_hardware : Expect::violated);
 }
 
 HEDDLE_REGISTER(variant<Mistake::none>("look-back", "A block draws its tile from a counter."));

@@ -74,6 +74,7 @@ void read_header(const Record& header, Trace& trace) {
   }
   trace.origin = std::make_shared<const Origin>(read_origin(header));
   trace.round_seed = header.integer<std::uint64_t>("round_seed");
+  trace.is_held_back = header.flag("held_back");
   trace.has_steps = header.flag("steps");
   trace.has_happens_before = header.flag("has_happens_before");
   trace.scenario = parse_scenario(header["scenario"], trace.names);

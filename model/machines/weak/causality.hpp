@@ -11,13 +11,11 @@
 #include <span>
 #include <vector>
 
+#include "core/action.hpp"
 #include "model/machines/weak/graph.hpp"
 #include "runtime/placement.hpp"
 
 namespace heddle::model {
-
-constexpr bool acquires(Order order) { return order != Order::relaxed && order != Order::release; }
-constexpr bool releases(Order order) { return order >= Order::release; }
 
 // PTX promises more than C++20 in five ways. A failed compare-and-swap writes back what it read. A
 // release covers its actor's later stores to that location, and an acquire its earlier loads. Of

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "model/machines/weak/race_text.hpp"
+#include "core/race_text.hpp"
 #include "model/machines/weak/races.hpp"
 
 namespace heddle::model {
@@ -215,7 +215,7 @@ void WeakMemory::check_for_race(LabelId id) {
 
 void WeakMemory::report_race(Actor one, StepId later, Actor other, StepId earlier) {
   const Scope needed = consistency_.causality.scope_between(one, other);
-  execution_.report_race(later, earlier, explain_race(execution_, needed, earlier, later));
+  execution_.report_race(later, earlier, explain_race(execution_.trace, needed, earlier, later));
 }
 
 // Zero if the write that it met happens before it. Otherwise it names that write's location and

@@ -67,7 +67,9 @@ void HostActor::begin_round(const BatchRequest& request, std::uint64_t round,
        static_cast<std::uint32_t>(request.scenario_of(round).actors.size()));
   memory_ = memory;
   patience_ = limits_.patience * request.numbers.patience;
-  delays_ = request.numbers.delays ? Delays{seed, self} : Delays{};
+  delays_ = request.numbers.delays ? Delays{request.delay_pattern_of(round), seed, self} : Delays{};
+  holds_back_ = request.holds_back(round);
+  held_.begin_round(derive(seed + 1, self));
   choices_ = Random{derive(~seed, self)};
   records_steps_ = request.numbers.steps;
   recorded_steps_ = 0;
@@ -152,7 +154,7 @@ void HostActor::make_all(std::span<const Invocation> script) {
   for (const Invocation& call : script) {
     steps_ = 0;
     effort_ = {};
-    if (phase_ == Phase::during && delays_.is_due()) delays_.pause(fabric_);
+    if (phase_ == Phase::during && delays_.is_due(0)) delays_.pause(fabric_);
     recorder_.add(Called{now()});
     hold_back_loads();
     watchdog_.enter(Code::protocol);
@@ -202,13 +204,14 @@ detail::Ticket HostActor::start(const Access& access, const void* source) {
   Transfer& transfer = open(access, source);
   transfer.tag = begin_step(transfer.access, transfer.data());
   watchdog_.enter(Code::library);
-  fabric_.start(transfer);
+  holds_back_ ? held_.add(transfer) : fabric_.start(transfer);
   watchdog_.enter(Code::protocol);
   return transfer.ticket;
 }
 
 void HostActor::complete(const Access& wait) {
   watchdog_.enter(Code::library);
+  held_.issue_for(wait);
   fabric_.complete(wait);
   transfers().complete(wait, [&](Transfer& done) {
     end_step(done.tag, has_result(done.access.action) ? done.data() : journal::Bytes{});
@@ -242,7 +245,7 @@ void HostActor::mark(const char* name, std::int64_t value) {
 
 std::uint64_t HostActor::begin_step(const Access& access, journal::Bytes written) {
   if (++steps_ % steps_between_looks == 0) suspect_livelock(access.site);
-  if (phase_ == Phase::during && delays_.is_due()) {
+  if (phase_ == Phase::during && delays_.is_due(access.site.line)) {
     watchdog_.enter(Code::library);
     delays_.pause(fabric_);
     watchdog_.enter(Code::protocol);

@@ -12,6 +12,7 @@
 #include "stress/backends/common/batch_request.hpp"
 #include "stress/backends/common/delays.hpp"
 #include "stress/backends/common/fabric.hpp"
+#include "stress/backends/common/held_accesses.hpp"
 #include "stress/backends/common/recorder.hpp"
 #include "stress/backends/common/watchdog.hpp"
 
@@ -94,6 +95,8 @@ class HostActor final : public CheckedPort {
   std::byte* memory_ = nullptr;
   std::chrono::milliseconds patience_{};
   Delays delays_;
+  bool holds_back_ = false;
+  HeldAccesses held_{fabric_};
   Random choices_{0};
   bool records_steps_ = false;
   std::uint64_t recorded_steps_ = 0;

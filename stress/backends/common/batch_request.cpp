@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
@@ -54,6 +55,23 @@ void add_script(std::vector<Scenario>& scenarios, Phase phase, journal::Bytes by
 }
 
 }  // namespace
+
+std::uint8_t BatchRequest::delay_pattern_of(std::uint64_t round) const {
+  const DelayWeights& weights = numbers.delay_weights;
+  auto left = Random{derive(seed_of(round), ~Word{0})}.below(
+      std::accumulate(weights.begin(), weights.end(), weights.size()));
+  std::uint8_t pattern = 0;
+  for (; left > weights.at(pattern); ++pattern) left -= weights.at(pattern) + 1U;
+  return pattern;
+}
+
+// A NIC promises more than MPI does, so this is not for one, nor for a protocol that is meant for
+// one.
+bool BatchRequest::holds_back(std::uint64_t round) const {
+  const auto machine = origin.facts.find(meant_for_fact);
+  return numbers.delays && machine != origin.facts.end() && machine->second == "rma" &&
+         origin.backend != "verbs" && Random{derive(seed_of(round), ~Word{1})}.below(2) == 0;
+}
 
 std::filesystem::path request_path(const std::filesystem::path& folder) {
   return folder / "orders";

@@ -12,6 +12,7 @@
 #include "base/random.hpp"
 #include "core/scenario.hpp"
 #include "core/trace.hpp"
+#include "runtime/runner.hpp"
 
 namespace heddle::common {
 
@@ -29,6 +30,7 @@ struct BatchRequest {
     std::uint32_t patience = 1;
     bool steps = true;
     bool delays = true;
+    DelayWeights delay_weights{};
   };
 
   Numbers numbers{};
@@ -45,6 +47,9 @@ struct BatchRequest {
   [[nodiscard]] std::uint64_t seed_of(std::uint64_t round) const {
     return derive(numbers.seed, round);
   }
+  [[nodiscard]] std::uint8_t delay_pattern_of(std::uint64_t round) const;
+  // Whether its remote accesses are issued only when they must be complete.
+  [[nodiscard]] bool holds_back(std::uint64_t round) const;
 };
 
 // What the first worker prints when all have carried out their request.

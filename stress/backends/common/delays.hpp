@@ -14,10 +14,13 @@ class Delays {
   // Never pauses.
   Delays() = default;
   // All actors of a round get one style, and pauses of their own.
-  Delays(std::uint64_t round_seed, std::uint32_t actor);
+  Delays(std::uint8_t nth_pattern, std::uint64_t round_seed, std::uint32_t actor);
 
-  // Whether the next step is to be delayed.
-  bool is_due() { return style_ != Style::none && random_.below(one_in_) == 0; }
+  // Whether the next step, which is on this line of the source, is to be delayed.
+  bool is_due(std::uint32_t line) {
+    return style_ != Style::none && ((lines_ >> (line % 64)) & 1U) != 0 &&
+           random_.below(one_in_) == 0;
+  }
   void pause(Fabric& fabric);
 
  private:
@@ -26,6 +29,7 @@ class Delays {
   enum class Style : std::uint8_t { none, busy, yield, sleep, serve };
 
   Style style_ = Style::none;
+  std::uint64_t lines_ = ~std::uint64_t{0};  // To pause at only a few holds one window wide open.
   std::uint32_t one_in_ = 1;
   std::uint32_t longest_ns_ = 0;
   Random random_{0};

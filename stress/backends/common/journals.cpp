@@ -104,6 +104,8 @@ bool Journals::read_last_round(Subject& subject, Trace& trace) {
 
 void Journals::read_round(Subject& subject, Trace& trace) {
   const Instance& instance = subject.prepare(trace, request_.scenario_of(round_));
+  trace.is_held_back = subject.protocol().route == Route::remote && request_.holds_back(round_);
+  trace.delay_pattern = request_.delay_pattern_of(round_);
   trace.round_seed = request_.seed_of(round_++);
   ++rounds_read_;
   trace.has_steps = request_.numbers.steps;

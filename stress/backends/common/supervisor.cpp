@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "runtime/conditions.hpp"
 #include "stress/backends/common/actor.hpp"
 #include "stress/backends/common/journals.hpp"
 #include "stress/backends/common/last_words.hpp"
@@ -24,6 +25,10 @@ class Supervisor final : public Runner {
   Supervisor(Launcher launcher, Subject subject, BackendOptions options)
       : launcher_{std::move(launcher)}, subject_{std::move(subject)}, options_{std::move(options)} {
     subject_.add_facts({{"delays", options_.delays ? "on" : "off"}});
+    if (subject_.protocol().route != Route::direct) return;
+    const Grid grid = conditions_of(subject_.protocol(), subject_.settings()).placement;
+    subject_.add_facts(
+        {{warps_fact, std::to_string(grid.warps)}, {lanes_fact, std::to_string(grid.lanes)}});
   }
 
   bool run(const Batch& batch, const TraceSink& sink) override {
@@ -31,7 +36,8 @@ class Supervisor final : public Runner {
                                      .repeats = batch.repeats,
                                      .patience = batch.patience,
                                      .steps = options_.steps,
-                                     .delays = options_.delays},
+                                     .delays = options_.delays,
+                                     .delay_weights = batch.delay_weights},
                          .scenarios = {batch.scenarios.begin(), batch.scenarios.end()}};
     const auto needed = workers_for(batch);
     const Seconds lost_before = time_lost_;

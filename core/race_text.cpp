@@ -1,27 +1,35 @@
-#include "model/machines/weak/race_text.hpp"
+#include "core/race_text.hpp"
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <optional>
+#include <vector>
 
 #include "base/text.hpp"
 #include "core/action.hpp"
 #include "core/names.hpp"
-#include "model/machines/weak/causality.hpp"
 
-namespace heddle::model {
+namespace heddle {
 namespace {
+
+using StepId = std::uint32_t;
 
 bool is_atomic(const Step& step) { return touches_memory(step.action) && !is_plain(step.action); }
 
 class Race {
  public:
-  Race(const Execution& execution, Scope needed, StepId earlier, StepId later)
-      : execution_{execution},
-        steps_{execution.trace.steps},
-        earlier_{earlier},
-        later_{later},
-        needed_{needed} {}
+  // It keeps the steps from one to the other, in order of time. A backend lists them by actor.
+  Race(const Trace& trace, Scope needed, StepId earlier, StepId later)
+      : trace_{trace}, steps_{trace.steps[earlier]}, needed_{needed} {
+    for (const Step& step : trace.steps) {
+      if (step.started > steps_.front().started && step.started < trace.steps[later].started)
+        steps_.push_back(step);
+    }
+    std::ranges::stable_sort(steps_, {}, &Step::started);
+    later_ = static_cast<StepId>(steps_.size());
+    steps_.push_back(trace.steps[later]);
+  }
 
   [[nodiscard]] std::string sentence() const {
     return fmt::format("has a data race: {}. So nothing orders {} before its own {}", cause(),
@@ -107,33 +115,66 @@ class Race {
                        needed_ == Scope::system ? "device" : "block", name_of(needed_));
   }
 
-  [[nodiscard]] bool is_peer(StepId a, StepId b) const {
-    return execution_.actor_of(a) == execution_.actor_of(b);
+  [[nodiscard]] Actor actor_of(StepId id) const {
+    return trace_.operations[steps_[id].operation].actor;
   }
+  [[nodiscard]] bool is_peer(StepId a, StepId b) const { return actor_of(a) == actor_of(b); }
 
   [[nodiscard]] std::string what(StepId id) const {
     const Step& step = steps_[id];
     if (step.action == Action::fence) return "fence";
     return fmt::format("{} of {}", name_of(step.action),
-                       execution_.trace.layout->locate(step.address.offset, step.size).name);
+                       trace_.layout->locate(step.address.offset, step.size).name);
   }
 
   [[nodiscard]] std::string credited(StepId id) const {
-    return fmt::format("{}'s {} ({})", describe(execution_.trace, execution_.actor_of(id)),
-                       what(id), describe(steps_[id].site));
+    return fmt::format("{}'s {} ({})", describe(trace_, actor_of(id)), what(id),
+                       describe(steps_[id].site));
   }
 
-  const Execution& execution_;
-  const std::vector<Step>& steps_;
-  StepId earlier_;
+  static constexpr StepId earlier_ = 0;
+
+  const Trace& trace_;
+  std::vector<Step> steps_;
   StepId later_;
   Scope needed_;
 };
 
 }  // namespace
 
-std::string explain_race(const Execution& execution, Scope needed, StepId earlier, StepId later) {
-  return Race{execution, needed, earlier, later}.sentence();
+std::string explain_race(const Trace& trace, Scope needed, StepId earlier, StepId later) {
+  return Race{trace, needed, earlier, later}.sentence();
 }
 
-}  // namespace heddle::model
+std::string explain_remote_race(const Trace& trace, StepId earlier, StepId later) {
+  const Step& first = trace.steps[earlier];
+  const Step& second = trace.steps[later];
+  const auto what = [&](const Step& step) {
+    return fmt::format("{} of {}", verb(step.action, step.route),
+                       trace.layout->locate(step.address.offset, step.size).name);
+  };
+  const bool are_remote_atomics =
+      is_atomic(first) && is_atomic(second) && second.route == Route::remote;
+  const char* why = first.route == Route::direct
+                        ? only_reads(first.action)
+                              ? ""
+                              : ". The owner needs a fence, which is MPI_Win_sync, after its store"
+                    : !are_remote_atomics ? ""
+                    : have_one_datatype(first, second)
+                        ? ". MPI's default accumulate_ops makes only equal operations atomic"
+                        : ". MPI's atomics are atomic only for one datatype";
+  return fmt::format("did not wait for {}'s {} ({}) to be complete before its own {}{}",
+                     describe(trace, trace.operations[first.operation].actor), what(first),
+                     describe(first.site), what(second), why);
+}
+
+Fault race_between(const Trace& trace, StepId earlier, StepId later, std::string message,
+                   Time time) {
+  const Step& step = trace.steps[later];
+  Fault race{Fault::Type::data_race, std::move(message), time, step.site, {step.operation}};
+  if (const auto other = trace.steps[earlier].operation; other != step.operation)
+    race.operations.push_back(other);
+  return race;
+}
+
+}  // namespace heddle
