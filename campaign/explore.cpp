@@ -9,6 +9,7 @@
 #include "campaign/jobs.hpp"
 #include "campaign/scenarios/enumerator.hpp"
 #include "campaign/scenarios/generator.hpp"
+#include "campaign/scenarios/usage.hpp"
 #include "campaign/symmetry.hpp"
 
 namespace heddle {
@@ -177,6 +178,8 @@ class Exploration {
 
   Result conclude(bool finished, bool must_exhaust) {
     const Shard shard = campaign_.shard;
+    if (shard.count == 1 && finished && must_exhaust && tally_.runs() == 0)
+      throw Error{no_scenario_fits(campaign_.protocol)};
     const bool has_empty_share = shard.count > 1 && finished && must_exhaust && tally_.runs() == 0;
     Result result = has_empty_share
                         ? Result{}

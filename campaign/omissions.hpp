@@ -8,7 +8,8 @@
 
 namespace heddle {
 
-void note_omissions(std::vector<std::string>& notes, const Campaign& campaign, const Origin& origin,
-                    bool has_seen_a_mark);
+// `was_called` has an entry for each of the protocol's operations.
+void note_omissions(std::vector<std::string>& notes, const Campaign& campaign,
+                    const std::vector<bool>& was_called);
 
 }  // namespace heddle

@@ -19,7 +19,7 @@ Verdict Tally::add(const Trace& trace) {
   actors_ = std::max(actors_, trace.scenario.actors.size());
   lacks_happens_before_ = !trace.has_happens_before;
   has_seen_a_step_ = has_seen_a_step_ || !trace.steps.empty();
-  has_seen_a_mark_ = has_seen_a_mark_ || !trace.marks.empty();
+  for (const Operation& one : trace.operations) was_called_[one.name] = true;
   checker_.sight(trace);
 
   const Verdict verdict = checker_.decide(trace).verdict;
@@ -49,7 +49,8 @@ void Tally::merge(Tally&& other) {
   actors_ = std::max(actors_, other.actors_);
   lacks_happens_before_ = lacks_happens_before_ || other.lacks_happens_before_;
   has_seen_a_step_ = has_seen_a_step_ || other.has_seen_a_step_;
-  has_seen_a_mark_ = has_seen_a_mark_ || other.has_seen_a_mark_;
+  for (std::size_t n = 0; n < was_called_.size(); ++n)
+    was_called_[n] = was_called_[n] || other.was_called_[n];
   checker_.add_sightings(other.checker_);
   if (!failure_) failure_ = std::move(other.failure_);
   if (!doubt_) doubt_ = std::move(other.doubt_);
@@ -84,8 +85,7 @@ Result Tally::result_with_sightings(const std::string& shortfall) {
   if (!result.trace && uncertainty_ > 0) result.notes.push_back(clock_note(uncertainty_));
   if (!failure_) result.sometimes = checker_.sightings();
   if (result.finding.holds()) result.finding = checker_.judge_sightings();
-  if (result.finding.holds() && origin_)
-    note_omissions(result.notes, campaign_, *origin_, has_seen_a_mark_);
+  if (result.finding.holds()) note_omissions(result.notes, campaign_, was_called_);
   return result;
 }
 

@@ -46,7 +46,7 @@ class Tally {
   std::int64_t uncertainty_ = 0;  // Of any clock.
   std::uint64_t actors_ = 0;
   bool has_seen_a_step_ = false;
-  bool has_seen_a_mark_ = false;
+  std::vector<bool> was_called_ = std::vector<bool>(campaign_.protocol.methods.size());
   bool lacks_happens_before_ = false;
   std::uint64_t passes_saved_ = 0;
   std::vector<std::string> notes_;

@@ -145,6 +145,7 @@ Finding Checker::judge_properties(const Trace& trace) const {
 }
 
 void Checker::sight(const Trace& trace) {
+  unmet_needs_.add(trace);
   std::size_t n = 0;
   for (const Property& property : criteria_.properties) {
     if (property.mode != Property::Mode::sometimes) continue;
@@ -160,6 +161,7 @@ void Checker::sight(const Trace& trace) {
 }
 
 void Checker::add_sightings(const Checker& other) {
+  unmet_needs_.merge(other.unmet_needs_);
   for (std::size_t n = 0; n < sightings_.size(); ++n) {
     sightings_[n].count += other.sightings_[n].count;
     if (lacking_[n].empty()) lacking_[n] = other.lacking_[n];
@@ -183,6 +185,7 @@ Finding Checker::judge_sightings() const {
 }
 
 void Checker::note_unchecked(std::vector<std::string>& notes, bool has_happens_before) const {
+  unmet_needs_.note_in(notes);
   if (races_.omission() != nullptr) notes.emplace_back(races_.omission());
   if (!criteria_.spec) return;
   if (!has_happens_before && !is_by_real_time(criteria_.settings)) {

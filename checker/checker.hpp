@@ -7,6 +7,7 @@
 #include "checker/criteria.hpp"
 #include "checker/linearizability/verdict_cache.hpp"
 #include "checker/races/judge.hpp"
+#include "checker/unmet_needs.hpp"
 #include "core/finding.hpp"
 #include "core/trace.hpp"
 #include "heddle/property.hpp"
@@ -41,6 +42,7 @@ class Checker {
 
   Criteria criteria_;
   bool is_by_time_;
+  UnmetNeeds unmet_needs_{criteria_.properties};
   VerdictCache cache_;
   RaceJudge races_;
   std::vector<Sighting> sightings_;

@@ -35,31 +35,47 @@ struct Exclusion {
   }
 };
 
+// One actor comes before another if it was through its doorway when the other entered its own
+// (Lamport, 1974).
 struct Overtaking {
+  struct Waiter {
+    bool is_through = false;
+    std::uint32_t passed = 0;
+    std::vector<Actor> ahead{};
+    HEDDLE_FIELDS(is_through, passed, ahead);
+
+    friend bool operator==(const Waiter&, const Waiter&) = default;
+  };
+
   std::uint32_t times;
-  std::string request;
+  std::string ask;
+  std::string asked;
   std::string grant;
-  std::vector<std::pair<Actor, std::uint32_t>>
-      waiting{};  // In order, with how often each was passed.
+  std::map<Actor, Waiter> waiting{};
   HEDDLE_FIELDS(waiting);
 
   bool on_mark(Moment& mark) {
-    const auto own =
-        std::ranges::find(waiting, mark.actor, &std::pair<Actor, std::uint32_t>::first);
-    if (mark.name == request && own == waiting.end()) {
-      waiting.emplace_back(mark.actor, 0);
-      return true;
+    if (mark.name == ask && !waiting.contains(mark.actor)) {
+      Waiter own;
+      for (const auto& [actor, waiter] : waiting) {
+        if (waiter.is_through) own.ahead.push_back(actor);
+      }
+      waiting.emplace(mark.actor, std::move(own));
     }
-    if ((mark.name != grant && mark.name != crash_mark) || own == waiting.end()) return true;
-    for (auto earlier = waiting.begin(); mark.name == grant && earlier != own; ++earlier) {
-      if (++earlier->second <= times) continue;
+    const auto own = waiting.find(mark.actor);
+    if (own == waiting.end()) return true;
+    if (mark.name == asked) own->second.is_through = true;
+    if (mark.name != grant && mark.name != crash_mark) return true;
+    for (const Actor earlier : own->second.ahead) {
+      if (mark.name != grant || ++waiting.at(earlier).passed <= times) continue;
       return mark.refute(
           fmt::format("Actor {} marked {} before actor {}, which had marked {} first{}.",
-                      number(mark.actor), grant, number(earlier->first), request,
+                      number(mark.actor), grant, number(earlier), asked,
                       times == 0 ? "" : fmt::format(" and was now passed {} times", times + 1)),
-          earlier->first);
+          earlier);
     }
     waiting.erase(own);
+    for (auto& [actor, waiter] : waiting) std::erase(waiter.ahead, mark.actor);
     return true;
   }
 };
@@ -108,31 +124,42 @@ struct RoundTrips : detail::CountsRoundTrips {
   }
 };
 
+Property with_needs(Property property, detail::Needs needs) {
+  property.needs = std::move(needs);
+  return property;
+}
+
 }  // namespace
 
-Property exclusion(std::string enter, std::string leave) {
-  return monitor("exclusion", Exclusion{std::move(enter), std::move(leave)});
+Property exclusion(const std::string& enter, const std::string& leave) {
+  return with_needs(monitor("exclusion", Exclusion{enter, leave}), {.marks = {enter}});
 }
 
-Property first_come_first_served(std::string request, std::string grant) {
-  return monitor("first-come-first-served", Overtaking{0, std::move(request), std::move(grant)});
+Property first_come_first_served(const std::string& ask, const std::string& asked,
+                                 const std::string& grant) {
+  Property property = overtaken_at_most(0, ask, asked, grant);
+  property.name = "first-come-first-served";
+  return property;
 }
 
-Property overtaken_at_most(std::uint32_t times, std::string request, std::string grant) {
-  return monitor("bounded-overtaking", Overtaking{times, std::move(request), std::move(grant)});
+Property overtaken_at_most(std::uint32_t times, const std::string& ask, const std::string& asked,
+                           const std::string& grant) {
+  return with_needs(monitor("bounded-overtaking", Overtaking{times, ask, asked, grant}),
+                    {.marks = {ask, asked, grant}});
 }
 
-Property always_answered(std::string request, std::string answer) {
-  return monitor("always-answered", Pairing{std::move(request), std::move(answer), false});
+Property always_answered(const std::string& request, const std::string& answer) {
+  return with_needs(monitor("always-answered", Pairing{request, answer, false}),
+                    {.marks = {request}});
 }
 
-Property nothing_leaked(std::string take, std::string give_back) {
-  return monitor("nothing-leaked", Pairing{std::move(take), std::move(give_back), true});
+Property nothing_leaked(const std::string& take, const std::string& give_back) {
+  return with_needs(monitor("nothing-leaked", Pairing{take, give_back, true}), {.marks = {take}});
 }
 
-Property round_trips_at_most(std::uint32_t most, std::string operation) {
-  const auto name = "round-trips-of-" + operation;
-  return monitor(name, RoundTrips{{}, most, std::move(operation)});
+Property round_trips_at_most(std::uint32_t most, const std::string& operation) {
+  return with_needs(monitor("round-trips-of-" + operation, RoundTrips{{}, most, operation}),
+                    {.operation = operation});
 }
 
 }  // namespace heddle

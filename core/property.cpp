@@ -10,6 +10,21 @@
 #include "core/trace.hpp"
 
 namespace heddle {
+namespace {
+
+std::int64_t integer_at(const Layout& layout, std::span<const std::byte> memory,
+                        std::string_view location) {
+  const auto found = layout.find(location);
+  if (!found || found->extent.size > sizeof(Word)) {
+    throw Error{fmt::format("no location of at most a word is named '{}'", location)};
+  }
+  Word word = 0;
+  std::memcpy(&word, &memory[found->extent.offset], found->extent.size);
+  return found->format == detail::Format::signed_integer ? sign_extended(word, found->extent.size)
+                                                         : static_cast<std::int64_t>(word);
+}
+
+}  // namespace
 
 std::span<const Operation> Evidence::operations() const { return trace_->operations; }
 
@@ -37,18 +52,23 @@ std::int64_t Evidence::final_value(std::string_view location) {
     lacking_ = "the final memory, which was not recorded";
     return 0;
   }
-  return Snapshot{*trace_->layout, trace_->memory}.value(location);
+  return integer_at(*trace_->layout, trace_->memory, location);
 }
 
 std::int64_t Snapshot::value(std::string_view location) const {
-  const auto found = layout_->find(location);
-  if (!found || found->extent.size > sizeof(Word)) {
-    throw Error{fmt::format("no location of at most a word is named '{}'", location)};
-  }
-  Word word = 0;
-  std::memcpy(&word, &bytes_[found->extent.offset], found->extent.size);
-  return found->format == detail::Format::signed_integer ? sign_extended(word, found->extent.size)
-                                                         : static_cast<std::int64_t>(word);
+  if (const auto found = layout_->find(location);
+      found && found->format == detail::Format::floating)
+    throw Error{fmt::format("'{}' is a float, which Snapshot::real reads", location)};
+  return integer_at(*layout_, bytes_, location);
+}
+
+double Snapshot::real(std::string_view location) const {
+  const auto bits = integer_at(*layout_, bytes_, location);
+  const auto found = layout_->find(location).value();
+  if (found.format != detail::Format::floating)
+    throw Error{fmt::format("'{}' is no float, so Snapshot::value reads it", location)};
+  return found.extent.size == sizeof(float) ? detail::from_bytes<float>(&bits)
+                                            : detail::from_bytes<double>(&bits);
 }
 
 bool Evidence::refute(std::string sentence, std::initializer_list<const Operation*> witness) {
@@ -81,7 +101,7 @@ Property invariant(std::string name, std::function<bool(const Snapshot&)> claim)
   return {.name = std::move(name),
           .claim = at_the_end,
           .ignores_time = true,
-          .invariant = std::move(claim)};
+          .needs = {.after_each_write = std::move(claim)}};
 }
 
 Property ignoring_time(Property property) {

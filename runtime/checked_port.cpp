@@ -19,6 +19,7 @@ void CheckedPort::bind(const Instance& instance, Route route, Actor self, std::u
   grid = instance.grid;
   works_in_a_group = instance.works_in_groups;
   state_ = instance.state;
+  epochs = {};
   transfers_.clear();
   spins_.clear();
 }
@@ -141,6 +142,7 @@ bool CheckedPort::save(Saved& into) const {
   into.state = state_;
   into.spins = spins_;
   into.items = items_;
+  into.epochs = epochs;
   into.has_failed_spuriously = has_failed_spuriously;
   return route_ != Route::remote ||
          transfers_.save(spins_.empty() ? transfers_.position() : spins_.front(), into.transfers);
@@ -150,6 +152,7 @@ void CheckedPort::restore(const Saved& saved) {
   std::ranges::copy(saved.state, state_.begin());
   spins_ = saved.spins;
   items_ = saved.items;
+  epochs = saved.epochs;
   has_failed_spuriously = saved.has_failed_spuriously;
   if (route_ == Route::remote) transfers_.restore(saved.transfers);
 }

@@ -72,6 +72,7 @@ class CheckedPort : public detail::Port {
     Transfers::Saved transfers;
     std::vector<std::uint64_t> spins;
     std::vector<std::int64_t> items;
+    detail::Epochs epochs;
     bool has_failed_spuriously;
   };
   // Returns whether it could.

@@ -104,6 +104,12 @@ void validate(const detail::Definition& protocol) {
       throw Error{fmt::format("{}: two operations are named {}", protocol.name, method.name)};
     }
   }
+  for (const Property& property : protocol.properties) {
+    const std::string& name = property.needs.operation;
+    if (!name.empty() && std::ranges::count(protocol.methods, name, &detail::Method::name) == 0)
+      throw Error{fmt::format("{}: property {} is about '{}', which is no operation", protocol.name,
+                              property.name, name)};
+  }
   if (protocol.group == 0 || protocol.group > lanes_of_a_warp ||
       (protocol.group > 1 && protocol.route != Route::direct)) {
     throw Error{fmt::format("{}: a group has 1 to 32 lanes, in shared memory", protocol.name)};

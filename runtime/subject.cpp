@@ -32,7 +32,7 @@ std::unique_ptr<Program> Subject::with_origin(Origin origin) const {
 
 std::vector<Property> Subject::invariants() const {
   auto all = protocol_->properties;
-  std::erase_if(all, [](const Property& one) { return !one.invariant; });
+  std::erase_if(all, [](const Property& one) { return !one.needs.after_each_write; });
   return all;
 }
 
@@ -62,6 +62,10 @@ const Instance& Subject::instance(const Scenario& scenario) {
   auto layout = std::make_shared<Layout>();
   Setup setup{*layout, settings(), actors, static_cast<std::uint32_t>(size.second), grid};
   auto state = protocol_->construct(setup);
+  for (const Property& property : invariants()) {
+    if (!property.needs.after_each_write({*layout, layout->image()}))
+      throw Error{fmt::format("invariant {} is false of the initial memory", property.name)};
+  }
   const auto ranks = protocol_->route == Route::remote ? std::max(actors, layout->ranks()) : actors;
   return instances_[size] = {std::move(layout), std::move(state),  ranks, grid,
                              works_in_groups,   conditions.crashes};

@@ -131,7 +131,9 @@ std::vector<Scenario> batch_of(const Campaign& campaign, std::uint64_t index) {
   if (campaign.scenario) return {*campaign.scenario};
   constexpr std::size_t enough = 256;
   std::vector<Scenario> batch;
-  for (std::size_t operations = 0, drawn = 0; operations < enough; ++drawn) {
+  constexpr std::size_t most_drawn = 10'000;
+  for (std::size_t operations = 0, drawn = 0; operations < enough || batch.empty(); ++drawn) {
+    if (drawn == most_drawn) throw Error{no_scenario_fits(campaign.protocol)};
     Scenario scenario =
         generate(campaign.protocol, campaign.size, derive(derive(campaign.seed, index), drawn));
     operations += scenario.size() + 1;

@@ -75,6 +75,11 @@ bool keeps_to_usage(const Scenario& scenario, const Definition& protocol) {
   return !call_that_may_wait(scenario, protocol);
 }
 
+std::string no_scenario_fits(const Definition& protocol) {
+  return "no scenario of that size keeps to the `callers`, `calls` and `needs` of " +
+         protocol.name + " (--actors, --ops)";
+}
+
 bool drop_a_needy_call(Scenario& scenario, const Definition& protocol) {
   const auto call = call_that_may_wait(scenario, protocol);
   if (!call) return false;

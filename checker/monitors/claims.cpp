@@ -8,7 +8,7 @@ namespace heddle {
 Claims claims_of(const Criteria& criteria) {
   Claims claims{.see_results = criteria.spec && !is_by_real_time(criteria.settings)};
   for (const Property& property : criteria.properties) {
-    if (property.mode != Property::Mode::always || property.invariant) continue;
+    if (property.mode != Property::Mode::always || property.needs.after_each_write) continue;
     if (property.monitor) {
       const auto& monitor = *property.monitor;
       claims.see_marks |= monitor.minds(MomentType::mark);

@@ -66,11 +66,22 @@ class Snapshot {
 
   // What a location of at most a word holds, such as "nodes[3].id".
   [[nodiscard]] std::int64_t value(std::string_view location) const;
+  // The same for a float or a double.
+  [[nodiscard]] double real(std::string_view location) const;
 
  private:
   const Layout* layout_;
   std::span<const std::byte> bytes_;
 };
+
+namespace detail {
+// What a runner must provide for a claim, beyond a trace.
+struct Needs {
+  std::function<bool(const Snapshot&)> after_each_write{};
+  std::vector<std::string> marks{};  // Without these it cannot fail,
+  std::string operation{};           // nor without a call of this.
+};
+}  // namespace detail
 
 struct Property {
   enum class Mode : std::uint8_t { always, sometimes };
@@ -80,7 +91,7 @@ struct Property {
   std::function<bool(Evidence&)> claim;
   bool ignores_time = false;
   std::shared_ptr<const detail::MonitorState> monitor{};  // As it starts, if the claim is one.
-  std::function<bool(const Snapshot&)> invariant{};
+  detail::Needs needs{};
 };
 
 // Must hold in each trace.

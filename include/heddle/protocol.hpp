@@ -30,17 +30,16 @@ struct Domain {
   Type type{};
   std::int64_t low = 0;
   std::int64_t high = 0;
-  bool is_given = false;  // Otherwise it was left out, and the argument is always 0.
 };
 
 // From `low` to `high`, both included.
 constexpr Domain range(std::int64_t low, std::int64_t high) {
-  return {Domain::Type::range, low, high, true};
+  return {Domain::Type::range, low, high};
 }
 // A positive number that no other argument of the scenario introduces.
-constexpr Domain fresh_id() { return {.type = Domain::Type::fresh_id, .is_given = true}; }
+constexpr Domain fresh_id() { return {Domain::Type::fresh_id}; }
 // 0, or the fresh id of any other operation of the scenario, which need not have run yet.
-constexpr Domain known_id() { return {.type = Domain::Type::known_id, .is_given = true}; }
+constexpr Domain known_id() { return {Domain::Type::known_id}; }
 
 enum class Callers : std::uint8_t { all, first, others };
 

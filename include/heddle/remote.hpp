@@ -46,6 +46,10 @@ class WindowLocks {
   friend class Remote;
   friend class Setup;
 
+  [[nodiscard]] Address word_of(Rank rank) const {
+    return {offset_ + static_cast<std::uint32_t>(number(rank)) * detail::line_size, rank};
+  }
+
   std::uint32_t offset_ = 0;  // Of the first rank's word, which is how many share it, or -1.
 };
 
@@ -69,20 +73,20 @@ class Remote : public Memory {
   // The same memory, for an access that starts only when this actor's earlier reads and atomics of
   // that rank are done: memory.fenced().put(...).
   [[nodiscard]] Remote fenced() const {
-    Remote copy = view();
+    Remote copy = *this;
     copy.manner_.fenced = 1;
     return copy;
   }
   // The same memory, through another of the queue pairs to each rank. The usual one is 0.
   [[nodiscard]] Remote on_queue(std::uint32_t queue, Site site = Site::here()) const {
-    Remote copy = view();
+    Remote copy = *this;
     copy.check(queue < queue_pairs, "a queue pair is numbered from 0 to 3", site);
     copy.manner_.queue = queue;
     return copy;
   }
   // The same memory, for a get that is in a race only if its result is looked at.
   [[nodiscard]] Remote speculatively() const {
-    Remote copy = view();
+    Remote copy = *this;
     copy.manner_.is_speculative = 1;
     return copy;
   }
@@ -176,23 +180,21 @@ class Remote : public Memory {
   void flush_all(Site site = Site::here()) { complete(Action::flush_all, {}, site); }
 
   // As MPI_Win_lock. Unless `target` is the actor's own rank, it may return before it has the lock,
-  // and then takes it with the first access to that rank. An operation unlocks what it has locked.
+  // and then takes it with the first access to that rank.
   void lock(WindowLocks locks, Rank target, LockType type, Site site = Site::here()) {
     check(static_cast<std::uint32_t>(number(target)) < actors(), "a lock is on an actor's rank",
           site);
-    check(epoch_of(target) == nullptr, "a rank is not locked twice", site);
-    Epoch* epoch = std::ranges::find(root().epochs_, Ptr<std::int64_t>{}, &Epoch::word);
-    check(epoch != std::end(root().epochs_), "at most 4 ranks are locked at once", site);
-    const auto offset =
-        locks.offset_ + static_cast<std::uint32_t>(number(target)) * detail::line_size;
-    *epoch = {{target, offset}, type == LockType::shared ? 1 : -1};
+    check(epoch_of(locks.word_of(target)) == nullptr, "a rank is not locked twice", site);
+    Epoch* epoch = epoch_of({});
+    check(epoch != nullptr, "at most 4 ranks are locked at once", site);
+    *epoch = {locks.word_of(target), type == LockType::shared ? 1 : -1};
     if (target != rank() && choose(2, site) == 1) return;
     acquire(*epoch, site);
     if (target == rank()) cpu().fence({Order::seq_cst, Scope::system, site});
   }
   // As MPI_Win_unlock, which completes the accesses to `target`.
-  void unlock(Rank target, Site site = Site::here()) {
-    Epoch* epoch = epoch_of(target);
+  void unlock(WindowLocks locks, Rank target, Site site = Site::here()) {
+    Epoch* epoch = epoch_of(locks.word_of(target));
     check(epoch != nullptr, "what is unlocked has been locked", site);
     flush(target, site);
     if (const Epoch ended = std::exchange(*epoch, {}); ended.is_held != 0) {
@@ -202,32 +204,18 @@ class Remote : public Memory {
   }
 
  private:
+  using Epoch = detail::Epoch;
+
+  // It has no padding, which would make equal states differ.
   struct Manner {
     std::uint16_t fenced = 0;
     std::uint16_t is_speculative = 0;
     std::uint32_t queue = 0;
   };
-  struct Epoch {
-    Ptr<std::int64_t> word;    // Null if there is no epoch.
-    std::int32_t holders = 0;  // What it adds to that.
-    std::int32_t is_held = 0;
-  };
 
-  [[nodiscard]] Remote view() const {
-    Remote copy{port()};
-    copy.manner_ = manner_;
-    copy.root_ = &root();
-    return copy;
-  }
-  [[nodiscard]] Remote& root() const {
-    return root_ != nullptr ? *root_ : const_cast<Remote&>(*this);
-  }
-
-  [[nodiscard]] Epoch* epoch_of(Rank target) const {
-    for (Epoch& epoch : root().epochs_) {
-      if (epoch.word && epoch.word.rank() == target) return &epoch;
-    }
-    return nullptr;
+  [[nodiscard]] Epoch* epoch_of(Address word) const {
+    const auto found = std::ranges::find(port().epochs, word, &Epoch::word);
+    return found == port().epochs.end() ? nullptr : &*found;
   }
 
   [[gnu::noinline]] void acquire(Epoch& epoch, Site site) {
@@ -240,7 +228,8 @@ class Remote : public Memory {
 
   // Only by swaps, since MPI does not promise that different atomics mix.
   template <class IsOpen>
-  void change_holders(Ptr<std::int64_t> word, std::int64_t by, IsOpen is_open, Site site) {
+  void change_holders(Address at, std::int64_t by, IsOpen is_open, Site site) {
+    const Ptr<std::int64_t> word{at.rank, at.offset};
     Remote memory{port()};
     memory.spin_until(
         [&] {
@@ -253,8 +242,9 @@ class Remote : public Memory {
   }
 
   Handle start(detail::Access access, const void* source = nullptr) {
-    if (Epoch* epoch = epoch_of(access.address.rank); epoch != nullptr && epoch->is_held == 0) {
-      acquire(*epoch, access.site);
+    for (Epoch& epoch : port().epochs) {
+      if (epoch.holders != 0 && epoch.is_held == 0 && epoch.word.rank == access.address.rank)
+        acquire(epoch, access.site);
     }
     access.route = Route::remote;
     access.fenced = manner_.fenced != 0;
@@ -277,10 +267,7 @@ class Remote : public Memory {
         {.action = action, .route = Route::remote, .address = {0, target}, .site = site});
   }
 
-  // None has padding, which would make equal states differ.
   Manner manner_;
-  Remote* root_ = nullptr;  // If it is a view: the operation's own memory, which has the epochs.
-  Epoch epochs_[4];
 };
 
 }  // namespace heddle

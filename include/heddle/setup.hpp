@@ -57,11 +57,12 @@ class Pool {
  public:
   constexpr Pool() = default;
 
-  // It may give the last element of its own that this actor has freed, with what that still holds.
+  // It may give the last element that this actor has freed, with what that still holds. In remote
+  // memory, that is the last one on its own rank.
   [[nodiscard]] HEDDLE_FN Ptr<T> allocate(Memory& memory, Site site = Site::here()) {
-    if (freed_ != 0 && (used_ == per_actor_ || memory.choose(2, site) == 1)) {
-      const Ptr<T> element{rank_of(memory.actor()), freed_};
-      freed_ = 0;
+    if (freed_ && (used_ == per_actor_ || memory.choose(2, site) == 1)) {
+      const Ptr<T> element = freed_;
+      freed_ = {};
       memory.port().perform(detail::access_to(element, Action::reuse, site));
       return element;
     }
@@ -70,14 +71,15 @@ class Pool {
   }
 
   // Any actor may free an element. Until it is allocated again, an access is an `invalid-access`.
-  HEDDLE_FN void free(Memory& memory, Ptr<T> element, Site site = Site::here()) {
+  template <class AnyMemory>
+  HEDDLE_FN void free(AnyMemory& memory, Ptr<T> element, Site site = Site::here()) {
     const auto owner = static_cast<std::uint32_t>(number(element.rank()));
     const Word place = Word{element.offset()} - shares_[Actor{owner}].offset();
     memory.check(
         owner < memory.actors() && place % sizeof(T) == 0 && place / sizeof(T) < per_actor_,
         "what is freed is an element of the pool", site);
-    memory.port().perform(detail::access_to(element, Action::free, site));
-    if (Actor{owner} == memory.actor()) freed_ = element.offset();
+    static_cast<Memory&>(memory).port().perform(detail::access_to(element, Action::free, site));
+    if (AnyMemory::route == Route::direct || Actor{owner} == memory.actor()) freed_ = element;
   }
 
   // How many elements all actors together can allocate.
@@ -92,7 +94,7 @@ class Pool {
   std::uint32_t per_actor_ = 0;
   std::uint32_t capacity_ = 0;
   std::uint32_t used_ = 0;
-  std::uint32_t freed_ = 0;  // An offset.
+  Ptr<T> freed_;
 };
 
 // Each declaration starts on a 64-byte line of its own, and each element as `initial`. A rank

@@ -34,7 +34,13 @@ void ModelActor::begin_phase(Phase phase, std::span<const Invocation> script,
   if (!transfers().in_flight().empty()) {
     transfers().complete({.action = Action::flush_all}, [](Transfer&) {});
   }
-  if (!script.empty() && !execution_.has_crashed(actor)) return begin(std::nullopt);
+  if (phase == Phase::after && execution_.has_crashed(actor)) {
+    const Scenario& scenario = execution_.trace.scenario;
+    now_.calls =
+        static_cast<std::uint32_t>(scenario.before.size() + scenario.actors.front().size());
+    epochs = {};
+  }
+  if (!script.empty()) return begin(std::nullopt);
   execution_.barrier.retire(actor, no_event);
   execution_.groups.finish(actor, no_event);
 }
@@ -49,7 +55,11 @@ void ModelActor::begin(std::optional<Actor> parent) {
 void ModelActor::run() {
   const Program& program = context_.program;
   was_spawned() ? program.run_spawned(*this, argument_) : program.run(*this, script_);
-  fiber_.aside([this] { retire(State::finished); });
+  fiber_.aside([this] {
+    if (execution_.may_have_crashes && !transfers().in_flight().empty())
+      offer_crash(transfers().in_flight().back()->access);
+    retire(State::finished);
+  });
   std::abort();
 }
 
@@ -110,6 +120,7 @@ void ModelActor::reply_with(Reply reply) {
   if (execution_.keeps_results) now_.results.add(result);
   if (!is_self_contained_) return;
   now_.history = Hash::of(hash_of(members(), 1), hash_of(members(), 2));
+  if (route() == Route::remote) now_.history.add_bytes(std::as_bytes(std::span{epochs}));
   now_.laps = 0;
 }
 
@@ -214,7 +225,7 @@ void ModelActor::use_racy_value(const Access& use) {
     while (id-- > 0) {
       const Step& step = execution_.trace.steps[id];
       const bool fits = is_the_read ? step.is_speculative : !only_reads(step.action);
-      if (fits && step.size > 0 && step.address.offset == offset && execution_.actor_of(id) == by)
+      if (fits && offset - step.address.offset < step.size && execution_.actor_of(id) == by)
         return id;
     }
     return execution_.next_step() - 1;

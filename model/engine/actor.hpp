@@ -230,7 +230,7 @@ class ModelActor final : public ActorPort, public Guarded {
   [[nodiscard]] detail::Group group_for(const detail::Access& access) const {
     return detail::group_for(access.action, actor, actors, grid);
   }
-  void enter_branch(Site site);
+  void diverge(Site site, bool is_a_branch);
   [[gnu::noinline]] void reconverge(Site site, bool is_a_branch);
 
   // In crashes.cpp.

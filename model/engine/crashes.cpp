@@ -1,9 +1,9 @@
 // The part of an actor that stops for good, and that asks whether another has.
 //
-// A crash is a variant of an event of its own before each step. From then on the actor's helpers do
-// nothing, and each conflicts with the crash. So every access in flight is tried as landed and as
-// lost. Whether the budget is used up needs no conflict: an execution that keeps to it does so in
-// any order.
+// A crash is a variant of an event of its own before each step, and at the end if an access is in
+// flight. From then on the actor's helpers do nothing, and each conflicts with the crash. So every
+// access in flight is tried as landed and as lost. Whether the budget is used up needs no conflict:
+// an execution that keeps to it does so in any order.
 #include <algorithm>
 
 #include "model/engine/actor.hpp"

@@ -126,7 +126,7 @@ bool Engine::begin_next_phase() {
   next_phase_ = static_cast<std::size_t>(phase - phases.begin()) + 1;
   events_saved_ = 0;
   is_enabled_current_ = false;
-  execution_.begin_phase();
+  execution_.begin_phase(*phase);
   machine_->begin_phase();
   const bool has_twins = *phase == Phase::during && context_.reductions.orders_twins &&
                          execution_.plan.promises.empty();
@@ -210,7 +210,7 @@ void Engine::check_invariants() {
   Trace& trace = execution_.trace;
   for (const Property& property : invariants_) {
     if (has_fault(trace, Fault::Type::invariant) ||
-        property.invariant({*trace.layout, trace.memory}))
+        property.needs.after_each_write({*trace.layout, trace.memory}))
       continue;
     const Step& last = *std::ranges::max_element(trace.steps, {}, [&](const Step& step) {
       const bool may_be_it =

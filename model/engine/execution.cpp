@@ -46,7 +46,8 @@ void Execution::add_actor(Actor actor) {
   while (spins_.size() <= number(actor)) spins_.push_back(std::make_unique<Spins>());
 }
 
-void Execution::begin_phase() {
+void Execution::begin_phase(Phase phase) {
+  phase_ = phase;
   event_.phase_start = static_cast<EventId>(trace.schedule.size());
   barrier.reset(trace.scenario.actors.size());
   groups.reset(trace.scenario.actors.size());
@@ -230,6 +231,12 @@ void Execution::undo(const Saved& saved) {
   clock_ = saved.clock;
   fingerprint_ = saved.fingerprint;
   memory_hash_ = saved.memory_hash;
+}
+
+void Execution::report_unmodelled(StepId step, const char* what) {
+  if (std::exchange(must_halt, true)) return;
+  const Step& taken = trace.steps[step];
+  trace.faults.push_back({Fault::Type::limit, what, tick(), taken.site, {taken.operation}});
 }
 
 void Execution::report_race(StepId later, StepId earlier, std::string message) {

@@ -55,7 +55,7 @@ class Execution {
 
   // The trace has its scenario and layout.
   void begin_execution(Strategy& strategy);
-  void begin_phase();
+  void begin_phase(Phase phase);
   void begin_event(Agent agent);
   void end_event();
   void add_actor(Actor actor);
@@ -103,7 +103,7 @@ class Execution {
   // Whether what a helper is about to do is lost with its actor. It could also have come first.
   bool is_lost(Agent helper) {
     if (may_have_crashes) touch({crash_flags + number(owner_of(helper)), 1}, reads);
-    return has_crashed(owner_of(helper));
+    return phase_ == Phase::during && has_crashed(owner_of(helper));
   }
 
   // Each stays where it is.
@@ -119,6 +119,8 @@ class Execution {
 
   // Records a data race, unless the execution has one already. The actors go on.
   void report_race(StepId later, StepId earlier, std::string message);
+  // Leaves it without a verdict, since the machine would not show all that `step` can do.
+  void report_unmodelled(StepId step, const char* what);
 
   // A digest of all that the protocol has asked for and returned.
   void fold(std::uint64_t word) {
@@ -160,6 +162,7 @@ class Execution {
   [[gnu::noinline]] void change(Span span, std::span<const std::byte> bytes);
 
   Strategy* strategy_ = nullptr;
+  Phase phase_{};
   Event event_;
   std::vector<std::unique_ptr<Spins>> spins_;
   std::int64_t clock_ = 0;

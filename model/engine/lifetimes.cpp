@@ -100,6 +100,11 @@ void ModelActor::free_or_reuse(const detail::Access& element) {
   spins_->note_effect(step);
   if (element.action == Action::reuse) return space.reuse_element(element);
 
+  static const std::string narrow_reuse =
+      "A freed element was used again only as the next that its freer allocated. A fault that "
+      "needs "
+      "another actor to get that address is not ruled out.";
+  execution_.notes.insert(narrow_reuse);
   context_.machine.free(actor, span_of(element), step);
   space.free_element(element, step);
   Trace& trace = execution_.trace;

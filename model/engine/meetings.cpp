@@ -53,11 +53,13 @@ Bits ModelActor::meet_group(const Access& access) {
   return {meeting.result};
 }
 
-void ModelActor::enter_branch(Site site) {
+void ModelActor::diverge(Site site, bool is_a_branch) {
   if (!execution_.warps.has_company(actor)) return;
   take_turn(Pace::step);
   count_step(site);
-  execution_.warps.enter(actor, site, execution_.event());
+  is_a_branch
+      ? execution_.warps.enter_branch(actor, site, execution_.event(), execution_.event_id())
+      : execution_.warps.enter(actor, site, execution_.event());
   see(0);
 }
 

@@ -5,7 +5,8 @@ namespace heddle::model {
 
 Hash Engine::state_key(bool counts_laps) const {
   Hash key = execution_.memory_hash();
-  key.add(trace().faults.size() << 8U | next_phase_);
+  key.add(trace().faults.size() << 8U | next_phase_ << 1U |
+          (execution_.warps.is_out_of_step() ? 1U : 0U));
   for (const ModelActor* actor : actors_) actor->add_state_to(key, counts_laps);
   machine_->add_state_to(key);
   for (const auto& freed : context_.address_space.freed_elements())

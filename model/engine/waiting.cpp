@@ -47,6 +47,8 @@ std::uint64_t ModelActor::hash_of_state(std::span<const std::byte> stack) const 
   std::uint64_t beside = now_.marks | Word{has_failed_spuriously ? 1U : 0U} << 63U;
   if (context_.claims.count_round_trips)
     beside ^= Word{round_trips_of(execution_.trace, now_.operation)} << 32U;
+  if (route() == Route::remote)
+    beside = hash_words(std::as_bytes(std::span{epochs}), beside, std::identity{});
   if (!items().empty()) beside = hash_of(as_bytes(items()), beside);
   return hash_of(stack, hash_of(members(), beside));
 }
@@ -162,7 +164,7 @@ void ModelActor::spin(detail::SpinEvent event, Site site) {
       case detail::SpinEvent::enter: enter_spin(site); break;
       case detail::SpinEvent::retry: retry(site); break;
       case detail::SpinEvent::leave: leave_spin(site); break;
-      case detail::SpinEvent::branch: enter_branch(site); break;
+      case detail::SpinEvent::branch: diverge(site, true); break;
       case detail::SpinEvent::rejoin: reconverge(site, true); break;
     }
     track(event);
@@ -170,7 +172,7 @@ void ModelActor::spin(detail::SpinEvent event, Site site) {
 }
 
 void ModelActor::enter_spin(Site site) {
-  if (execution_.warps.has_company(actor)) enter_branch(site);
+  if (execution_.warps.has_company(actor)) diverge(site, false);
   const auto declared = hash_of_declared();
   const Visit now = visit_of_loop(declared);
   spins_->enter({site, now_.history, now.state, declared, now.step}, now);

@@ -3,10 +3,14 @@
 //
 // It waits for those that are there when it leaves, so a lane that comes later disables nothing.
 // Entering and leaving are transitions of their own, and conflict, so every order of them is tried.
+//
+// A branch is treated alike. But lanes come to a branch together, so an execution in which one
+// comes after another has left says nothing about lock step. From there on nobody waits in it.
 #pragma once
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "model/engine/event.hpp"
@@ -15,7 +19,10 @@ namespace heddle::model {
 
 class Warps {
  public:
-  void clear() { lanes_.clear(); }
+  void clear() {
+    lanes_.clear();
+    is_out_of_step_ = false;
+  }
   // Actors are placed in order, or not at all if each makes progress of its own.
   void add_lane(std::uint32_t warp) { lanes_.push_back({warp}); }
 
@@ -32,12 +39,33 @@ class Warps {
     lanes_[number(actor)].loops.push_back(loop);
   }
 
+  void enter_branch(Actor actor, Site branch, Event& event, EventId id) {
+    Lane& own = lanes_[number(actor)];
+    const auto nth =
+        std::ranges::count_if(own.branches, [&](Site one) { return is_same(one, branch); });
+    const auto has_left = [&](const Lane& other) {
+      const auto is_it = [&](Site one) { return is_same(one, branch); };
+      return other.warp == own.warp && std::ranges::count_if(other.branches, is_it) -
+                                               std::ranges::count_if(other.loops, is_it) >
+                                           nth;
+    };
+    if (!is_out_of_step_ && std::ranges::any_of(lanes_, has_left)) {
+      is_out_of_step_ = true;
+      for (Lane& lane : lanes_) {
+        if (!std::exchange(lane.awaited, {}).empty()) lane.freed_by.push_back(id);
+      }
+    }
+    own.branches.push_back(branch);
+    enter(actor, branch, event);
+  }
+  [[nodiscard]] bool is_out_of_step() const { return is_out_of_step_; }
+
   void leave(Actor actor, Site loop, Event& event, EventId id) {
     event.footprint.touches.push_back({loop_members, writes});
     Lane& own = lanes_[number(actor)];
     own.loops.pop_back();
     own.end_of = loop;
-    for (std::uint32_t n = 0; n < lanes_.size(); ++n) {
+    for (std::uint32_t n = 0; n < lanes_.size() && !is_out_of_step_; ++n) {
       Lane& other = lanes_[n];
       if (other.warp != own.warp || &other == &own) continue;
       if (is_same(other.end_of, loop) && std::erase(other.awaited, actor) > 0) {
@@ -65,7 +93,8 @@ class Warps {
  private:
   struct Lane {
     std::uint32_t warp;
-    std::vector<Site> loops{};  // Those that it is in, outermost first.
+    std::vector<Site> loops{};     // Those that it is in, outermost first.
+    std::vector<Site> branches{};  // All that it has entered.
     Site end_of{};
     std::vector<Actor> awaited{};
     std::vector<EventId> freed_by{};
@@ -76,6 +105,7 @@ class Warps {
   }
 
   std::vector<Lane> lanes_;
+  bool is_out_of_step_ = false;
 };
 
 }  // namespace heddle::model

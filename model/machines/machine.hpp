@@ -24,6 +24,11 @@ enum class Pace : std::uint8_t {
 };
 
 // A machine works on its execution, and reports there what each transition touches and waited for.
+// What a speculative read that was in a race gives above its value.
+constexpr Word name_of_rival(std::uint32_t offset, Actor writer) {
+  return Word{offset} << 32U | (number(writer) + 1);
+}
+
 class Machine {
  public:
   virtual ~Machine() = default;

@@ -21,14 +21,6 @@ void cut(Span bytes, std::uint32_t granule, Visit visit) {
   }
 }
 
-// Leaves an execution without a verdict, since the machine would not show all that `step` can do.
-inline void report_unmodelled(Execution& execution, StepId step, const char* what) {
-  if (std::exchange(execution.must_halt, true)) return;
-  const Step& taken = execution.trace.steps[step];
-  execution.trace.faults.push_back(
-      {Fault::Type::limit, what, execution.tick(), taken.site, {taken.operation}});
-}
-
 // The words that no field lies in. They take no steps, which is sound while they never change.
 class Padding {
  public:
@@ -56,9 +48,10 @@ class Padding {
     cut({offset, static_cast<std::uint32_t>(data.size())}, sizeof(Word), [&](Span word) {
       if (covers(word) && !std::ranges::equal(data.subspan(word.offset - offset, word.size),
                                               layout_->image().subspan(word.offset, word.size))) {
-        report_unmodelled(execution_, step,
-                          "changed a word that HEDDLE_FIELDS does not name, which this machine "
-                          "takes for padding. List its member there");
+        execution_.report_unmodelled(
+            step,
+            "changed a word that HEDDLE_FIELDS does not name, which this machine "
+            "takes for padding. List its member there");
       }
     });
   }

@@ -103,9 +103,10 @@ class BufferedProcessor {
   detail::Bits load(const detail::Access& access, StepId step) {
     const Span bytes = span_of(access);
     if (bytes.offset % detail::line_size + bytes.size > detail::line_size) {
-      report_unmodelled(*execution_, step,
-                        "read across two lines with its own processor, which this machine cannot "
-                        "tear. Read each part by itself");
+      execution_->report_unmodelled(
+          step,
+          "read across two lines with its own processor, which this machine cannot "
+          "tear. Read each part by itself");
     }
     detail::Bits bits;
     const auto data = std::as_writable_bytes(std::span{&bits, 1}).first(bytes.size);

@@ -163,8 +163,12 @@ class Rma final : public Machine {
     const bool is_buffered = only_writes(access.action) &&
                              (execution_.strategy().splits_move() || now_.stores.has_any(actor));
     if (!only_reads(access.action) && !only_writes(access.action)) retire(actor, access);
-    now_.races.start(actor, access, step, nullptr, is_buffered);
-    if (only_reads(access.action)) return now_.stores.load(actor, access, step);
+    const auto rival = now_.races.start(actor, access, step, nullptr, is_buffered);
+    if (only_reads(access.action)) {
+      detail::Bits found = now_.stores.load(actor, access, step);
+      if (rival) found.high = name_of_rival(access.address.offset, *rival);
+      return found;
+    }
     for (const Flight& flight : now_.flights) {
       if (!flight.has_landed() && !execution_.has_crashed(owner_of(flight.helper))) {
         now_.races.meet_atomic_in_flight(access, step, flight.transfer->access, flight.step());

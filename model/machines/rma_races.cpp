@@ -89,8 +89,8 @@ bool RmaRaces::are_in_a_race(Actor actor, const Access& access, const Incomplete
           mix_operations(access.action, other.access.action));
 }
 
-void RmaRaces::start(Actor actor, const Access& access, StepId step, Transfer* transfer,
-                     bool lasts) {
+std::optional<Actor> RmaRaces::start(Actor actor, const Access& access, StepId step,
+                                     Transfer* transfer, bool lasts) {
   const Traits traits = traits_of(access);
   const bool updates = !only_reads(access.action);
   execution_->touch(span_of(access), {.minds = traits.minds});
@@ -103,6 +103,7 @@ void RmaRaces::start(Actor actor, const Access& access, StepId step, Transfer* t
 
   Incomplete own{actor, access, step, transfer, transfer == nullptr ? 0 : transfer->ticket.serial};
   bool is_like_another = false;
+  std::optional<Actor> rival;
   for (Incomplete& other : incomplete_) {
     // One flush completes all such writes together, so the first stands for the tries of a spin.
     is_like_another =
@@ -113,11 +114,13 @@ void RmaRaces::start(Actor actor, const Access& access, StepId step, Transfer* t
     if (!are_in_a_race(actor, access, other)) continue;
     if (access.is_speculative || other.access.is_speculative) {
       (other.access.is_speculative ? other : own).is_in_a_race = true;
+      if (access.is_speculative) rival = other.actor;
     } else {
       report(step, other.step);
     }
   }
   if (lasts && !is_like_another) incomplete_.push_back(own);
+  return rival;
 }
 
 // Even a swap that fails is in a race with the owner's store, until it has landed.

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "model/engine/execution.hpp"
@@ -22,9 +23,10 @@ class RmaRaces {
 
   void begin_phase() { incomplete_.clear(); }
 
-  // Of a remote access, or the owner's own. Unless it `lasts`, it is complete at once.
-  void start(Actor actor, const detail::Access& access, StepId step, Transfer* transfer,
-             bool lasts);
+  // Of a remote access, or the owner's own. Unless it `lasts`, it is complete at once, and if
+  // it is speculative it gives the actor whose write it is in a race with.
+  std::optional<Actor> start(Actor actor, const detail::Access& access, StepId step,
+                             Transfer* transfer, bool lasts);
   void land(const detail::Access& access);
   // `wait` is a wait, a flush, or a step that only synchronises the owner with its window.
   void complete(Actor actor, const detail::Access& wait);

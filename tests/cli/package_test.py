@@ -60,13 +60,14 @@ def test_the_tutorial_holds_older_traces_to_a_new_property(heddle, prefix):
     tutorial = (heddle.root / "docs/tutorial.md").read_text()
     project = prefix / "share/heddle/examples/added-property"
     assert all(file.read_text() in tutorial for file in project.iterdir())
-    heddle("explore", "rma-list/packed", "--actors", 2, "--keep", "all", "--out", "last-week")
+    kept = "--rounds", 200, "--keep", "all", "--out", "last-week"
+    heddle("stress", "rma-list/packed", "--backend", "threads", *kept, "--seed", 1)
     shell(heddle, "cmake", "-S", project, "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
     shell(heddle, "cmake", "--build", "build")
     heddle.program = heddle.folder / "build/my-heddle"
     name = "round-trips-of-insert_after"
     later = heddle.results("check", "--property", name, "last-week")
-    assert {result.get("property") for result in later} == {None, name}
+    assert name in [result.get("property") for result in later]
     assert heddle("explore", "rma-list/packed", "--actors", 2)["property"] == name
 
 

@@ -10,7 +10,7 @@ QUICK = "--time", "1m", "--shrink-time", "1s"
 def explore(heddle, protocol, way, *words, actors=2):
     if protocol.startswith("lanes/"):
         heddle.program = heddle.program.with_name("heddle-gpu-fixtures")
-        actors = 2 if protocol == "lanes/branch" else 8
+        actors = 2 if protocol in ("lanes/branch", "lanes/turns") else 8
     return heddle("explore", protocol, "--set", f"way={way}", "--actors", actors, *QUICK, *words)
 
 
@@ -56,6 +56,9 @@ def expect(heddle, result, wanted, words=""):
         ("buffer", 2, "data-race", "gave up the buffer"),
         ("speculate", 0, "data-race", "speculative get"),
         ("speculate", 1, "holds", ""),
+        ("speculate-at-home", 0, "data-race", "speculative read"),
+        ("crash", 0, "property", "the words are equal"),
+        ("crash", 1, "property", "durable"),
     ],
 )
 def test_rma_keeps_mpis_rules(heddle, name, way, wanted, words):
@@ -85,6 +88,7 @@ def test_a_mix_of_atomics_is_a_race_if_that_is_asked_for(heddle):
         ("kinds/failure-order", 2, "holds", ""),
         ("kinds/speculate", 0, "data-race", "speculative read"),
         ("kinds/speculate", 1, "holds", ""),
+        ("kinds/speculate-in-part", 0, "inconclusive", "a write of another size"),
         ("kinds/idle", 0, "inconclusive", "No operation took a step"),
     ],
 )
@@ -121,6 +125,26 @@ def test_a_warp_in_lock_step_reconverges_after_a_branch(heddle):
     lockstep = "--machine", "gpu-lockstep"
     expect(heddle, explore(heddle, "lanes/branch", 0, *lockstep), "no-progress", "end of a branch")
     expect(heddle, explore(heddle, "lanes/branch", 1, *lockstep), "holds")
+    expect(heddle, explore(heddle, "lanes/turns", 0, *lockstep), "holds")
+
+
+def test_the_first_actor_makes_the_last_operations_even_after_its_crash(heddle, backend):
+    expect(heddle, explore(heddle, "window/crash", 0, "--set", "crashes=0"), "holds")
+    found = heddle("stress", "window/crash", "--backend", backend, *QUICK)
+    expect(heddle, found, "property", "the words are equal")
+
+
+def test_an_invariant_reads_floats(heddle):
+    expect(heddle, explore(heddle, "kinds/sink", 0, "--machine", "sc"), "property", "above-zero")
+
+
+def test_a_claim_or_a_usage_that_cannot_be_meant_is_an_error(heddle):
+    for name, words in [
+        ("misspelt", "'rnu', which is no operation"),
+        ("false-at-first", "false of the initial memory"),
+        ("too-late", "no scenario of that size"),
+    ]:
+        expect(heddle, heddle("explore", f"claims/{name}", "--actors", 2), "error", words)
 
 
 @pytest.mark.parametrize("text", ["2", "2x", "0x2", "2x33", "2x2x2x2", "wrap", "1x1"])
@@ -173,9 +197,13 @@ def test_what_a_holds_has_not_checked_is_noted(heddle):
         ("no-domain", "has no domain"),
         ("channel", "no spec and no property"),
         ("never-ahead", "only at the end"),
-        ("unmarked", "no operation made one"),
+        ("unmarked", "named enter, and no operation made one"),
+        ("too-late", "No scenario had a call of receive"),
     ]:
-        expect(heddle, heddle("explore", f"claims/{name}", "--actors", 2), "holds", words)
+        size = "--actors", 2, "--ops", 2
+        expect(heddle, heddle("explore", f"claims/{name}", *size), "holds", words)
+    heddle("stress", "claims/never-ahead", "--rounds", 1, "--keep", 1, "--out", "kept")
+    expect(heddle, heddle("check", "kept"), "holds", "only at the end")
 
 
 def test_a_receive_always_has_its_send(heddle):

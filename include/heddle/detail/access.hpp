@@ -1,6 +1,7 @@
 // What a protocol asks of whatever runs it. Nothing in heddle::detail is promised to stay.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
@@ -81,6 +82,14 @@ struct Ticket {
   std::uint64_t serial = 0;
   std::uint64_t position = 0;
 };
+
+// A window lock that an actor has asked for.
+struct Epoch {
+  Address word;              // Null if there is no epoch.
+  std::int32_t holders = 0;  // What it adds to that.
+  std::int32_t is_held = 0;
+};
+using Epochs = std::array<Epoch, 4>;
 
 // The last two are the ends of a branch that is no loop.
 enum class SpinEvent : std::uint8_t { enter, retry, leave, branch, rejoin };

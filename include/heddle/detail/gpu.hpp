@@ -222,6 +222,7 @@ class Port : public Lane<Gpu> {
   Ticket start(const Access& access, const void* source);
   void wait(Ticket ticket, Site site);
   const void* result(Ticket ticket, Site site);
+  static Epochs epochs;
 };
 
 }  // namespace heddle::detail

@@ -36,6 +36,8 @@ class Port {
   bool works_in_a_group = false;       // Its warp makes each operation together.
   bool has_failed_spuriously = false;  // In this operation.
 
+  Epochs epochs{};
+
   // For a machine, which swaps only actors that have not.
   bool has_asked_who = false;
   // For a machine, before each try of a spin.

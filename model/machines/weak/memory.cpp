@@ -202,6 +202,12 @@ void WeakMemory::check_for_race(LabelId id) {
     return;
   const Label& later = graph()[id];
   if (const LabelId rival = rival_of(consistency_, id); rival != no_label) {
+    if (later.is_speculative || graph()[rival].is_speculative) {
+      return execution_.report_unmodelled(
+          (later.is_speculative ? later : graph()[rival]).step,
+          "read speculatively while a write of another size may be under way, which this machine "
+          "cannot tear. Write it in the pieces in which it is read");
+    }
     return report_race(later.actor, later.step, graph()[rival].actor, graph()[rival].step);
   }
   // Memory that is in use again was not, if this access could have come earlier.
@@ -226,7 +232,7 @@ Word WeakMemory::rival_of_speculation(LabelId read) const {
     return 0;
   const Actor writer =
       source == promised ? open_.back().promise->write.actor : graph()[source].actor;
-  return Word{graph().location_of(read).bytes.offset} << 32U | (number(writer) + 1);
+  return name_of_rival(graph().location_of(read).bytes.offset, writer);
 }
 
 void WeakMemory::begin_actor(Actor actor, std::optional<Actor> parent) {

@@ -35,9 +35,11 @@ class Rivals {
 
   // Only an early read lets a label happen before one that was made earlier.
   [[nodiscard]] bool races_with(LabelId other) const {
-    return !graph_[other].is_speculative && !graph_[access_].is_speculative &&
-           (graph_[other].changes || graph_[access_].changes) && !are_atomic(other, access_) &&
-           !causality_.orders(access_, other) && !is_observed_before(other, access_) &&
+    const bool is_speculation = (graph_[other].is_speculative || graph_[access_].is_speculative) &&
+                                graph_[other].location == graph_[access_].location;
+    return !is_speculation && (graph_[other].changes || graph_[access_].changes) &&
+           !are_atomic(other, access_) && !causality_.orders(access_, other) &&
+           !is_observed_before(other, access_) &&
            (early_reads_.empty() || !is_observed_before(access_, other));
   }
 

@@ -80,10 +80,11 @@ void HostActor::begin_round(const BatchRequest& request, std::uint64_t round,
 
 bool HostActor::run(std::span<const Invocation> script, Phase phase) {
   phase_ = phase;
+  has_crashed_ = false;
   volatile bool finished = false;
   // An exception would end the worker if an operation were noexcept.
   if (setjmp(abandon_) == 0) {
-    if (!has_crashed_) make_all(script);
+    make_all(script);
     finished = true;
   }
   watchdog_.enter(Code::harness);
@@ -102,7 +103,7 @@ void HostActor::complete_leftovers() {
 // All actors draw the same ones. One may be drawn twice, or end before its crash is due.
 void HostActor::draw_crash(std::uint64_t round_seed) {
   Random shared{derive(round_seed, crash_flags)};
-  is_to_crash_ = has_crashed_ = false;
+  is_to_crash_ = false;
   for (auto left = instance().crashes; left > 0; --left) {
     is_to_crash_ = shared.below(actors) == number(actor) || is_to_crash_;
   }
@@ -116,6 +117,9 @@ void HostActor::crash_if_due() {
   watchdog_.enter(Code::protocol);
   mark(crash_mark, 0);
   update_crashes(Word{1} << number(actor));
+  watchdog_.enter(Code::harness);
+  recorder_.add(Crashed{});
+  epochs = {};
   has_crashed_ = true;
   std::longjmp(abandon_, 1);
 }

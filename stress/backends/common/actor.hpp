@@ -102,7 +102,7 @@ class HostActor final : public CheckedPort {
   std::uint64_t recorded_steps_ = 0;
 
   bool is_to_crash_ = false;  // In this round.
-  bool has_crashed_ = false;
+  bool has_crashed_ = false;  // In this phase.
   Phase phase_{};
   std::uint64_t steps_ = 0;  // Of this operation, without the failed tries of spins.
   Effort effort_;

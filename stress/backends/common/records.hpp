@@ -101,6 +101,11 @@ struct StepsCut {
   static constexpr int type = 14;
 };
 
+// `--set crashes` has stopped the actor, which leaves out the rest of its concurrent operations.
+struct Crashed {
+  static constexpr int type = 15;
+};
+
 using journal::bytes_of;
 using journal::text_of;
 

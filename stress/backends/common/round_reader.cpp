@@ -34,7 +34,8 @@ void RoundReader::read(journal::Cursor& cursor) {
   while (!cursor.at_end()) {
     const auto entry = cursor.next();
     if (entry.is<RoundEnded>()) return;
-    add_any_of<Called, Returned, StepBegan, StepEnded, Marked, Faulted, Held, StepsCut>(entry);
+    add_any_of<Called, Returned, StepBegan, StepEnded, Marked, Faulted, Held, StepsCut, Crashed>(
+        entry);
   }
 }
 
@@ -109,6 +110,11 @@ void RoundReader::add(const Held& record, journal::Bytes tail) {
 
 void RoundReader::add(const StepsCut& /*record*/, journal::Bytes /*tail*/) {
   trace_.has_steps = false;
+}
+
+void RoundReader::add(const Crashed& /*record*/, journal::Bytes /*tail*/) {
+  calls_ = static_cast<std::uint32_t>(trace_.scenario.script(actor_, Phase::before).size() +
+                                      trace_.scenario.script(actor_, Phase::during).size());
 }
 
 Time RoundReader::earliest(Time time) const {

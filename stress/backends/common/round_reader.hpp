@@ -29,6 +29,7 @@ class RoundReader {
   void add(const Faulted& record, journal::Bytes tail);
   void add(const Held& record, journal::Bytes tail);
   void add(const StepsCut& record, journal::Bytes tail);
+  void add(const Crashed& record, journal::Bytes tail);
   template <class... Records>
   void add_any_of(const journal::Entry& entry);
 
