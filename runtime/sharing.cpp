@@ -36,4 +36,9 @@ std::shared_ptr<ConcurrentSet> SharedSearch::visited() {
   return visited;
 }
 
+void SharedSearch::keep_visited() {
+  const std::lock_guard lock{mutex_};
+  kept_ = visited_.lock();
+}
+
 }  // namespace heddle

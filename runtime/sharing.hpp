@@ -71,6 +71,8 @@ class SharedSearch {
 
   // The states that have been searched. They last as long as any job holds them.
   std::shared_ptr<ConcurrentSet> visited();
+  // They are all that there are, so a job that comes late must find them too.
+  void keep_visited();
   [[nodiscard]] std::atomic<std::size_t>& bytes_in_use() { return bytes_in_use_; }
 
   std::atomic<std::uint64_t> executions{0};  // Of the stages so far, as strategies count them.
@@ -93,6 +95,7 @@ class SharedSearch {
   std::uint64_t last_claimed_ = 0;
   std::map<std::uint32_t, Hash> cuts_;
   std::weak_ptr<ConcurrentSet> visited_;
+  std::shared_ptr<ConcurrentSet> kept_;
 };
 
 // One job's part in it.

@@ -159,6 +159,7 @@ std::optional<Outcome> Explorer::exhaust_states(Executor& executor, double most_
       share_.assists && !is_alone_ ? derive(context_.seed, ++shared.assistants) | 1U : 0;
   auto outcome = search_states(search_, executor.submitter(), {shared, most_states, order},
                                [&](double part) { report(part); });
+  if (outcome == Outcome::finished) shared.keep_visited();
   if (own) share_.search.states += own->states;
   if (!outcome && kind_.by_states == ByStates::only && !search_.has_room_for(0))
     throw OutOfBudget{};

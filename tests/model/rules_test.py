@@ -1,4 +1,4 @@
-"""The rules of MPI, of a GPU's groups and of memory, and the ready-made claims, each kept and broken."""
+"""The rules of MPI, of a GPU's groups and of memory, and the ready-made claims."""
 
 import pytest
 

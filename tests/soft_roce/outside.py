@@ -23,7 +23,9 @@ def test_a_torn_read_is_caught_and_confirmed_without_the_nic(heddle):
     assert "rxe0" in heddle.trace({"trace": trace})[0]["facts"]["devices"]
 
 
-@pytest.mark.parametrize("name", ["seqlock", "checksum", "packed", "ring", "robust", "every-access"])
+@pytest.mark.parametrize(
+    "name", ["seqlock", "checksum", "packed", "ring", "robust", "every-access"]
+)
 def test_a_correct_protocol_holds(name):
     result = result_of(name)
     assert (result["verdict"], result["backend"], result["emulated"]) == ("holds", "verbs", True)

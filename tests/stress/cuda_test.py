@@ -1,5 +1,6 @@
 """The cuda backend without a GPU: its kernels' machine code, and their logic on the host."""
 
+import itertools
 import os
 import re
 import shutil
@@ -32,7 +33,7 @@ def image(heddle):
 
     def dump(variant, mode, *flags):
         """Of a variant's PTX or machine code, only its own kernel's."""
-        families = {"all_blocks": "gpu-barrier"}
+        families = {"all_blocks": "gpu-barrier", "message_passing": "gpu-litmus"}
         (fatbin,) = folder.glob(f"{families.get(variant, 'gpu-mutex')}-*.{mode}.fatbin")
         text = subprocess.check_output(["cuobjdump", *flags, fatbin], text=True)
         head, *kernels = re.split(r"(?=\.entry |Function : )", text)
@@ -43,7 +44,7 @@ def image(heddle):
 
 
 def instructions(sass):
-    return [(int(at, 16), text) for at, text in re.findall(r"/\*([0-9a-f]{4})\*/ +(.*?) *;", sass)]
+    return [(int(at, 16), text) for at, text in re.findall(r"/\*([0-9a-f]{4,})\*/ +(.*?) *;", sass)]
 
 
 def test_each_kernel_is_built_for_two_gpus_and_yields_unless_in_lock_step(heddle, image):
@@ -85,6 +86,28 @@ def test_recording_adds_no_fence_and_a_return_timestamp_waits_for_the_result(ima
         timestamp = next(n for n, text in enumerate(after) if "GLOBALTIMER" in text)
         assert any(text.endswith(f"BRA {trap:#x}") for text in after[:timestamp])
         assert not any("MEMBAR" in text for text in after[:timestamp])
+
+
+@pytest.mark.parametrize("gpu", ["sm_75", "sm_90"])
+def test_the_traffic_keeps_its_loads_and_two_loads_of_a_protocol_can_reorder(image, gpu):
+    sass = image("message_passing", "independent", "-sass", "-arch", gpu)
+    code = [text for _, text in instructions(sass)]
+    loads = [n for n, text in enumerate(code) if re.search(r"\bLD[GL]?\.", text)]
+    # The traffic's pattern is known only at run time, so each of its loads has a predicate.
+    assert sum(code[n].startswith("@") and "STRONG" in code[n] for n in loads) >= 2 * 15
+
+    def needs(text, load):
+        return re.search(r"\b" + re.search(r"\bR\d+", code[load])[0] + r"\b", text)
+
+    def are_the_protocols(flag, data):
+        """Bounds are checked between them, and then the two are compared."""
+        return any("LDC" in text for text in code[flag:data]) and any(
+            "ISETP" in text and needs(text, flag) and needs(text, data) for text in code[data:][:8]
+        )
+
+    # So no other load lies between them.
+    ((flag, data),) = [pair for pair in itertools.pairwise(loads) if are_the_protocols(*pair)]
+    assert not any(needs(text, flag) or "MEMBAR" in text for text in code[flag + 1 : data])
 
 
 def test_without_a_gpu_the_backend_is_unavailable(heddle):
@@ -175,4 +198,5 @@ def test_gpu_check_packs_itself_and_writes_its_table(heddle):
     assert table == done.stdout and "the host's threads" in table
     assert re.search(r"/mcs \| independent \| 3 \| holds \| holds \| \d+ \| \d+ \|", table)
     assert "| gpu-mutex/unfenced | independent | 3 | data-race |" in table
+    assert "| gpu-litmus/message-passing | independent | 2 | property |" in table
     assert "| gpu-scan/look-back | independent | 8 | holds | holds |" in table

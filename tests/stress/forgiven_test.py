@@ -1,4 +1,4 @@
-"""Faults that the hardware forgives: races in the recorded steps, and accesses that are held back."""
+"""Faults that the hardware forgives: races in the recorded steps, and held-back accesses."""
 
 import json
 
@@ -55,7 +55,15 @@ def test_what_mpi_does_not_promise_is_caught(heddle, backend, name, way, wanted,
 
 @pytest.mark.parametrize(
     ("name", "way"),
-    [("publish", 1), ("mix", 1), ("locked", 0), ("locked", 3), ("signal", 1), ("signal", 2), ("speculate", 1)],
+    [
+        ("publish", 1),
+        ("mix", 1),
+        ("locked", 0),
+        ("locked", 3),
+        ("signal", 1),
+        ("signal", 2),
+        ("speculate", 1),
+    ],
 )
 def test_what_mpi_does_promise_is_kept(heddle, backend, name, way):
     flags = "--backend", backend, "--set", f"way={way}", "--rounds", 200
@@ -74,7 +82,10 @@ def test_a_trace_says_whether_its_accesses_were_held_back(heddle):
 
 
 def test_a_pass_says_where_races_were_not_looked_for(heddle):
-    for words, why in (("--steps", "off", *THREADS), "recorded"), (("--set", "device=host"), "kernel"):
+    for words, why in (
+        (("--steps", "off", *THREADS), "recorded"),
+        (("--set", "device=host"), "kernel"),
+    ):
         result = heddle("stress", "gpu-mutex/in-loop", "--rounds", 600, *words)
         assert any("Data races" in note and why in note for note in result["notes"])
 

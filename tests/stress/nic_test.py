@@ -101,7 +101,8 @@ def test_the_probe_tells_the_nics_apart(heddle, index):
 
 
 def test_the_probes_time_binds_its_first_pass_too(heddle):
-    done = heddle.run("probe", "--backend", "threads", "--actors", 32, "--time", "0.05s", "--json")
+    crowd = "--backend", "threads", "--actors", 32, "--set", "hang-ms=600000"
+    done = heddle.run("probe", *crowd, "--time", "0.05s", "--json")
     survey = json.loads(done.stdout)
     assert survey["verdict"] == "inconclusive"
     assert "before every shape had been tried" in survey["message"]

@@ -8,6 +8,13 @@
 #include "heddle/detail/action_traits.hpp"
 #include "heddle/grid.hpp"
 
+// Before a loop that a kernel should have one copy of.
+#ifdef __CUDA_ARCH__
+#define HEDDLE_DETAIL_ROLLED _Pragma("unroll 1")
+#else
+#define HEDDLE_DETAIL_ROLLED
+#endif
+
 namespace heddle::detail {
 
 // Successive actors.
@@ -68,12 +75,10 @@ struct Meeting {
   Word result = 0;
 };
 
-// These run on real processors, and `all` has one for each actor. They are not inlined, since a
-// kernel would have a copy for each step.
+// These run on real processors, and `all` has one for each actor.
 template <class Hardware>
 struct Rendezvous {
-  [[gnu::noinline]] HEDDLE_FN static void arrive(Attendance& own, std::uint32_t purpose,
-                                                 Word operand) {
+  HEDDLE_INLINE static void arrive(Attendance& own, std::uint32_t purpose, Word operand) {
     const int level = level_of(purpose);
     const Word meeting = ++own.meetings[level];
     const Word parts[3]{purpose, operand & 0xFFFF'FFFF, operand >> 32U};
@@ -84,11 +89,12 @@ struct Rendezvous {
   }
 
   // How the meeting that `self` has arrived at stands. A shuffle reads `lane`.
-  [[gnu::noinline]] HEDDLE_FN static Meeting look(Attendance* all, Actor self, Group group,
-                                                  std::uint32_t purpose, Word lane) {
+  HEDDLE_INLINE static Meeting look(Attendance* all, Actor self, Group group, std::uint32_t purpose,
+                                    Word lane) {
     const int level = level_of(purpose);
     const std::uint32_t meeting = all[number(self)].meetings[level];
     Word result = 0;
+    HEDDLE_DETAIL_ROLLED
     for (auto other = group.first; other < group.first + group.size; ++other) {
       std::uint32_t told[3];
       for (int part = 0; part < 3; ++part) {

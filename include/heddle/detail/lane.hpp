@@ -12,15 +12,9 @@
 #include "heddle/detail/access.hpp"
 #include "heddle/detail/action_traits.hpp"
 #include "heddle/detail/launch.hpp"
+#include "heddle/detail/traffic.hpp"
 
 namespace heddle::detail {
-
-// SplitMix64's finaliser.
-HEDDLE_FN constexpr Word scrambled(Word word) {
-  word = (word ^ (word >> 30U)) * 0xBF58'476D'1CE4'E5B9U;
-  word = (word ^ (word >> 27U)) * 0x94D0'49BB'1331'11EBU;
-  return word ^ (word >> 31U);
-}
 
 template <class Hardware>
 class Lane {
@@ -29,7 +23,6 @@ class Lane {
       : actor{role.actor},
         actors{launch.actors},
         grid{launch.grid},
-        works_in_a_group{launch.works_in_groups},
         launch_{launch},
         role_{role},
         log_{launch.log_of(role)},
@@ -45,7 +38,10 @@ class Lane {
   // `invoke(call)` makes one operation, and gives its Reply.
   template <class Invoke>
   HEDDLE_INLINE void run(Slice script, Invoke invoke) {
-    if (launch_.stage == Stage::during) start_together();
+    if (launch_.stage == Stage::during) {
+      if (launch_.delays) stress_beforehand<Hardware>(launch_, role_);
+      start_together();
+    }
     for (std::uint32_t n = 0; n < script.size; ++n) {
       const KernelCall call = launch_[launch_.calls][script.first + n];
       delay();
@@ -53,7 +49,13 @@ class Lane {
       // No access can start before the timestamp is known.
       memory_ = launch_.memory_of(role_.round) + (called & launch_.zero);
       record({.type = Entry::Type::called, .time = called});
-      const auto reply = invoke(call);
+      decltype(invoke(call)) reply;
+      // A group converges at both ends, and a kernel has one copy of that.
+      HEDDLE_DETAIL_ROLLED
+      for (std::uint32_t end = 0; end < 2; end = Hardware::opaque_sum(end, 1)) {
+        if (launch_.works_in_groups) meet_own_group({.action = Action::converge});
+        if (end == 0) reply = invoke(call);
+      }
       // A later operation's seq_cst load must not miss a store of this one.
       if (owes_fence_) Hardware::fence(Order::seq_cst, owed_scope_);
       owes_fence_ = false;
@@ -81,7 +83,12 @@ class Lane {
   HEDDLE_INLINE Bits touch(const Access& access, Knowledge known) {
     delay();
     validate(access);
-    const Bits found = Hardware::access(access, memory_ + access.address.offset, known);
+    const auto offset = access.address.offset;
+    const bool straddles =
+        is_plain(access.action) && offset % Launch::line_bytes + access.size > Launch::line_bytes;
+    const Bits found = straddles
+                           ? touch_each_byte(access)
+                           : Hardware::access(access, memory_ + launch_.place_of(offset), known);
     digest_ ^= found.low ^ found.high;
     if (access.action == Action::store && access.order == Order::seq_cst) {
       if (!owes_fence_ || access.scope > owed_scope_) owed_scope_ = access.scope;
@@ -121,7 +128,7 @@ class Lane {
   Actor actor;
   std::uint32_t actors;
   Grid grid;
-  bool works_in_a_group;
+  static constexpr bool works_in_a_group = false;  // `run` sees to that.
   bool has_failed_spuriously = false;
 
  private:
@@ -169,6 +176,7 @@ class Lane {
     if (wait_.since == 0) wait_.since = now;
     if (now <= wait_.since + (wait_.returns == 0 ? launch_.patience / 4 : launch_.patience)) return;
     Word returns = 1;
+    HEDDLE_DETAIL_ROLLED
     for (std::uint32_t other = 0; other < actors; ++other) {
       returns +=
           keep_books<Hardware, Action::load>(launch_.progress_of({role_.round, other}).returns);
@@ -182,6 +190,7 @@ class Lane {
     const auto meeting = ++progress_.meetings;
     keep_books<Hardware, Action::store>(shared_progress().meetings, meeting, Order::release);
     spin(SpinEvent::enter, site);
+    HEDDLE_DETAIL_ROLLED
     for (std::uint32_t other = 0; other < actors; ++other) {
       auto& theirs = launch_.progress_of({role_.round, other}).meetings;
       while (keep_books<Hardware, Action::load>(theirs, 0, Order::acquire) < meeting) wait(site);
@@ -214,13 +223,40 @@ class Lane {
     return meeting.result;
   }
 
-  HEDDLE_INLINE void validate(const Access& access) {
+  HEDDLE_INLINE Bits touch_each_byte(const Access& access) {
+    Bits found;
+    for (std::uint32_t n = 0; n < access.size; ++n) {
+      auto& byte =
+          *reinterpret_cast<unsigned char*>(memory_ + launch_.place_of(access.address.offset + n));
+      const auto shift = 8 * (n % sizeof(Word));
+      if (access.action == Action::write) {
+        byte = static_cast<unsigned char>(
+            (n < sizeof(Word) ? access.operand.low : access.operand.high) >> shift);
+      } else {
+        (n < sizeof(Word) ? found.low : found.high) |= Word{byte} << shift;
+      }
+    }
+    return found;
+  }
+
+  [[nodiscard]] HEDDLE_INLINE bool is_in_bounds(const Access& access) const {
     const auto offset = access.address.offset;
-    const auto line = offset / Launch::line_bytes;
-    const auto bounds = launch_[launch_.bounds][line < launch_.memory_lines ? line : 0];
-    if (bounds.owner != access.address.rank || Word{offset} + access.size > bounds.end ||
-        (bounds.is_of_a_block && Rank(grid.coordinates_of(actor).block) != bounds.owner) ||
-        (is_atomic(access.action) && offset % access.size != 0)) {
+    std::uint32_t n = 1;
+    HEDDLE_DETAIL_ROLLED
+    while (n < launch_.bounds_in_use && offset >= launch_.bounds[n].end) ++n;
+    if (n == launch_.bounds_in_use || offset < Launch::line_bytes) return false;
+    const Bounds bounds = launch_.bounds[n];
+    if (bounds.used == Bounds::unchecked) return Word{offset} + access.size <= bounds.end;
+    const auto within = offset - launch_.bounds[n - 1].end;
+    const auto share = within / bounds.share_size;
+    return access.address.rank == Rank(bounds.first_rank + share) &&
+           within - share * bounds.share_size + access.size <= bounds.used &&
+           (!bounds.is_of_blocks || grid.coordinates_of(actor).block == share);
+  }
+
+  HEDDLE_INLINE void validate(const Access& access) {
+    if (!is_in_bounds(access) ||
+        (is_atomic(access.action) && access.address.offset % access.size != 0)) {
       stop({.type = Entry::Type::went_astray,
             .detail = static_cast<std::uint8_t>(access.action),
             .size = static_cast<std::uint16_t>(access.size),
@@ -284,29 +320,6 @@ HEDDLE_INLINE void time_the_tick(const Launch& launch) {
     ++steps;
   }
   launch[launch.status]->tick = tick;
-}
-
-// Loads and stores on two lines that the seed picks, while any actor is at work.
-template <class Hardware>
-HEDDLE_INLINE void make_traffic(const Launch& launch, std::uint32_t thread) {
-  constexpr Word longest = 2'000'000;
-  constexpr std::uint32_t line = 32;
-  const Word pattern = scrambled(launch.seed);
-  const Word hot = scrambled(pattern + thread / line % 2) % (Launch::traffic_words / line);
-  auto& word = launch[launch.traffic][hot * line + thread % line];
-  auto& finished = launch[launch.status]->finished;
-  const Word until = Hardware::now() + longest;
-  while (keep_books<Hardware, Action::load>(finished) < launch.rounds * launch.actors &&
-         Hardware::now() < until) {
-    for (std::uint32_t n = 0; n < 16; ++n) {
-      if (((pattern >> n) & 1U) != 0) {
-        keep_books<Hardware, Action::store>(word, n);
-      } else {
-        keep_books<Hardware, Action::load>(word);
-      }
-    }
-    Hardware::relax();
-  }
 }
 
 template <class Hardware>

@@ -30,11 +30,16 @@ struct Slice {
   std::uint32_t size = 0;
 };
 
-// Who owns a 64-byte line of a protocol's memory, and where its array ends.
-struct LineBounds {
-  std::uint32_t end = 0;
-  Rank owner{};
-  bool is_of_a_block = false;
+// One declaration of a protocol's memory, which has a share for each of some successive ranks.
+struct Bounds {
+  // Of one whose shares and ranks are not checked.
+  static constexpr std::uint32_t unchecked = 0xFFFF'FFFF;
+
+  std::uint32_t end = 0;  // It begins where the one before ends.
+  std::uint32_t share_size = 0;
+  std::uint32_t used = 0;  // Of each share.
+  std::uint16_t first_rank = 0;
+  bool is_of_blocks = false;
 };
 
 // One line of an actor's log, which only that actor writes.
@@ -92,7 +97,9 @@ struct LaunchStatus {
 enum class Stage : std::uint8_t { time_the_tick, before, during, after, copy_literals };
 
 struct Launch {
+  static constexpr std::uint32_t line_bytes = 64;
   static constexpr std::uint32_t most_literals = 256;
+  static constexpr std::uint32_t most_bounds = 128;
   static constexpr std::uint32_t traffic_words = 1U << 14U;
 
   // An array, by its offset in the block.
@@ -116,8 +123,9 @@ struct Launch {
   std::uint32_t block_threads = 0;
   std::uint32_t rounds = 0;
   std::uint32_t actors = 0;
-  std::uint32_t memory_lines = 0;  // Of one round,
-  std::uint32_t log_entries = 0;   // and of all of its actors together.
+  std::uint32_t memory_lines = 0;            // Of one round,
+  std::uint32_t log_entries = 0;             // and of all of its actors together.
+  std::uint32_t line_distance = line_bytes;  // From the start of one line to that of the next.
   std::uint32_t state_size = 0;
   std::uint32_t zero = 0;  // Which no compiler knows: it makes one value depend on another.
   Word seed = 0;
@@ -130,7 +138,6 @@ struct Launch {
   Section<KernelCall> calls;
   Section<Slice> scripts;    // Each actor's part of `calls`,
   Section<Slice> log_parts;  // and of a round's log.
-  Section<LineBounds> bounds;
   Section<std::byte> states;
   Section<Attendance> attendance;
   Section<std::uint32_t> traffic;
@@ -141,11 +148,18 @@ struct Launch {
   Section<std::byte> memories;
   Section<Entry> logs;
 
-  static constexpr std::uint32_t line_bytes = 64;
+  // They are among the kernel's parameters. A load from memory before each of a protocol's accesses
+  // would keep those in order. The first is that of the line that nothing is allocated on.
+  std::uint32_t bounds_in_use = 0;
+  Bounds bounds[most_bounds];
 
   // A round's memory starts on a 128-byte line of the GPU's cache.
   [[nodiscard]] HEDDLE_FN Word memory_stride() const {
-    return Word{memory_lines + memory_lines % 2} * line_bytes;
+    return Word{memory_lines + memory_lines % 2} * line_distance;
+  }
+  // Where a byte of a protocol's memory lies in a round's.
+  [[nodiscard]] HEDDLE_FN Word place_of(std::uint32_t offset) const {
+    return Word{offset / line_bytes} * line_distance + offset % line_bytes;
   }
   [[nodiscard]] HEDDLE_FN std::byte* memory_of(std::uint32_t round) const {
     return (*this)[memories] + round * memory_stride();

@@ -64,7 +64,10 @@ void Decoder::read(std::uint32_t round, Trace& trace) {
     read_log({round, actor}, cut, trace);
   std::ranges::stable_sort(trace.marks, {}, &Mark::time);
   if (trace.faults.empty()) {
-    trace.memory.assign(launch_.memory_of(round), launch_.memory_of(round) + trace.layout->size());
+    trace.memory.resize(trace.layout->size());
+    for (std::uint32_t at = 0; at < trace.layout->size(); at += detail::Launch::line_bytes)
+      std::copy_n(launch_.memory_of(round) + launch_.place_of(at), detail::Launch::line_bytes,
+                  &trace.memory[at]);
   }
 }
 

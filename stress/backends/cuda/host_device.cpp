@@ -42,7 +42,6 @@ class LanePort final : public detail::Port {
     actor = lane.actor;
     actors = lane.actors;
     grid = lane.grid;
-    works_in_a_group = lane.works_in_a_group;
   }
 
   Bits perform(const Access& access) override {

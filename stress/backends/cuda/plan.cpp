@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/random.hpp"
 
 namespace heddle::cuda {
 namespace {
@@ -23,6 +24,33 @@ template <class T>
 void reserve(Launch& launch, Launch::Section<T>& section, std::uint64_t count) {
   section.offset = launch.size;
   launch.size += (count * sizeof(T) + alignment - 1) / alignment * alignment;
+}
+
+// From 64 bytes to 4 KiB. Published runs saw no weak behaviour between locations that were under
+// 128 bytes apart. A large memory is spread less, so that a launch still has many rounds.
+std::uint32_t line_distance_for(std::uint32_t lines, std::uint64_t seed) {
+  constexpr std::uint64_t largest_spread_memory = std::uint64_t{32} << 10U;
+  auto distance = Launch::line_bytes << derive(~seed, 1) % 7;
+  while (distance > 2 * Launch::line_bytes &&
+         std::uint64_t{lines} * distance > largest_spread_memory)
+    distance /= 2;
+  return distance;
+}
+
+// Declarations beyond the last place are taken for one.
+void set_bounds(Launch& launch, const Layout& layout) {
+  launch.bounds[0].end = Launch::line_bytes;
+  launch.bounds_in_use = 1;
+  for (const detail::Region& region : layout.regions()) {
+    const auto share_size = static_cast<std::uint32_t>(region.share_size());
+    if (share_size == 0) continue;
+    const bool has_room = launch.bounds_in_use < Launch::most_bounds;
+    launch.bounds[has_room ? launch.bounds_in_use++ : Launch::most_bounds - 1] = {
+        region.offset + region.shares * share_size, share_size,
+        has_room ? static_cast<std::uint32_t>(region.count * region.stride)
+                 : detail::Bounds::unchecked,
+        static_cast<std::uint16_t>(number(region.first_rank)), region.is_of_blocks};
+  }
 }
 
 }  // namespace
@@ -53,6 +81,8 @@ Plan::Plan(const Request& request, Capacity capacity) : request_{request} {
   }
   launch.actors = static_cast<std::uint32_t>(scenario.actors.size());
   launch.memory_lines = request.instance.layout->size() / Launch::line_bytes;
+  if (request.delays) launch.line_distance = line_distance_for(launch.memory_lines, request.seed);
+  set_bounds(launch, *request.instance.layout);
   launch.state_size = static_cast<std::uint32_t>(request.instance.state.size());
   launch.delays = request.delays;
   launch.grid = request.instance.grid;
@@ -79,7 +109,6 @@ Plan::Plan(const Request& request, Capacity capacity) : request_{request} {
   reserve(launch, launch.calls, calls_.size());
   reserve(launch, launch.scripts, launch.actors);
   reserve(launch, launch.log_parts, launch.actors);
-  reserve(launch, launch.bounds, launch.memory_lines);
   reserve(launch, launch.states, rounds * launch.actors * launch.state_size);
   reserve(launch, launch.attendance, rounds * launch.actors);
   reserve(launch, launch.traffic, Launch::traffic_words);
@@ -101,16 +130,10 @@ Launch Plan::write(std::byte* block) const {
   std::ranges::copy(log_parts_, launch[launch.log_parts]);
 
   const Layout& layout = *request_.instance.layout;
-  for (std::uint32_t rank = 0; rank < layout.ranks(); ++rank) {
-    for (const auto [offset, size] : layout.extents_of(static_cast<Rank>(rank))) {
-      for (auto at = offset; at < offset + size; at += Launch::line_bytes) {
-        launch[launch.bounds][at / Launch::line_bytes] = {offset + size, static_cast<Rank>(rank),
-                                                          layout.is_of_a_block(at)};
-      }
-    }
-  }
   for (std::uint32_t round = 0; round < launch.rounds; ++round) {
-    std::ranges::copy(layout.image(), launch.memory_of(round));
+    for (std::uint32_t at = 0; at < layout.size(); at += Launch::line_bytes)
+      std::memcpy(launch.memory_of(round) + launch.place_of(at), &layout.image()[at],
+                  Launch::line_bytes);
     for (std::uint32_t actor = 0; actor < launch.actors; ++actor) {
       std::ranges::copy(request_.instance.state, launch.state_of({round, actor}));
     }

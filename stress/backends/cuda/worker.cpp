@@ -46,7 +46,7 @@ namespace {
 
 using Outcome = SharedBuffer::Mailbox::Outcome;
 
-constexpr std::size_t mailbox_size = 4096;
+constexpr std::size_t mailbox_size = 8192;
 static_assert(sizeof(SharedBuffer::Mailbox) <= mailbox_size);
 constexpr std::string_view answer =
     "\x1f"
