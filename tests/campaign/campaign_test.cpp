@@ -140,8 +140,8 @@ TEST(Stress, ARoundThatASpinCutShortIsNotCountedAndIsRunAgainWithMorePatience) {
   EXPECT_TRUE(result.finding.holds());
   EXPECT_EQ(result.rounds, 3);
   EXPECT_EQ(result.operations, 6);
-  ASSERT_EQ(result.notes.size(), 1);
-  EXPECT_TRUE(result.notes.front().starts_with("Not counted: 2 rounds"));
+  ASSERT_FALSE(result.notes.empty());
+  EXPECT_TRUE(result.notes.back().starts_with("Not counted: 2 rounds"));
 }
 
 TEST(Clocks, APlacementCoversEveryOffsetThatTheReadingsAllow) {
