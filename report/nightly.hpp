@@ -40,6 +40,7 @@ struct CellReport {
   std::optional<JsonObject> result{};  // The cell's own. The next few fields are from that.
   std::string kind{};
   std::string message{};
+  std::string why_missed{};  // Whether the hardware can show a canary's fault at all.
   std::string signature{};
   std::string effort{};  // "120 rounds"
   std::string cut{};     // Of a shard that was exhausted.

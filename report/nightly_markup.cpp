@@ -112,8 +112,10 @@ void add_table(Node parent, const NightlyReport::Cells& cells, const CellHistory
   for (const CellReport* cell : cells) {
     const Node row = add(table, "tr");
     add_badge(add(row, "td"), *cell);
-    add(row, "td", cell->name,
+    const Node name = add(
+        row, "td", cell->name,
         {{"class", "name"}, {"title", fmt::format("heddle {}\n{}", cell->command, cell->message)}});
+    if (!cell->why_missed.empty()) add(name, "span", cell->why_missed, {{"class", "why"}});
     add(row, "td",
         cell->effort.empty() ? ""
                              : fmt::format("{}, {:.1f} s", cell->effort, cell->seconds.count()),

@@ -51,6 +51,7 @@ std::string nightly_text(const NightlyReport& run, const std::string& program, b
     for (const CellReport* cell : canaries) {
       if (runner.starts_with("backend") || cell->status != Status::caught)
         text += row("  " + cell->name, outcome_of(*cell));
+      if (!cell->why_missed.empty()) text += paragraph(cell->why_missed, "      ");
     }
   }
   for (const PastFailure& past : run.past) {

@@ -201,8 +201,8 @@ std::string subject_of(const Result& result) {
   return fmt::format("{} on {}", origin.protocol, runner);
 }
 
-std::string paragraph(const std::string& text) {
-  return fmt::format("{}\n", fmt::join(wrapped(text, "  ", widest_prose), "\n"));
+std::string paragraph(const std::string& text, const std::string& lead) {
+  return fmt::format("{}\n", fmt::join(wrapped(text, lead, widest_prose), "\n"));
 }
 
 std::string result_text(const Result& result, const TextStyle& style) {

@@ -25,7 +25,7 @@ std::string verdict_word(Verdict verdict, bool colour);
 std::string subject_of(const Result& result);
 
 // Wrapped and indented, with a newline at its end.
-std::string paragraph(const std::string& text);
+std::string paragraph(const std::string& text, const std::string& lead = "  ");
 
 // Safe for a terminal, whatever the trace holds.
 std::string result_text(const Result& result, const TextStyle& style = {});

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "campaign/commands.hpp"
+#include "campaign/missed_canary.hpp"
 #include "campaign/prepare.hpp"
 #include "runtime/registry.hpp"
 
@@ -18,8 +19,11 @@ void stress_protocol(const std::string& name, const RunRequest& request, const R
   }
   const BackendOptions options = backend_options(request);
   campaign.out = options.out;
-  const auto runner = backend.open(subject, options);
-  sink(with_expectation(stress(campaign, *runner), subject));
+  auto runner = backend.open(subject, options);
+  Result result = with_expectation(stress(campaign, *runner), subject);
+  runner.reset();
+  explain_miss(result, subject, request);
+  sink(std::move(result));
 }
 
 }  // namespace heddle

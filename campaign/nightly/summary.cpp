@@ -62,6 +62,7 @@ void read_result(const NightlyRun& run, std::size_t index, CellReport& report) {
   for (std::size_t i = 0; i < json.items().size(); i += 2) fields.add(json[i].text(), json[i + 1]);
   report.kind = text_of(json, "kind");
   report.message = text_of(json, "message");
+  if (!json.field("can_show").is_absent()) report.why_missed = text_of(json, "why");
   report.signature = text_of(json, "signature");
   report.effort = effort_in(json);
   if (text_of(json, "coverage") == "exhaustive") report.cut = text_of(json.field("shard"), "cut");

@@ -1,6 +1,7 @@
 """Faults that the hardware forgives: races in the recorded steps, and held-back accesses."""
 
 import json
+import platform
 
 import pytest
 
@@ -99,3 +100,16 @@ def test_a_run_says_how_many_orders_it_saw_and_whether_more_time_would_help(hedd
     assert "saw     1 distinct order of steps, but none" in text
     result = heddle("stress", "rma-list/packed", *THREADS, "--rounds", 200, "--seed", 1)
     assert result["orders"]["growing"] and 20 < result["orders"]["distinct"] <= 200
+
+
+def test_a_missed_canary_says_whether_the_hardware_can_show_its_fault(heddle):
+    alone = heddle.write("alone.json", {"actors": [[{"op": "add", "arg": 1}]]})
+    result = heddle("stress", "gpu-mutex/unfenced", *THREADS, "--scenario", alone, "--rounds", 5)
+    assert result["can_show"] == "yes" and result["why"] in result["notes"]
+    assert "can_show" not in heddle("stress", "gpu-mutex/in-loop", *THREADS, "--rounds", 500)
+    if platform.machine() != "x86_64":
+        return
+    plan = '[[stress]]\nprotocols = "gpu-litmus/*"\nbackends = "threads"\nrounds = 50\n'
+    text = heddle.run("nightly", heddle.write("plan.toml", plan)).stdout
+    assert "x86 keeps both in order" in " ".join(text.split())
+    assert "x86 keeps both in order" in (heddle.folder / "heddle-out/latest/index.html").read_text()
