@@ -15,7 +15,7 @@ from typing import Any
 from harness import BIN, SCRATCH, heading, heddle, row, write_json
 
 SEEDS = 20
-SEEDS_OF_A_HOPELESS_CELL = 2
+HOPELESS_SEEDS = 2
 ONLY = tuple(word for word in sys.argv[1:] if "/" in word) or ("",)
 # Its fault needs two blocks, which `threads` has only if it is told to.
 SETTINGS = {"gpu-mutex/block-scope": ["--set", "placement=grid"]}
@@ -41,21 +41,27 @@ def cells(broken: bool) -> Iterator[tuple[str, str, list[str]]]:
 
 
 def catch() -> None:
-    heading("variant", "backend", "caught in 5 s", "median s", "can show", "why")
+    heading("variant", "backend", "caught in 5 s", "median s, with the launch", "can show", "why")
     for name, backend, words in cells(broken=True):
-        launch = heddle(*words, "--rounds", 1, "--shrink-time", 0)["seconds"]
         times: list[float] = []
         miss: dict[str, Any] = {}
         seeds = 0
-        while seeds < (SEEDS if times or miss.get("can_show") == "yes" else SEEDS_OF_A_HOPELESS_CELL):
+        while seeds < SEEDS and (times or miss.get("can_show") == "yes" or seeds < HOPELESS_SEEDS):
             run = heddle(*words, "--time", 5, "--seed", seeds, "--shrink-time", 0)
             seeds += 1
             if run["verdict"] == "violated":
-                times.append(max(run["seconds"] - launch, 0))
+                times.append(run["seconds"])
             else:
                 miss = run.results[0]
         median = f"{statistics.median(times + [5.0] * (seeds - len(times))):.2f}" if times else ""
-        row(name, backend, f"{len(times)} of {seeds}", median, miss.get("can_show", ""), miss.get("why", ""))
+        row(
+            name,
+            backend,
+            f"{len(times)} of {seeds}",
+            median,
+            miss.get("can_show", ""),
+            miss.get("why", ""),
+        )
 
 
 def hold(at_once: int) -> None:
@@ -75,7 +81,10 @@ def cost() -> None:
     heading("variant", "rounds/s", "without recording or judging steps", "ratio")
     for name in ("gpu-mutex/ticket", "rma-list/packed"):
         words = ["stress", name, "--backend", "threads", "--delays", "off", "--time", 2]
-        pairs = [[heddle(*words, "--steps", steps)["rounds"] / 2 for steps in ("on", "off")] for _ in range(3)]
+        pairs = [
+            [heddle(*words, "--steps", steps)["rounds"] / 2 for steps in ("on", "off")]
+            for _ in range(3)
+        ]
         on, off = (statistics.median(column) for column in zip(*pairs, strict=True))
         row(name, f"{on:,.0f}", f"{off:,.0f}", f"{on / off:.2f}")
 

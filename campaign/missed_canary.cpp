@@ -96,8 +96,8 @@ Prospect prospect_of(const Subject& subject, Expect expected, const RunRequest& 
   if (expected == Expect::violated) {
     return {"yes", "The protocol says that this backend can show its fault. Give it more time."};
   }
-  if (protocol.route == Route::native) {
-    return {"maybe", "No machine can run it, so nothing tells what its fault needs."};
+  if (protocol.route == Route::native || subject.holds_objects()) {
+    return {"maybe", "It was not run on a machine, so nothing tells what its fault needs."};
   }
   if (const auto failure = failure_on("sc", subject, request)) {
     return prospect_of_an_interleaving(*failure);

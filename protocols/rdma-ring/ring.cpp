@@ -84,6 +84,7 @@ heddle::Protocol variant(const std::string& name, const std::string& summary) {
       .expect("rdma-word", verdict)
       .expect("rdma-line", verdict)
       .expect("rdma-ordered", verdict)
+      .expect("mpi", signal == Signal::flag ? Expect::holds : Expect::either)
       .expect("verbs", signal == Signal::flag ? Expect::holds : Expect::either);
 }
 

@@ -103,8 +103,8 @@ def test_a_run_says_how_many_orders_it_saw_and_whether_more_time_would_help(hedd
 
 
 def test_a_missed_canary_says_whether_the_hardware_can_show_its_fault(heddle):
-    alone = heddle.write("alone.json", {"actors": [[{"op": "add", "arg": 1}]]})
-    result = heddle("stress", "gpu-mutex/unfenced", *THREADS, "--scenario", alone, "--rounds", 5)
+    alone = heddle.write("alone.json", {"actors": [[{"op": "add", "arg": 1}]] * 2})
+    result = heddle("stress", "gpu-hash/moves-on", *THREADS, "--scenario", alone, "--rounds", 5)
     assert result["can_show"] == "yes" and result["why"] in result["notes"]
     assert "can_show" not in heddle("stress", "gpu-mutex/in-loop", *THREADS, "--rounds", 500)
     if platform.machine() != "x86_64":

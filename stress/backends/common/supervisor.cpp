@@ -18,6 +18,7 @@ namespace {
 // journals.
 constexpr Seconds first_slice{0.005};
 constexpr Seconds longest_slice{0.1};
+constexpr Seconds life_of_leaking_workers{0.5};
 constexpr double share_of_a_hang_for_an_operation = 0.01;
 
 class Supervisor final : public Runner {
@@ -26,6 +27,10 @@ class Supervisor final : public Runner {
       : launcher_{std::move(launcher)}, subject_{std::move(subject)}, options_{std::move(options)} {
     subject_.add_facts({{"delays", options_.delays ? "on" : "off"}});
     if (subject_.protocol().route != Route::direct) return;
+    if (subject_.holds_objects()) {
+      subject_.add_facts({{holds_objects_fact, "true"}});
+      leaks_ = subject_.protocol().destroy == nullptr;
+    }
     const Grid grid = conditions_of(subject_.protocol(), subject_.settings()).placement;
     subject_.add_facts(
         {{warps_fact, std::to_string(grid.warps)}, {lanes_fact, std::to_string(grid.lanes)}});
@@ -44,7 +49,10 @@ class Supervisor final : public Runner {
     for (Seconds slice = first_slice; request.has_round(request.numbers.first_round);
          slice = std::min(2 * slice, longest_slice)) {
       if (batch.deadline.extended(time_lost_ - lost_before).passed() || !usable()) return false;
-      if (!pool_ || pool_->workers() < needed) launch(needed);
+      if (!pool_ || pool_->workers() < needed ||
+          (leaks_ && since_launch_.elapsed() > life_of_leaking_workers)) {
+        launch(needed);
+      }
       request.origin = *subject_.origin();
       request.numbers.duration = std::chrono::round<std::chrono::nanoseconds>(slice);
       if (run_slice(request, time_to_stall(batch), sink) == Flow::stop) return false;
@@ -81,6 +89,7 @@ class Supervisor final : public Runner {
     pool_.emplace(launcher_, *subject_.origin(), workers, options_);
     if (!has_seen_death_) time_lost_ += starting.elapsed();
     subject_.add_facts(pool_->facts());
+    since_launch_ = {};
   }
 
   Flow run_slice(BatchRequest& request, Seconds limit, const TraceSink& sink) {
@@ -123,6 +132,8 @@ class Supervisor final : public Runner {
   std::optional<WorkerPool> pool_;
   bool is_spent_ = false;
   bool has_seen_death_ = false;
+  bool leaks_ = false;  // Nothing frees what its constructor allocates for each round.
+  Stopwatch since_launch_;
   Seconds time_lost_{};
   Trace trace_;
 };

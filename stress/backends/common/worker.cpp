@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 
 #include <algorithm>
+#include <condition_variable>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -69,10 +70,27 @@ class Worker {
     }
   }
 
+  // Objects that a protocol holds are made by the first worker, which is a thread as all others
+  // are. Those of a round that was abandoned may be in no state to be destroyed.
+  const Instance& instance_for(const BatchRequest& request, const Scenario& scenario) {
+    if (!request.origin.facts.contains(holds_objects_fact)) return subject_->instance(scenario);
+    std::vector<std::byte> state;
+    if (fabric_.self() == 0) {
+      const auto destroy = subject_->protocol().destroy;
+      if (destroy != nullptr && has_ended_well_) destroy(with_objects_.state.data());
+      state = subject_->construct_anew(scenario);
+    }
+    const auto bytes =
+        fabric_.broadcast({reinterpret_cast<const char*>(state.data()), state.size()});
+    with_objects_ = subject_->instance(scenario);
+    std::memcpy(with_objects_.state.data(), bytes.data(), bytes.size());
+    return with_objects_;
+  }
+
   // Returns whether another round may follow.
   bool run_round(const BatchRequest& request, std::uint64_t round, Time until) {
     const Scenario& scenario = request.scenario_of(round);
-    const Instance& instance = subject_->instance(scenario);
+    const Instance& instance = instance_for(request, scenario);
     for_each_extent(*instance.layout, [&](Layout::Extent extent) {
       std::memcpy(memory_ + extent.offset, &instance.layout->image()[extent.offset], extent.size);
     });
@@ -92,12 +110,15 @@ class Worker {
       recorder_.add(Held{extent.offset}, {memory_ + extent.offset, extent.size});
     });
     recorder_.add(RoundEnded{});
+    has_ended_well_ = (flags & has_stopped) == 0;
     return flags == 0;
   }
 
   // A worker that has finished goes on meeting those that are still at barriers.
   std::uint32_t run_phase(const Scenario& scenario, Phase phase) {
     const bool finished = actor_->run(scenario.script(Actor{fabric_.self()}, phase), phase);
+    const auto patience =
+        !finished && subject_->protocol().route == Route::native ? quit_soon() : std::jthread{};
     for (;;) {
       const auto flags =
           meet((finished ? 0U : has_stopped) | (actor_->has_left_accesses() ? has_leftovers : 0U));
@@ -106,6 +127,20 @@ class Worker {
       actor_->complete_leftovers();
       return meet(flags & has_stopped);
     }
+  }
+
+  // Others may wait inside MPI for an actor that has failed. Its fault is all that the round needs.
+  std::jthread quit_soon() {
+    constexpr int parts_of_a_hang = 20;
+    recorder_.publish();
+    return std::jthread{[time = time_limits(subject_->settings()).hang /
+                                parts_of_a_hang](const std::stop_token& stop) {
+      std::mutex mutex;
+      std::unique_lock lock{mutex};
+      if (!std::condition_variable_any{}.wait_for(lock, stop, time,
+                                                  [&] { return stop.stop_requested(); }))
+        quit("", Verdict::violated);
+    }};
   }
 
   std::uint32_t meet(std::uint32_t flags) {
@@ -120,6 +155,8 @@ class Worker {
   std::optional<Subject> subject_;
   std::optional<HostActor> actor_;
   std::byte* memory_ = nullptr;
+  Instance with_objects_;
+  bool has_ended_well_ = false;
 };
 
 std::string await_request(const std::filesystem::path& path) {

@@ -46,22 +46,9 @@ std::optional<std::string> Launcher::cause_in(std::string_view output) const {
   return std::nullopt;
 }
 
-WorkerPool::Folder::Folder(const std::filesystem::path& out) {
-  ensure_writable(out);
-  auto name = (std::filesystem::absolute(out) / "journals-XXXXXX").string();
-  if (mkdtemp(name.data()) == nullptr)
-    throw system_error("cannot make a folder in " + out.string());
-  path = name;
-}
-
-WorkerPool::Folder::~Folder() {
-  std::error_code left_behind;
-  if (!is_kept) std::filesystem::remove_all(path, left_behind);
-}
-
 WorkerPool::WorkerPool(const Launcher& launcher, const Origin& origin, std::uint32_t workers,
                        const BackendOptions& options)
-    : folder_{options.out}, workers_{workers} {
+    : folder_{options.out, "journals-"}, workers_{workers} {
   const auto command = command_for(launcher, origin.backend, folder_.path, workers);
   spdlog::debug("starting {}", fmt::join(command, " "));
   channel_.emplace(command, launcher.environment);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/scratch_folder.hpp"
 #include "stress/backends/backend.hpp"
 #include "stress/backends/common/batch_request.hpp"
 #include "stress/backends/common/channel.hpp"
@@ -48,17 +49,7 @@ class WorkerPool {
   void keep_journals() { folder_.is_kept = true; }
 
  private:
-  struct Folder {
-    explicit Folder(const std::filesystem::path& out);
-    Folder(const Folder&) = delete;
-    Folder& operator=(const Folder&) = delete;
-    ~Folder();
-
-    std::filesystem::path path;
-    bool is_kept = false;
-  };
-
-  Folder folder_;
+  ScratchFolder folder_;
   std::uint32_t workers_;
   std::uint64_t slices_ = 0;
   Facts facts_;
