@@ -17,6 +17,11 @@ endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+# Running a program as it stands takes a few instructions of one processor, and no sanitizer of heddle's own.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT CMAKE_CXX_FLAGS_RELWITHDEBINFO MATCHES -fsanitize)
+  set(HEDDLE_RUNS_PROGRAMS ON)
+endif()
+
 include(cmake/dependencies.cmake)
 include(cmake/parts.cmake)
 include(cmake/protocols.cmake)

@@ -1,4 +1,7 @@
 heddle_part(base USES fmt::fmt PkgConfig::zstd PkgConfig::libdw)
+target_compile_definitions(heddle_base PRIVATE
+  HEDDLE_BUILT_LIBRARIES="${heddle_BINARY_DIR}/lib/heddle"
+  HEDDLE_INSTALLED_LIBRARIES="${CMAKE_INSTALL_PREFIX}/lib/heddle")
 
 set(build_source ${CMAKE_CURRENT_BINARY_DIR}/build.cpp)
 add_custom_target(heddle_build_source BYPRODUCTS ${build_source} COMMENT "Noting the commit"

@@ -26,4 +26,12 @@ const std::filesystem::path& own_binary() {
 
 std::filesystem::path own_prefix() { return own_binary().parent_path().parent_path(); }
 
+std::optional<std::filesystem::path> installed_library(const std::string& name) {
+  for (const std::filesystem::path& folder :
+       {own_prefix() / "lib/heddle", {HEDDLE_INSTALLED_LIBRARIES}, {HEDDLE_BUILT_LIBRARIES}}) {
+    if (exists(folder / name)) return folder / name;
+  }
+  return std::nullopt;
+}
+
 }  // namespace heddle

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 
 namespace heddle {
@@ -15,5 +16,7 @@ std::uint32_t usable_cores();
 const std::filesystem::path& own_binary();
 // The folder that holds the binary's `bin`: an installation's prefix, or a build folder.
 std::filesystem::path own_prefix();
+// A file of lib/heddle: beside this binary, or else where heddle was installed or built.
+std::optional<std::filesystem::path> installed_library(const std::string& name);
 
 }  // namespace heddle

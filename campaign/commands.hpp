@@ -20,7 +20,15 @@ void explore_protocol(const std::string& name, const RunRequest& request, const 
 
 // These two give no result in a process that the user's launcher made a worker.
 void stress_protocol(const std::string& name, const RunRequest& request, const ResultSink& sink);
-void replay_file(const std::string& file, const RunRequest& request, const ResultSink& sink);
+// It gives what the two below do.
+Verdict replay_file(const std::string& file, const RunRequest& request, const ResultSink& sink);
+
+// Of a protocol, a source or an instrumented program. The protocols of a source are run by another
+// process, which prints their results. These give the gravest of those, or else `holds`.
+Verdict explore_operand(const std::string& operand, const RunRequest& request,
+                        const ResultSink& sink);
+Verdict stress_operand(const std::string& operand, const RunRequest& request,
+                       const ResultSink& sink);
 
 // A folder stands for the files in it. They come in order, however many jobs there are. The future
 // is ready or soon will be, and holds the exception if the file cannot be judged.

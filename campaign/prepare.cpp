@@ -11,6 +11,8 @@
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "campaign/criteria.hpp"
+#include "campaign/programs/program.hpp"
+#include "campaign/programs/protocol_source.hpp"
 #include "campaign/runners.hpp"
 #include "campaign/scenarios/stored.hpp"
 #include "core/operation_order.hpp"
@@ -80,11 +82,19 @@ Subject subject_for(const detail::Definition& protocol, Origin origin,
                     const std::vector<Parameter>& runner_parameters, const RunRequest& request) {
   auto parameters = parameters_of(protocol);
   std::ranges::copy(runner_parameters, std::back_inserter(parameters));
+  if (origin.backend.empty()) {
+    std::ranges::copy(programs::parameters_for_existing_code(protocol),
+                      std::back_inserter(parameters));
+  }
   Settings presets = protocol.presets;
   for (const auto& [name, text] : origin.settings.entries()) presets.set(name, text);
   origin.settings = resolve(parameters, presets, request.settings);
   origin.seed = request.seed_or_new();
   origin.facts.merge(build_facts());
+  if (!request.source.empty()) {
+    origin.facts.merge(programs::facts_of(request));
+    origin.facts[source_fact] = request.source;
+  }
   if (const char* job = std::getenv("SLURM_JOB_ID")) origin.facts["job"] = job;
   return {protocol, std::move(origin)};
 }

@@ -66,6 +66,17 @@ struct Given {
     }
     return {static_cast<std::uint32_t>(number - 1), static_cast<std::uint32_t>(count)};
   }
+  [[nodiscard]] std::string place() const {
+    const auto colon = text.rfind(':');
+    const auto line =
+        colon == std::string::npos ? std::nullopt : parse_count(text.substr(colon + 1));
+    if (colon == 0 || !line || text.find('\n') != std::string::npos)
+      reject(option, "FILE:LINE, such as queue.hpp:120", text);
+    return fmt::format(
+        "{}:{}",
+        std::filesystem::path{text.substr(0, colon)}.lexically_normal().relative_path().string(),
+        *line);
+  }
   void add_to(Settings& settings) const {
     const auto equals = text.find('=');
     if (equals == std::string::npos) reject(option, "NAME=VALUE", text);
@@ -87,6 +98,11 @@ constexpr RequestOption request_options[] = {
     {"--set", [](RunRequest& to, Given given) { given.add_to(to.settings); }},
     {"--delays", [](RunRequest& to, Given given) { to.delays = given.is_on(); }},
     {"--steps", [](RunRequest& to, Given given) { to.steps = given.is_on(); }},
+    {"--flags",
+     [](RunRequest& to, Given given) { to.flags = to.flags.value_or("") + ' ' + given.text; }},
+    {"--ignore-race",
+     [](RunRequest& to, Given given) { to.ignored_races.push_back(given.place()); }},
+    {"--gdb", [](RunRequest& to, Given) { to.has_debugger = true; }},
     {"--actors",
      [](RunRequest& to, Given given) { to.size.actors = given.count_to(largest_size); }},
     {"--ops",

@@ -33,6 +33,14 @@ struct RunRequest {
   std::optional<bool> delays{};
   std::optional<bool> steps{};
 
+  // For a file.
+  std::optional<std::string> flags{};  // The compiler's, as typed.
+  std::vector<std::string> arguments{};
+  std::vector<std::string> ignored_races{};  // Each is FILE:LINE.
+  bool has_debugger = false;
+  std::filesystem::path source{};      // That has registered the protocol.
+  std::vector<std::string> command{};  // As typed, for a process that has loaded a source.
+
   // What it runs.
   Size size{};
   std::optional<std::filesystem::path> scenario{};

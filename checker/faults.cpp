@@ -46,7 +46,8 @@ bool is_excused(const Trace& trace, const Fault& fault) {
 // Lower is graver. An actor that waits proves nothing if another was cut short.
 int rank_of(const Fault& fault) {
   switch (fault.type) {
-    case Type::nondeterminism: return 0;
+    case Type::nondeterminism:
+    case Type::unsupported: return 0;
     case Type::invalid_access:
     case Type::data_race:
     case Type::check:
@@ -72,7 +73,8 @@ const Fault& gravest_of(const Trace& trace) {
 
 Finding meaning_of(const Trace& trace, const Fault& fault) {
   switch (fault.type) {
-    case Type::nondeterminism: return {Verdict::error};
+    case Type::nondeterminism:
+    case Type::unsupported: return {Verdict::error};
     case Type::invalid_access: return {Verdict::violated, Kind::invalid_access};
     case Type::data_race: return {Verdict::violated, Kind::data_race};
     case Type::check: return {Verdict::violated, Kind::property, "", "check"};
@@ -110,8 +112,10 @@ std::string sentence_for(const Trace& trace, const Fault& fault) {
                              : fault.message;
   if (!fault.operations.empty()) {
     const Operation& operation = trace.operations[fault.operations.front()];
-    sentence = fmt::format("{} on {} {}", describe_call(trace, operation),
-                           describe(trace, operation.actor), sentence);
+    sentence = is_a_threads_body(trace, operation)
+                   ? fmt::format("Thread {} {}", number(operation.actor), sentence)
+                   : fmt::format("{} on {} {}", describe_call(trace, operation),
+                                 describe(trace, operation.actor), sentence);
   }
   if (fault.site.line != 0) sentence += fmt::format(" ({})", describe(fault.site));
   if (is_excused(trace, fault)) {

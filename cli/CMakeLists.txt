@@ -8,6 +8,11 @@ foreach(entry main testing)
   heddle_use_precompiled(heddle_${entry})
   target_link_libraries(heddle_${entry} PUBLIC heddle_api PRIVATE heddle_cli)
 endforeach()
+# The protocols of a source that it loads call into the binary.
+target_link_options(heddle_main INTERFACE LINKER:--export-dynamic)
+if(HEDDLE_RUNS_PROGRAMS)
+  add_dependencies(heddle_main heddle-hooks heddle-worker)
+endif()
 target_link_options(heddle_testing INTERFACE LINKER:--wrap=main)
 
 add_executable(heddle $<TARGET_OBJECTS:heddle_protocols>)

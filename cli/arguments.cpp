@@ -19,7 +19,7 @@ std::optional<std::uint64_t> Arguments::count(std::string_view flag, std::uint64
 }
 
 RunRequest Arguments::request() const {
-  RunRequest request{.stop = interrupt_token()};
+  RunRequest request{.command = words, .stop = interrupt_token()};
   for (const auto& [flag, values] : flags) {
     for (const auto& value : values) set_option(request, flag, value);
   }

@@ -16,6 +16,7 @@ namespace heddle::cli {
 struct Arguments {
   std::vector<std::string> operands;
   std::map<std::string, std::vector<std::string>, std::less<>> flags;
+  std::vector<std::string> words{};  // The whole command.
 
   [[nodiscard]] bool has(std::string_view flag) const { return flags.contains(flag); }
   [[nodiscard]] std::vector<std::string> all(std::string_view flag) const;

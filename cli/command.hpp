@@ -44,11 +44,14 @@ constexpr Flag search_time{"--time", "60s", "Time limit of the search, for each 
 constexpr Flag memory{"--memory", "2G", "Memory limit for one search, of a history or of states"};
 constexpr Flag nic{"--machine", "M",
                    "The NIC that `threads` emulates: rdma-word, -line or -ordered"};
+constexpr Flag compiler{"--flags", "\"-DX -Iinclude\"", "What the compiler of a source gets"};
+constexpr Flag recorded{"--spec", "S", "Hold the calls that a program records against this spec"};
 constexpr Flag delays{"--delays", "on|off", "Seeded pauses before steps (default: on)"};
 constexpr Flag steps{"--steps", "on|off", "Record steps as well as operations (default: on)"};
 }  // namespace flag
 
 Command list_command();
+Command build_command();
 Command explore_command();
 Command stress_command();
 Command check_command();

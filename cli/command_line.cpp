@@ -23,7 +23,7 @@ std::string overview(std::span<const Command> commands) {
       "Usage: heddle COMMAND [ARGUMENTS]\n\n";
   for (const Command& command : commands) {
     if (command.summary.empty()) continue;
-    text += fmt::format("  {:22}{}\n", command.name + ' ' + command.operands, command.summary);
+    text += fmt::format("  {:30}{}\n", command.name + ' ' + command.operands, command.summary);
   }
   return text + fmt::format("\n`heddle COMMAND --help` lists its flags.\n{}\n", exit_codes);
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "campaign/programs/protocol_source.hpp"
 #include "cli/command_line.hpp"
 #include "cli/interrupts.hpp"
 #include "cli/process_state.hpp"
@@ -13,9 +14,9 @@ namespace heddle::cli {
 
 std::vector<Command> commands() {
   return {
-      list_command(),   explore_command(), stress_command(), check_command(),    show_command(),
-      replay_command(), nightly_command(), watch_command(),  litmus_command(),   probe_command(),
-      doctor_command(), worker_command(),  manual_command(), complete_command(),
+      list_command(),  explore_command(), stress_command(),  build_command(),  check_command(),
+      show_command(),  replay_command(),  nightly_command(), watch_command(),  litmus_command(),
+      probe_command(), doctor_command(),  worker_command(),  manual_command(), complete_command(),
   };
 }
 
@@ -35,9 +36,11 @@ int run_program(int argc, char** argv) {
   Output output{argv[0], as_json};
   output.attempt([&] {
     const auto table = commands();
-    const CommandLine line = parse_command_line(table, words);
+    CommandLine line = parse_command_line(table, words);
+    line.arguments.words = words;
     if (line.command == nullptr) return output.print("", line.answer);
     set_up(*line.command, line.arguments);
+    programs::loaded_protocols();
     line.command->run(line.arguments, output);
   });
   return output.exit_code();

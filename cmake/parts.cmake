@@ -4,6 +4,8 @@ function(heddle_defaults target)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wconversion;-Wno-missing-field-initializers>"
     "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${HEDDLE_WERROR}>>:-Werror>"
+    # The libraries also go into the worker, which a program loads.
+    "$<$<COMPILE_LANGUAGE:CXX>:-fPIC;-fno-semantic-interposition>"
     # Traces name source files, and should not name the folder that they were built in.
     "$<$<COMPILE_LANGUAGE:CXX>:-fmacro-prefix-map=${heddle_SOURCE_DIR}/=>")
 endfunction()
@@ -22,12 +24,15 @@ function(heddle_use_precompiled target)
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:fmt::fmt>)
 endfunction()
 
-# heddle_part(NAME [COLD] [FOLDERS sub...] [USES target...]): the library heddle_NAME, made of the
-# sources in the current folder and in FOLDERS. A COLD one has no hot path, and is optimised less.
+# heddle_part(NAME [COLD] [FOLDERS sub...] [SOURCES file...] [USES target...]): the library heddle_NAME, made of
+# SOURCES, or else all in the current folder and in FOLDERS. A COLD one has no hot path, and is optimised less.
 function(heddle_part name)
-  cmake_parse_arguments(PARSE_ARGV 1 part "COLD" "" "FOLDERS;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 part "COLD" "" "FOLDERS;SOURCES;USES")
   list(TRANSFORM part_FOLDERS APPEND /*.cpp)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp ${part_FOLDERS})
+  if(part_SOURCES)
+    set(sources ${part_SOURCES})
+  endif()
   add_library(heddle_${name} STATIC ${sources})
   set_property(GLOBAL APPEND PROPERTY HEDDLE_PARTS ${name})
   heddle_defaults(heddle_${name})

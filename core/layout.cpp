@@ -65,6 +65,21 @@ std::uint32_t Layout::add(Region region, const void* initial) {
   return regions_.emplace_back(std::move(region)).offset;
 }
 
+void Layout::copy_image_of(const Layout& other) {
+  std::copy_n(other.image_.begin(), std::min(size(), other.size()), image_.begin());
+}
+
+void Layout::rename(std::uint32_t offset, const std::string& name, detail::Format format) {
+  Region& region = regions_[lines_[offset / detail::line_size].region];
+  region.fields.front().format = format;
+  region.name.clear();
+  std::string unique = name;
+  for (int n = 2; std::ranges::count(regions_, unique, &Region::name) > 0; ++n) {
+    unique = fmt::format("{}'{}", name, n);
+  }
+  region.name = std::move(unique);
+}
+
 void Layout::overwrite(Address address, std::span<const std::byte> initial) {
   if (!contains(address, static_cast<std::uint32_t>(initial.size()))) {
     throw Error{fmt::format("Setup::set was given offset {} of rank {}, which was not declared",

@@ -33,6 +33,11 @@ class Layout {
   // Returns the region's offset. Without `initial`, its elements start as zeros.
   std::uint32_t add(detail::Region region, const void* initial);
 
+  // `other` has its first regions.
+  void copy_image_of(const Layout& other);
+  // Of a region with one field. A name that is taken gets a number.
+  void rename(std::uint32_t offset, const std::string& name, detail::Format format);
+
   // It is an Error unless those bytes have been added.
   void overwrite(Address address, std::span<const std::byte> initial);
 

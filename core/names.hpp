@@ -37,13 +37,14 @@ constexpr auto spellings(Order /*tag*/) {
 }
 constexpr auto spellings(Scope /*tag*/) { return std::array{"block", "device", "system"}; }
 constexpr auto spellings(detail::Format /*tag*/) {
-  return std::array{"unsigned", "signed", "pointer", "tagged", "float"};
+  return std::array{"unsigned", "signed", "pointer", "tagged", "float",
+                    "address",  "mutex",  "waiters", "wake-up"};
 }
 constexpr auto spellings(Reordering::Type /*tag*/) { return std::array{"stale", "early"}; }
 constexpr auto spellings(Fault::Type /*tag*/) {
-  return std::array{"invalid-access", "data-race", "check",    "crash",  "blocked",
-                    "gave-up",        "hang",      "limit",    "killed", "nondeterminism",
-                    "livelock",       "mismatch",  "invariant"};
+  return std::array{"invalid-access", "data-race", "check",     "crash",      "blocked",
+                    "gave-up",        "hang",      "limit",     "killed",     "nondeterminism",
+                    "livelock",       "mismatch",  "invariant", "unsupported"};
 }
 
 template <class Enum>

@@ -92,7 +92,9 @@ std::string describe(const Trace& trace, const Operation& operation) {
 }
 
 std::string describe(const Trace& trace, Actor actor) {
-  const auto* noun = trace.origin && trace.origin->route != Route::direct ? "rank" : "actor";
+  const auto* noun = trace.kind() == TraceKind::program                     ? "thread"
+                     : trace.origin && trace.origin->route != Route::direct ? "rank"
+                                                                            : "actor";
   if (trace.actors.empty()) return fmt::format("{} {}", noun, number(actor));
   const Value label = trace.actors[number(actor)];
   if (label.type() == Value::Type::text) return abridged(label.text());

@@ -1,6 +1,7 @@
 // A history, plus where it came from and, where recorded, its steps. docs/traces.md has the format.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <map>
@@ -30,9 +31,10 @@ struct Fault {
     limit,
     killed,
     nondeterminism,
-    livelock,   // On a machine, all that happened `since` can repeat for ever.
-    mismatch,   // The lanes of a group did not all come to one step.
-    invariant,  // The message is the name of the one that a write made false.
+    livelock,     // On a machine, all that happened `since` can repeat for ever.
+    mismatch,     // The lanes of a group did not all come to one step.
+    invariant,    // The message is the name of the one that a write made false.
+    unsupported,  // A program did what heddle cannot follow.
   };
 
   // How many times the usual wait makes giving up more than a suspicion.
@@ -46,6 +48,7 @@ struct Fault {
   std::uint32_t patience = 0;               // Of an actor that gave up,
   Time since{};                             // and when it began to wait, or a cycle began.
   std::string output{};                     // What the workers printed, with any backtrace.
+  std::string stacks{};                     // Of a program's threads, each under a heading.
 };
 
 using Facts = std::map<std::string, std::string>;
@@ -62,10 +65,13 @@ enum class TraceKind : std::uint8_t {
   protocol,   // The calls of a scenario.
   litmus,     // The threads of a litmus test.
   mpi_calls,  // The MPI calls of a program under `watch`.
+  program,    // The threads of a compiled program, and the calls that it recorded.
 };
 
 // Whether the trace names all that is needed to run it again.
-constexpr bool can_replay(TraceKind kind) { return kind == TraceKind::protocol; }
+constexpr bool can_replay(TraceKind kind) {
+  return kind == TraceKind::protocol || kind == TraceKind::program;
+}
 
 // What all traces of a run have in common.
 struct Origin {
@@ -86,6 +92,16 @@ struct Origin {
 
 // In a file, this backend is what marks a trace of MPI calls.
 constexpr const char* watch_backend = "watch";
+
+// These say how a file was compiled and run. In a file, the first marks a trace of a program.
+constexpr const char* program_fact = "program";
+constexpr const char* source_fact = "source";  // That registers the protocol.
+constexpr const char* flags_fact = "flags";
+constexpr const char* arguments_fact = "arguments";
+// The first names of a program's trace. They are of what its threads do outside recorded calls.
+constexpr std::array<const char*, 2> thread_bodies{"main", "thread"};
+// The protocol holds objects of its own, so its steps are not all that orders its actors.
+constexpr const char* holds_objects_fact = "holds-objects";
 
 // Where a rank ran. Its timestamps have been moved by `offset` and widened by `uncertainty`
 // already.
@@ -162,8 +178,13 @@ struct Trace {
 constexpr const char* crash_mark = "crashed";
 bool has_a_crashed_actor(const Trace& trace);
 
-inline bool stands_for_its_group(const Trace& trace, const Operation& operation) {
-  return !trace.origin || number(operation.actor) % trace.origin->group == 0;
+inline bool is_a_threads_body(const Trace& trace, const Operation& operation) {
+  return trace.kind() == TraceKind::program && operation.name < thread_bodies.size();
+}
+// Of a group, the first lane's operation stands for all.
+inline bool is_for_the_spec(const Trace& trace, const Operation& operation) {
+  return !trace.origin || (number(operation.actor) % trace.origin->group == 0 &&
+                           !is_a_threads_body(trace, operation));
 }
 
 bool has_fault(const Trace& trace, Fault::Type type);

@@ -1,1 +1,5 @@
 add_subdirectory(litmus)
+add_subdirectory(native)
+if(HEDDLE_RUNS_PROGRAMS)
+  add_subdirectory(threads)
+endif()

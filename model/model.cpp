@@ -96,7 +96,7 @@ class ReplayRunner final : public ModelRunner {
     if (batch.deadline.passed()) return false;
     Guard guard{hang_time_, true};
     Engine& engine = engines_.front();
-    engine.load(batch.scenarios.front());
+    engine.load(batch.scenarios.front(), recorded_);
     if (replays_livelock(engine, guard, batch)) return sink(engine.trace()) == Flow::go_on;
     // The search may have taken a spin that counts its tries to be waiting.
     const bool has_hit_limit = std::ranges::any_of(recorded_.faults, [](const Fault& fault) {
@@ -132,7 +132,7 @@ class ReplayRunner final : public ModelRunner {
     if (!(has_livelock(true) || has_livelock(false))) return false;
     engine.execute(*retrace_and_pause(recorded_), guard);
     const auto is_there = [&](Actor mover) {
-      return number(mover) < recorded_.scenario.actors.size();
+      return std::ranges::count(engine.trace().operations, mover, &Operation::actor) > 0;
     };
     if (!engine.is_paused() || !std::ranges::all_of(movers, is_there)) return false;
     engine.report_livelock(since, movers);

@@ -61,6 +61,14 @@ bool repeats(const Step& a, const Step& b) {
   return essence(a) == essence(b) && !may_change(a) && !may_change(b);
 }
 
+// A program chooses only whether something rare happens, and a mark shows if it does.
+bool is_worth_showing(const Trace& trace, const Step& step) {
+  if (trace.kind() == TraceKind::program && step.action == Action::choose) return false;
+  return touches_memory(step.action) || has_result(step.action) ||
+         (trace.kind() == TraceKind::program &&
+          (step.action == Action::free || step.action == Action::join));
+}
+
 // The steps of each of `operations` that access memory or choose, with spins folded.
 std::map<std::uint32_t, std::vector<Folded>> fold_steps(
     const Trace& trace, const std::vector<std::uint32_t>& operations) {
@@ -70,7 +78,7 @@ std::map<std::uint32_t, std::vector<Folded>> fold_steps(
   for (std::uint32_t i = 0; i < trace.steps.size(); ++i) {
     const Step& step = trace.steps[i];
     const auto own = folded.find(step.operation);
-    if (own == folded.end() || !(touches_memory(step.action) || has_result(step.action))) continue;
+    if (own == folded.end() || !is_worth_showing(trace, step)) continue;
     auto& steps = own->second;
     const auto recent = std::span{steps}.last(std::min(steps.size(), longest_spin_body));
     const auto same = std::ranges::find_if(

@@ -169,8 +169,13 @@ JsonObject head_of(const Result& result, const PageOptions& options) {
       .add("property", abridged(finding.property));
   json.raw("notes", json_array(result.notes, json_quote)).raw("facts", facts_json(result));
   std::string output;
-  for (const Fault& fault : result.trace->faults) output += fault.output;
+  std::string stacks;
+  for (const Fault& fault : result.trace->faults) {
+    output += fault.output;
+    stacks += fault.stacks;
+  }
   json.add("output", abridged(output, 4 * longest_text));
+  json.add("stacks", abridged(stacks, 4 * longest_text));
   json.raw("torn", json_array(torn_read_lines(*result.trace, finding), json_quote));
   json.add("subject",
            abridged(result.origin ? subject_of(result)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "base/text.hpp"
 #include "core/action.hpp"
@@ -68,8 +69,48 @@ std::string describe_wait(const Trace& trace, const Step& step) {
   }
 }
 
+std::string describe_address(const Layout& layout, Word address) {
+  const auto target = std::ranges::find(layout.regions(), address, &detail::Region::native);
+  if (address == 0) return "null";
+  return target == layout.regions().end() ? fmt::format("{:#x}", address) : target->name;
+}
+
+// "thread 1 and thread 3"
+std::string describe_waiters(Word bits) {
+  std::vector<std::string> threads;
+  for (; bits != 0; bits &= bits - 1)
+    threads.push_back(fmt::format("thread {}", std::countr_zero(bits)));
+  return threads.empty() ? "nobody" : listed(threads, "and");
+}
+
+// What a program's step does to a mutex or a queue of waiting threads, or nothing.
+std::string describe_synchronization(const Step& step, const Layout::Location& object) {
+  switch (object.format) {
+    case detail::Format::mutex:
+      if (step.action == Action::store) return "unlock " + object.name;
+      if (step.action != Action::compare_swap) return "";
+      return step.is_lost_swap()
+                 ? fmt::format("find {} locked by thread {}", object.name, step.result - 1)
+                 : "lock " + object.name;
+    case detail::Format::waiters:
+      if (step.action == Action::bit_or) return "join " + object.name;
+      if (step.action == Action::load)
+        return fmt::format("find {} among {}", describe_waiters(step.result), object.name);
+      return fmt::format("take {} out of {}", describe_waiters(step.result & ~step.operand),
+                         object.name);
+    case detail::Format::wake_up:
+      if (step.action == Action::exchange) return "send " + object.name;
+      return step.is_lost_swap() ? "sleep" : "wake up";
+    default: return "";
+  }
+}
+
 std::string describe_access(const Trace& trace, const Step& step) {
   const Layout& layout = *trace.layout;
+  if (auto text = describe_synchronization(step, layout.locate(step.address.offset, step.size));
+      !text.empty()) {
+    return text;
+  }
   const auto value = [&](Word word) { return describe_value(layout, step, word); };
   auto text = fmt::format("{} {}", verb(step.action, step.route),
                           layout.locate(step.address.offset, step.size).name);
@@ -77,6 +118,7 @@ std::string describe_access(const Trace& trace, const Step& step) {
       step.address.rank != rank_of(trace.operations[step.operation].actor)) {
     text += fmt::format(" on rank {}", number(step.address.rank));
   }
+  if (step.words.is_null()) return text;
   if (step.queue != 0) text += fmt::format(" by queue {}", step.queue);
   if (step.is_speculative) text += ", speculatively";
   if (step.size > sizeof(Word) && !is_plain(step.action) && has_result(step.action) &&
@@ -99,7 +141,12 @@ std::string describe_word(const Layout& layout, std::uint32_t offset, std::uint3
                           Word word) {
   switch (layout.locate(offset, size).format) {
     case detail::Format::signed_integer: return std::to_string(sign_extended(word, size));
-    case detail::Format::unsigned_integer: return std::to_string(word);
+    case detail::Format::unsigned_integer:
+    case detail::Format::wake_up: return std::to_string(word);
+    case detail::Format::address: return describe_address(layout, word);
+    case detail::Format::mutex:
+      return word == 0 ? "free" : fmt::format("held by thread {}", word - 1);
+    case detail::Format::waiters: return describe_waiters(word);
     case detail::Format::floating:
       return size == sizeof(float) ? fmt::format("{}", detail::from_bytes<float>(&word))
                                    : fmt::format("{}", detail::from_bytes<double>(&word));

@@ -67,6 +67,8 @@ std::string headline(const Result& result, bool colour) {
 Lines trace_lines(const Result& result, const TextStyle& style) {
   if (!result.trace || !(style.shows_passes || result.finding.violated())) return {};
   const Trace& trace = *result.trace;
+  if (trace.kind() == TraceKind::program && !trace.has_steps && trace.operations.size() == 1)
+    return {};
   const bool has_calls = trace.kind() == TraceKind::mpi_calls && !result.finding.witness.empty();
   auto excerpt = style.shown ? *style.shown
                  : has_calls ? calls_to_blame(trace, result.finding)
@@ -91,6 +93,15 @@ Lines reordering_lines(const Result& result, const TextStyle& style) {
   Lines lines;
   for (const auto& paragraph : explain_reorderings(*result.trace)) {
     std::ranges::copy(wrapped(paragraph, "  ", style.width), std::back_inserter(lines));
+  }
+  return lines;
+}
+
+Lines stack_lines(const Result& result) {
+  Lines lines;
+  for (const Fault& fault : result.trace ? result.trace->faults : std::vector<Fault>{}) {
+    std::istringstream stacks{printable(fault.stacks)};
+    for (std::string line; std::getline(stacks, line);) lines.push_back("  " + line);
   }
   return lines;
 }
@@ -210,7 +221,8 @@ std::string result_text(const Result& result, const TextStyle& style) {
   for (const Lines& block :
        {wrapped(result.finding.message, "  ", style.width), trace_lines(result, style),
         result.trace ? torn_read_lines(*result.trace, result.finding) : Lines{},
-        reordering_lines(result, style), output_lines(result), closing_lines(result, style)}) {
+        reordering_lines(result, style), stack_lines(result), output_lines(result),
+        closing_lines(result, style)}) {
     if (!block.empty()) out += fmt::format("\n{}\n", fmt::join(block, "\n"));
   }
   return out;

@@ -49,7 +49,8 @@ std::vector<Row> rows_of(const Trace& trace, const Excerpt& excerpt) {
   for (const auto index : excerpt.operations) {
     const Operation& operation = trace.operations[index];
     auto call = describe_call(trace, operation);
-    if (operation.pending() && !stopped.contains(index)) call += ", which never returns";
+    if (operation.pending() && !stopped.contains(index) && !is_a_threads_body(trace, operation))
+      call += ", which never returns";
     rows.push_back({operation.called, Row::Type::call, index, std::move(call),
                     trace.origin ? std::string{operation.arg.field("at").text()}
                                  : fmt::format("line {}", operation.line)});
@@ -68,7 +69,10 @@ std::vector<Row> rows_of(const Trace& trace, const Excerpt& excerpt) {
   for (const Mark& mark : trace.marks) {
     if (!is_shown(mark.operation)) continue;
     rows.push_back({mark.time, Row::Type::step, mark.operation,
-                    fmt::format("  mark {} = {}", mark.name, mark.value), ""});
+                    trace.kind() == TraceKind::program
+                        ? fmt::format("  {}", mark.name)
+                        : fmt::format("  mark {} = {}", mark.name, mark.value),
+                    ""});
   }
   std::ranges::stable_sort(rows, {}, [](const Row& row) { return std::pair{row.time, row.type}; });
   return rows;

@@ -7,6 +7,30 @@
 
 namespace heddle {
 
+// The state of an actor that runs on a stack of its own.
+class OwnState {
+ public:
+  [[nodiscard]] virtual std::size_t depth() const = 0;  // In bytes.
+  [[nodiscard]] virtual std::uint64_t hash() const = 0;
+
+ protected:
+  ~OwnState() = default;
+};
+
+// A point in an actor's program order. It lies after `steps` of the whole execution's, by a count
+// that only the machine knows.
+struct Epoch {
+  Actor actor{};
+  std::uint32_t steps = 0;
+};
+
+enum class Departure : std::uint8_t {
+  finished,
+  exited,      // It has ended the program, so no other actor is waited for.
+  unexplored,  // What it would do next is left out, and nobody who waits for it is to blame.
+  impossible,  // The execution means nothing.
+};
+
 class ActorPort : public CheckedPort {
  public:
   using CheckedPort::invoke;
@@ -24,6 +48,30 @@ class ActorPort : public CheckedPort {
   // A block of zeros on the actor's rank.
   virtual Address allocate(std::uint32_t size, Site site) = 0;
   virtual void free(Address block, Site site) = 0;
+
+  // The rest is for `NativeCode`, on a weak machine.
+
+  const OwnState* own_state = nullptr;
+
+  virtual Trace& trace() = 0;
+  virtual Time tick() = 0;
+  [[nodiscard]] virtual std::uint32_t operation() const = 0;
+
+  // Now, which is after its last step.
+  [[nodiscard]] virtual Epoch epoch() const = 0;
+  [[nodiscard]] virtual bool happens_before(Epoch earlier, Epoch later) const = 0;
+  // While an early read waits for its write, happens-before is not known in full.
+  [[nodiscard]] virtual bool awaits_a_write() const = 0;
+
+  // Tells the machine what a plain write has left in a location, which may be new to the layout.
+  virtual void overwrite(Address address, std::uint32_t size, detail::Bits value) = 0;
+  // If the search compares states, it must be told each value that a plain read meets.
+  [[nodiscard]] virtual bool compares_states() const = 0;
+  virtual void see_plain(Word value) = 0;
+
+  [[noreturn]] virtual void depart(Departure how) = 0;
+  // Ends the execution with the trace's last fault.
+  [[noreturn]] virtual void halt() = 0;
 
  protected:
   ~ActorPort() = default;

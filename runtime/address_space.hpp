@@ -41,7 +41,7 @@ class AddressSpace {
 
   // Whether bytes within the layout may be accessed now.
   [[nodiscard]] bool is_live(const detail::Access& access) const {
-    if (access.address.offset >= static_size_)
+    if (access.address.offset >= static_size_ && !blocks_.empty())
       return block_at(access.address.offset).state == State::allocated;
     return freed_.empty() || freed_at(access) == nullptr;
   }

@@ -5,6 +5,18 @@
 
 namespace heddle {
 
+// Reading debug information for a backtrace takes much stack.
+constexpr std::size_t signal_stack_size = std::size_t{1} << 20U;
+
+const void* instruction_in([[maybe_unused]] const void* context) {
+#ifdef __x86_64__
+  return reinterpret_cast<const void*>(
+      static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]);
+#else
+  return nullptr;
+#endif
+}
+
 void handle_signal(int signal, void (*handler)(int, siginfo_t*, void*)) {
   struct sigaction action {};
   action.sa_sigaction = handler;
@@ -19,14 +31,18 @@ void die_of(int signal) {
 }
 
 SignalStack::SignalStack() {
-  // Reading debug information for a backtrace takes much stack.
-  constexpr std::size_t size = std::size_t{1} << 20U;
-  bytes_ = std::make_unique_for_overwrite<std::byte[]>(size);
-  const stack_t stack{.ss_sp = bytes_.get(), .ss_flags = 0, .ss_size = size};
+  bytes_ = std::make_unique_for_overwrite<std::byte[]>(signal_stack_size);
+  const stack_t stack{.ss_sp = bytes_.get(), .ss_flags = 0, .ss_size = signal_stack_size};
   sigaltstack(&stack, &previous_);
 }
 
 SignalStack::~SignalStack() { sigaltstack(&previous_, nullptr); }
+
+bool SignalStack::is_in_use() const {
+  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) -
+             reinterpret_cast<std::uintptr_t>(bytes_.get()) <
+         signal_stack_size;
+}
 
 std::string backtrace_text() {
   constexpr std::size_t deepest = 24;

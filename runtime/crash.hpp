@@ -13,6 +13,9 @@ namespace heddle {
 // The handler runs on the thread's SignalStack, and need not return.
 void handle_signal(int signal, void (*handler)(int, siginfo_t*, void*));
 
+// Where a handler's signal came, or null on a processor that heddle does not know.
+const void* instruction_in(const void* context);
+
 // Ends the process as if the signal had no handler.
 [[noreturn]] void die_of(int signal);
 
@@ -23,6 +26,8 @@ class SignalStack {
   SignalStack(const SignalStack&) = delete;
   SignalStack& operator=(const SignalStack&) = delete;
   ~SignalStack();
+
+  [[nodiscard]] bool is_in_use() const;
 
  private:
   std::unique_ptr<std::byte[]> bytes_;

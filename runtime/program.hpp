@@ -27,6 +27,26 @@ struct Instance {
   std::uint32_t crashes = 0;  // At most.
 };
 
+// A program whose code works on real memory and stacks of its own. Only its atomics are steps.
+class NativeCode {
+ public:
+  virtual void begin_execution() = 0;
+  // Each time that an execution ends or is paused, and the code is left.
+  virtual void leave(Trace& trace) = 0;
+  // Takes in what the last execution has shown. Returns whether that changes any actor's steps.
+  virtual bool learn() = 0;
+  // Of what its plain writes have changed.
+  [[nodiscard]] virtual std::uint64_t memory_hash() const = 0;
+
+  // A signal has stopped it. This is the first that the handler does,
+  virtual void interrupt() = 0;
+  // and this completes the fault. `instruction` may be null.
+  virtual void explain(Actor actor, const void* instruction, Fault& fault) = 0;
+
+ protected:
+  ~NativeCode() = default;
+};
+
 // Each thread needs a copy of its own.
 class Program {
  public:
@@ -39,6 +59,8 @@ class Program {
   // Whether an actor's state is its stack and the instance's bytes, and between two operations only
   // those. Such a program neither spawns nor allocates, and a machine can undo its steps.
   [[nodiscard]] virtual bool is_self_contained() const { return false; }
+
+  [[nodiscard]] virtual NativeCode* native_code() const { return nullptr; }
 
   // Those that are invariants.
   [[nodiscard]] virtual std::vector<Property> invariants() const { return {}; }

@@ -53,6 +53,17 @@ bool add_property(std::string protocol, Property property) {
   return true;
 }
 
+std::vector<std::string> protocols_added_by(const std::function<void()>& load) {
+  auto before = std::exchange(registry(), {});
+  load();
+  std::vector<std::string> added;
+  for (const auto& entry : registry()) before.erase(added.emplace_back(entry.first));
+  registry().merge(before);
+  for (const auto& [name, property] : std::exchange(added_properties(), {}))
+    add_property(name, property);
+  return added;
+}
+
 std::vector<const detail::Definition*> protocols() {
   std::vector<const detail::Definition*> all;
   for (const auto& [name, protocol] : registry()) all.push_back(find_protocol(name));

@@ -11,6 +11,9 @@ namespace heddle {
 // In order of name. It is an Error if two have one name.
 std::vector<const detail::Definition*> protocols();
 
+// The names of those that `load` registers. They take the place of any that had those names.
+std::vector<std::string> protocols_added_by(const std::function<void()>& load);
+
 // Null if there is none.
 const detail::Definition* find_protocol(std::string_view name);
 

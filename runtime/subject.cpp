@@ -43,6 +43,24 @@ void Subject::add_facts(const Facts& facts) {
   origin_ = std::make_shared<const Origin>(std::move(origin));
 }
 
+std::vector<std::byte> Subject::construct_anew(const Scenario& scenario) const {
+  const auto actors = static_cast<std::uint32_t>(scenario.actors.size());
+  Layout layout;
+  Setup setup{layout, settings(), actors, static_cast<std::uint32_t>(scenario.longest()),
+              grid_for(conditions_of(*protocol_, settings()).placement, actors)};
+  return protocol_->construct(setup);
+}
+
+// A constructor that refuses this size will say so for the sizes that are run.
+bool Subject::holds_objects() const try {
+  if (protocol_->destroy != nullptr) return true;
+  const auto actors = std::clamp(2U, protocol_->min_actors, protocol_->max_actors);
+  const Scenario small{.actors = std::vector<Script>(actors, Script(1))};
+  return protocol_->route == Route::direct && construct_anew(small) != construct_anew(small);
+} catch (const std::exception&) {
+  return false;
+}
+
 const Instance& Subject::instance(const Scenario& scenario) {
   const std::pair size{scenario.actors.size(), scenario.longest()};
   if (const auto known = instances_.find(size); known != instances_.end()) return known->second;

@@ -27,6 +27,11 @@ class Subject final : public Program {
 
   void add_facts(const Facts& facts);
 
+  // Whether its state points to memory that its constructor has allocated. All actors then share
+  // that, and each round or execution needs a state from `construct_anew`.
+  [[nodiscard]] bool holds_objects() const;
+  [[nodiscard]] std::vector<std::byte> construct_anew(const Scenario& scenario) const;
+
   const Instance& instance(const Scenario& scenario);
   const Instance& prepare(Trace& trace, const Scenario& scenario) override;
 

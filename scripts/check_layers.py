@@ -21,8 +21,10 @@ MAY_USE: dict[str, list[str]] = {
     "protocols/": ["heddle/heddle.hpp", "heddle/mpi.hpp"],
     "examples/": ["heddle/heddle.hpp", "heddle/run.hpp"],
     "frontends/": RUNTIME,
+    "frontends/native/hooks/": ["base/death.hpp", "base/random.hpp", "heddle/step.hpp"],
     "model/": RUNTIME,
     "stress/": [*RUNTIME, "traces/journal/"],
+    "stress/program/": [*RUNTIME, "frontends/native/"],
     "stress/record/": ["traces/journal/", "heddle/record.h"],
     "stress/watch/preload/": [
         "base/death.hpp",

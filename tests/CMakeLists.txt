@@ -52,3 +52,8 @@ endforeach()
 # scripts/fuzz builds it with clang. This target only gives clang-tidy its flags.
 add_library(heddle-fuzz OBJECT EXCLUDE_FROM_ALL fuzz/reading.cpp)
 target_link_libraries(heddle-fuzz PRIVATE heddle_traces)
+
+# The tests have heddle compile these. This target only gives clang-tidy their flags.
+file(GLOB_RECURSE programs CONFIGURE_DEPENDS frontends/threads/*.c frontends/threads/*.cpp)
+add_library(heddle-explored OBJECT EXCLUDE_FROM_ALL ${programs})
+target_link_libraries(heddle-explored PRIVATE heddle_api)

@@ -128,7 +128,10 @@ Actor HistoryBuilder::actor_of(Value label) {
 Actor HistoryBuilder::look_up_actor(Value label) {
   if (trace_.origin) {
     const auto number = as_integer<std::uint32_t>("actor", label);
-    if (number >= trace_.scenario.actors.size()) reject_field("actor", "in the scenario", label);
+    constexpr std::size_t most_threads = 4096;
+    if (number >=
+        (trace_.kind() == TraceKind::program ? most_threads : trace_.scenario.actors.size()))
+      reject_field("actor", "in the scenario", label);
     return Actor{number};
   }
   if (label.is_absent()) reject_field("actor", "given", label);

@@ -30,6 +30,7 @@ std::string region_json(const detail::Region& region) {
   };
   return JsonObject{}
       .add("name", region.name)
+      .add("native", region.native == 0 ? std::nullopt : std::optional{region.native})
       .add("stride", region.stride)
       .add("count", region.count)
       .add("shares", region.shares)
@@ -130,7 +131,7 @@ JsonObject fault_line(const Trace& trace, const Fault& fault) {
   }
   if (fault.type == Fault::Type::livelock) line.add("since", number(fault.since));
   add_site(line, fault.site);
-  return line.add_if_any("output", fault.output);
+  return line.add_if_any("output", fault.output).add_if_any("stacks", fault.stacks);
 }
 
 std::string file_stem(std::string protocol) {

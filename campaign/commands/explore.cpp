@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "campaign/commands.hpp"
 #include "campaign/prepare.hpp"
+#include "campaign/programs/protocol_source.hpp"
 #include "campaign/runners.hpp"
 #include "checker/monitors/claims.hpp"
 #include "model/engine/fairness.hpp"
@@ -37,7 +38,8 @@ Result explore_on(const model::MachineKind& machine, const detail::Definition& p
 
   Campaign campaign = campaign_for(subject, request);
   if (model::Fairness{subject.settings()}.ranks_actors()) campaign.uses_symmetry = false;
-  campaign.jobs = request.jobs_or_cores();
+  const programs::Explorable explorable{subject, machine.name, nullptr};
+  campaign.jobs = explorable.is_native() ? 1 : request.jobs_or_cores();
   campaign.shard = request.shard;
   campaign.out = writable_out(request);
 
@@ -47,13 +49,14 @@ Result explore_on(const model::MachineKind& machine, const detail::Definition& p
   on_everything.see_like_moments = claims.see_like_moments;
   if (request.passes_kept > 0) claims = on_everything;
   const auto with = [&](const model::StrategyKind& kind, const Claims& judged) -> Model::Open {
-    return [&, kind] { return model::open(subject, machine, kind, judged); };
+    return [&, kind] { return model::open(explorable.program(), machine, kind, judged); };
   };
   const Model model = strategy.is_systematic
                           ? Model{with(strategy, claims), with(model::pct_strategy(), claims),
                                   with(model::dpor_strategy(), on_everything)}
                           : Model{nullptr, with(strategy, claims)};
   Result result = explore(campaign, model);
+  explorable.complete(result, campaign);
   if (result.finding.holds() && !machine.caveat.empty()) result.notes.push_back(machine.caveat);
   if (result.finding.holds() && machine.is_weak &&
       subject.settings().text(model::load_buffering_parameter().name) == "off") {

@@ -4,6 +4,8 @@
 #include "base/text.hpp"
 #include "campaign/commands.hpp"
 #include "campaign/prepare.hpp"
+#include "campaign/programs/program.hpp"
+#include "campaign/programs/protocol_source.hpp"
 #include "campaign/runners.hpp"
 #include "campaign/scenarios/stored.hpp"
 #include "campaign/stored.hpp"
@@ -37,6 +39,9 @@ Subject subject_of(const Trace& trace, Origin origin,
   };
   for (const auto& parameter : parameters_of(protocol)) inherit(parameter, true);
   for (const auto& parameter : runner_parameters) inherit(parameter, false);
+  for (const auto& parameter : programs::parameters_for_existing_code(protocol)) {
+    if (origin.backend.empty()) inherit(parameter, false);
+  }
   return subject_for(protocol, std::move(origin), runner_parameters, request);
 }
 
@@ -78,22 +83,41 @@ void on_machine(const std::string& file, const Trace& trace, const RunRequest& r
   const bool forbids_it =
       buffering != subject.settings().entries().end() && buffering->second == "off" &&
       std::ranges::count(trace.reorderings, Reordering::Type::early, &Reordering::type) > 0;
-  if (trace.origin->backend.empty() && machine.name == own && !forbids_it) {
-    Result result = replay_exactly(campaign, *model::open_replay(subject, machine, trace), trace);
+  const bool is_exact = trace.origin->backend.empty() && machine.name == own && !forbids_it;
+  const programs::Explorable explorable{subject, machine.name, is_exact ? &trace : nullptr};
+  if (is_exact) {
+    Result result =
+        replay_exactly(campaign, *model::open_replay(explorable.program(), machine, trace), trace);
     result.file = file;
     return sink(with_expectation(std::move(result), subject));
   }
   campaign.out = writable_out(request);
   const auto runner =
-      model::open(subject, machine, model::dpor_strategy(), Claims::on_everything());
+      model::open(explorable.program(), machine, model::dpor_strategy(), Claims::on_everything());
   sink(with_expectation(reproduce(campaign, *runner, trace), subject));
 }
 
 }  // namespace
 
-void replay_file(const std::string& file, const RunRequest& request, const ResultSink& sink) {
-  const Trace trace = load(file, request);
+Verdict replay_file(const std::string& file, const RunRequest& given, const ResultSink& sink) {
+  const Trace trace = load(file, given);
+  if (trace.kind() == TraceKind::program) {
+    Result result = programs::replay_program(trace, given);
+    if (result.saved.empty()) result.file = file;
+    sink(std::move(result));
+    return Verdict::holds;
+  }
+  if (given.has_debugger)
+    throw Error{"--gdb is for a program's trace. For a protocol's, run `gdb --args heddle replay`"};
+  RunRequest request = given;
+  if (trace.origin && trace.origin->facts.contains(source_fact)) {
+    request = programs::with_facts_of(trace, given);
+    request.source = trace.origin->facts.at(source_fact);
+    if (programs::loaded_protocols().empty())
+      return programs::run_again_with(request.source, request);
+  }
   request.backend ? on_backend(trace, request, sink) : on_machine(file, trace, request, sink);
+  return Verdict::holds;
 }
 
 }  // namespace heddle

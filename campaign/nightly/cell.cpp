@@ -13,6 +13,7 @@
 #include "campaign/nightly/logged_run.hpp"
 #include "campaign/nightly/stored_json.hpp"
 #include "campaign/nightly/summary.hpp"
+#include "core/finding.hpp"
 #include "core/names.hpp"
 
 namespace heddle::nightly {
@@ -43,12 +44,16 @@ Answer answer_in(std::string line) {
   }
 }
 
-Words with_time(const NightlyRun& run, const Cell& cell, const Words& scenarios, Seconds time) {
-  Words words = cell.command;
-  words.insert(words.end(), scenarios.begin(), scenarios.end());
-  words.push_back(fmt::format("--time={:g}s", time.count()));
-  words.push_back(fmt::format("--seed={}", derive(run.seed, stable_hash(cell.name)) >> 32U));
+// What follows "--" is a program's own.
+Words with_flags(Words words, const Words& flags) {
+  words.insert(std::ranges::find(words, "--"), flags.begin(), flags.end());
   return words;
+}
+
+Words with_time(const NightlyRun& run, const Cell& cell, const Words& scenarios, Seconds time) {
+  return with_flags(with_flags(cell.command, scenarios),
+                    {fmt::format("--time={:g}s", time.count()),
+                     fmt::format("--seed={}", derive(run.seed, stable_hash(cell.name)) >> 32U)});
 }
 
 class CellAttempt {
@@ -96,9 +101,9 @@ class CellAttempt {
   }
 
   Answer run_on(const Words& scenarios, Seconds time) {
-    Words words = with_time(run_, cell_, scenarios, time);
-    words.push_back("--out=" + (folder_ / files::traces).string());
-    return ask(std::move(words), longest_time_of(cell_) - time_to_check);
+    return ask(with_flags(with_time(run_, cell_, scenarios, time),
+                          {"--out=" + (folder_ / files::traces).string()}),
+               longest_time_of(cell_) - time_to_check);
   }
 
   // A run that was killed may have saved a failure, or left one in its journals. Another run might
@@ -110,17 +115,21 @@ class CellAttempt {
     return answer.verdict == Verdict::violated ? answer : Answer{};
   }
 
-  // Of several results it gives a violation, or else the last.
+  // Of several results it gives the gravest.
   Answer ask(Words words, Seconds limit) {
     if (stop_.requested()) return {};
     words.insert(words.begin(), own_binary());
-    words.emplace_back("--json");
+    words = with_flags(std::move(words), {"--json"});
     note("$ " + shell_line(words));
     const Captured exit = run_logged(words, folder_ / files::log, {limit, stop_});
     Answer answer;
     std::istringstream lines{exit.output};
     for (std::string line; answer.verdict != Verdict::violated && std::getline(lines, line);) {
-      if (Answer one = answer_in(line); one.verdict) answer = std::move(one);
+      Answer one = answer_in(line);
+      if (one.verdict &&
+          worse(answer.verdict.value_or(Verdict::holds), *one.verdict) == one.verdict) {
+        answer = std::move(one);
+      }
     }
     if (!answer.verdict || exit.was_late)
       note(fmt::format("heddle {} {}.", words[1], describe(exit)));

@@ -78,6 +78,7 @@ class Crossing {
         at(value, [&] { validate_option("--" + flag.name, value.text); });
     }
     std::vector<Cell> cells;
+    for (const Written& program : block_.programs) add_cells_of(program, cells);
     for (const Definition* protocol : protocols()) {
       if (!is_listed(block_.protocols, protocol->name)) continue;
       const auto before = cells.size();
@@ -86,7 +87,7 @@ class Crossing {
       }
       if (cells.size() > before) note_use(block_.protocols, protocol->name);
     }
-    refuse_unused();
+    if (block_.programs.empty()) refuse_unused();
     if (block_.requires_canaries && std::ranges::none_of(cells, &Cell::is_canary)) {
       throw plan_.mistake(block_.line, "this block requires canaries, and has no broken variant");
     }
@@ -178,6 +179,45 @@ class Crossing {
     return cell;
   }
 
+  void cross_flags(std::vector<Draft>& drafts) const {
+    for (const Variation& flag : block_.flags) {
+      cross(drafts, flag.values, [&](Draft& draft, const std::string& value) {
+        if (!value.empty()) draft.cell.command.push_back(fmt::format("--{}={}", flag.name, value));
+        if (flag.values.size() > 1) draft.cell.name += fmt::format(" {}={}", flag.name, value);
+      });
+    }
+  }
+
+  // Its settings are known only once it is compiled, since it may register protocols.
+  void add_cells_of(const Written& program, std::vector<Cell>& cells) const {
+    const bool is_stress = block_.command == "stress";
+    if (!block_.sizes.empty() || (is_stress && !block_.machines.empty())) {
+      throw plan_.mistake(block_.line, "programs take no sizes, and are stressed with no machines");
+    }
+    auto runners = is_stress ? block_.backends : block_.machines;
+    const bool is_usual = runners.empty();
+    if (is_usual) runners.push_back({is_stress ? "threads" : "cpu"});
+    const auto name =
+        std::filesystem::path{program.text}.lexically_proximate(absolute(plan_.file).parent_path());
+    for (const Written& runner : runners) {
+      const Target target{is_stress ? "" : runner.text, is_stress ? runner.text : ""};
+      std::vector<Draft> drafts{{first_draft({.name = name}, target)}};
+      drafts.front().cell.command[1] = program.text;
+      if (is_usual) drafts.front().cell.command.pop_back();
+      for (const Variation& setting : block_.settings) {
+        cross(drafts, setting.values, [&](Draft& draft, const std::string& value) {
+          draft.cell.command.push_back(fmt::format("--set={}={}", setting.name, value));
+          draft.cell.name += fmt::format(" {}={}", setting.name, shell_quote(value));
+        });
+      }
+      cross_flags(drafts);
+      for (Draft& draft : drafts) {
+        for (const Written& word : block_.program_words) draft.cell.command.push_back(word.text);
+        cells.push_back(std::move(draft.cell));
+      }
+    }
+  }
+
   void add_cells(const Definition& protocol, const Target& target, std::vector<Cell>& cells) {
     note_use(block_.machines, target.machine);
     note_use(block_.backends, target.backend);
@@ -198,12 +238,7 @@ class Crossing {
         draft.cell.name += fmt::format(" {}={}", setting.name, shell_quote(value));
       });
     }
-    for (const Variation& flag : block_.flags) {
-      cross(drafts, flag.values, [&](Draft& draft, const std::string& value) {
-        draft.cell.command.push_back(fmt::format("--{}={}", flag.name, value));
-        if (flag.values.size() > 1) draft.cell.name += fmt::format(" {}={}", flag.name, value);
-      });
-    }
+    cross_flags(drafts);
     require_room(cells.size() + drafts.size());
     for (Draft& draft : drafts) {
       draft.cell.expected =

@@ -157,11 +157,32 @@ Allocation allocation_of(const Plan& plan, const toml::node* node, Allocation al
   return allocation;
 }
 
+void add_programs(const Plan& plan, Table& table, Block& block) {
+  block.programs = table.choices("programs");
+  if (block.programs.empty()) return;
+  for (auto& [path, line] : block.programs) {
+    path = absolute(plan.file.parent_path() / path).lexically_normal();
+    if (!std::filesystem::is_regular_file(path))
+      throw plan.mistake(line, "there is no file " + path);
+  }
+  for (const std::string name : {"flags", "spec"}) {
+    if (auto values = table.choices(name); !values.empty()) block.flags.push_back({name, values});
+  }
+  for (const auto& [text, line] :
+       block.command == "explore" ? table.list("ignore-race") : std::vector<Written>{}) {
+    block.program_words.push_back({"--ignore-race=" + text, line});
+  }
+  const auto arguments = table.list("args");
+  if (!arguments.empty()) block.program_words.push_back({"--"});
+  std::ranges::copy(arguments, std::back_inserter(block.program_words));
+}
+
 Block block_of(const Plan& plan, const std::string& command, const toml::node& node) {
   Table table{plan, node, command};
   const bool is_stress = command == "stress";
   Block block{command, line_of(node), table.text("label"), table.choices("protocols"),
               table.choices("machines")};
+  add_programs(plan, table, block);
   if (is_stress) block.backends = table.choices("backends");
   block.sizes = table.choices("sizes");
   if (const auto* set = table.get("set")) {
@@ -189,7 +210,11 @@ Block block_of(const Plan& plan, const std::string& command, const toml::node& n
   block.requires_canaries = table.truth("require-canaries");
   block.allocation = allocation_of(plan, table.get("slurm"), plan.allocation);
   table.refuse_the_rest();
-  if (block.protocols.empty()) throw plan.mistake(block.line, "this block names no protocols");
+  if (block.protocols.empty() == block.programs.empty()) {
+    throw plan.mistake(block.line, block.programs.empty()
+                                       ? "this block names no protocols or programs"
+                                       : "a block has protocols or programs, not both");
+  }
   return block;
 }
 

@@ -31,6 +31,8 @@ struct Block {
   std::string label{};
   std::vector<Written> protocols{};
   std::vector<Written> machines{};
+  std::vector<Written> programs{};       // In place of protocols. Their paths are whole.
+  std::vector<Written> program_words{};  // The flags that all its cells have, and any arguments.
   std::vector<Written> backends{};
   std::vector<Written> sizes{};
   std::vector<Variation> settings{};

@@ -154,6 +154,7 @@ std::vector<std::uint32_t> match_signatures(const Trace& trace, const Criteria& 
   ops.reserve(trace.names.size());
   for (const auto& name : trace.names) ops.push_back(signature_named(spec, name));
   for (const Operation& operation : trace.operations) {
+    if (is_a_threads_body(trace, operation)) continue;
     if (ops[operation.name] == none) {
       throw Error{where(operation) + ": " +
                   unknown_operation(trace, criteria, trace.names[operation.name])};
@@ -198,11 +199,13 @@ std::vector<std::vector<std::uint32_t>> checked_by_key(const Trace& trace, const
   auto objects = split_by_key(trace);
   const auto has_failed = criteria.spec->has_failed;
   const bool may_fail = has_failed != nullptr && may_fail_spuriously(criteria.settings);
-  if (!may_fail && (!trace.origin || trace.origin->group == 1)) return objects;
+  if (!may_fail && (!trace.origin || trace.origin->group == 1) &&
+      trace.kind() != TraceKind::program)
+    return objects;
   for (auto& members : objects) {
     std::erase_if(members, [&](std::uint32_t i) {
       const Operation& operation = trace.operations[i];
-      return !stands_for_its_group(trace, operation) ||
+      return !is_for_the_spec(trace, operation) ||
              (may_fail && !operation.pending() && has_failed(operation, ops[operation.name]));
     });
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "checker/specs/spurious_failure.hpp"
+#include "core/json_parser.hpp"
 #include "core/operation_order.hpp"
 
 namespace heddle {
@@ -89,19 +90,15 @@ ClaimMonitors::Told ClaimMonitors::told_of(const Trace& trace, MomentIndex at, H
                                           match_signatures(trace, criteria_)[operation.name],
                                           operation.pending()};
   const auto has_failed = criteria_.spec->has_failed;
-  told.call.is_left_out = has_failed != nullptr && may_fail_spuriously(criteria_.settings) &&
-                          !operation.pending() && has_failed(operation, attempt.op);
-  if (!stands_for_its_group(trace, operation)) told.call.is_left_out = true;
+  told.call.is_left_out = !is_for_the_spec(trace, operation) ||
+                          (has_failed != nullptr && may_fail_spuriously(criteria_.settings) &&
+                           !operation.pending() && has_failed(operation, attempt.op));
   return told;
 }
 
-// An operation of a program has integers, and arrays of them.
 Value ClaimMonitors::copy_of(Value value) {
   if (ValuePool::is_inline(value)) return value;
-  if (value.type() == Value::Type::integer) return tables_->values.integer(value.integer());
-  std::vector<Value> items;
-  for (const Value item : value.items()) items.push_back(copy_of(item));
-  return tables_->values.array(items);
+  return JsonParser{tables_->values}.value(value.json());
 }
 
 Monitors::State ClaimMonitors::next(State state, Input input) {

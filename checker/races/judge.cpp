@@ -29,6 +29,10 @@ std::optional<Fault> RaceJudge::judge(const Trace& trace) {
   const auto machine = facts.find(meant_for_fact);
   if (machine == facts.end() || !has_races(machine->second) || trace.origin->route == Route::native)
     return std::nullopt;
+  if (facts.contains(holds_objects_fact)) {
+    omission_ = "Data races were not looked for, since the protocol's own objects record no steps.";
+    return std::nullopt;
+  }
   if (!trace.has_steps) {
     omission_ = trace.origin->backend == "cuda"
                     ? "Data races were not looked for, since a kernel records no steps."

@@ -13,11 +13,12 @@ namespace {
 void run_explore(const Arguments& arguments, Output& output) {
   RunRequest request = arguments.request();
   request.progress = output.progress("execution");
+  request.arguments.assign(arguments.operands.begin() + 1, arguments.operands.end());
   const auto& protocol = arguments.operands.front();
   auto heading = fmt::format("{:{}}", "", protocol.size());
   auto row = printable(protocol);
   std::size_t machines = 0;
-  explore_protocol(protocol, request, [&](Result result) {
+  output.count(explore_operand(protocol, request, [&](Result result) {
     const auto& machine = result.origin->machine;
     const auto verdict = name_of(result.finding.verdict);
     const auto width = std::max(machine.size(), verdict.size());
@@ -25,16 +26,16 @@ void run_explore(const Arguments& arguments, Output& output) {
     row += fmt::format("  {:>{}}", verdict, width);
     ++machines;
     output.report(std::move(result));
-  });
-  if (machines > 1) output.print("", fmt::format("\n{}\n{}\n", heading, row));
+  }));
+  if (machines > 1 && request.machine) output.print("", fmt::format("\n{}\n{}\n", heading, row));
 }
 
 }  // namespace
 
 Command explore_command() {
   return {"explore",
-          "Try a protocol's executions on a model of the hardware",
-          "PROTOCOL",
+          "Try the executions of a protocol, or of a FILE, on a model of the hardware",
+          "PROTOCOL [-- ARG...]",
           {{"--machine", "M|all", "The model (default: the one that the protocol is meant for)"},
            {"--strategy", "S",
             "auto (default), dpor, states or dfs, which exhaust; pct or random, which sample"},
@@ -45,6 +46,9 @@ Command explore_command() {
            {"--executions", "N", "Stop after this many"},
            {"--jobs", "N", "How many threads share the search (default: one for each core)"},
            {"--shard", "I/N", "Search only the Ith of N shares, as on one of N hosts"},
+           flag::compiler,
+           flag::recorded,
+           {"--ignore-race", "FILE:LINE", "Pass over a program's race there; may be repeated"},
            flag::seed,
            flag::shrink_time,
            flag::memory,

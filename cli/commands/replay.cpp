@@ -10,7 +10,7 @@ void run_replay(const Arguments& arguments, Output& output) {
   }
   const auto& file = arguments.operands.front();
   const RunRequest request = arguments.request();
-  output.attempt([&] { replay_file(file, request, output.sink()); }, file);
+  output.attempt([&] { output.count(replay_file(file, request, output.sink())); }, file);
 }
 
 }  // namespace
@@ -25,6 +25,8 @@ Command replay_command() {
            {"--time", "T", "Time limit (default: 60s to search, 10s with --backend)"},
            flag::delays,
            flag::steps,
+           {"--gdb", nullptr, "Replay a program's trace under gdb, which stops at the fault"},
+           flag::compiler,
            flag::seed,
            flag::set,
            flag::out},

@@ -6,15 +6,16 @@ namespace {
 void run_stress(const Arguments& arguments, Output& output) {
   RunRequest request = arguments.request();
   request.progress = output.progress("round");
-  stress_protocol(arguments.operands.front(), request, output.sink());
+  request.arguments.assign(arguments.operands.begin() + 1, arguments.operands.end());
+  output.count(stress_operand(arguments.operands.front(), request, output.sink()));
 }
 
 }  // namespace
 
 Command stress_command() {
   return {"stress",
-          "Run a protocol for real, under randomized schedules",
-          "PROTOCOL",
+          "Run a protocol, or a FILE, for real, under randomized schedules",
+          "PROTOCOL [-- ARG...]",
           {{"--backend", "B", "What runs it (default: the one that the protocol is meant for)"},
            flag::nic,
            flag::actors,
@@ -25,6 +26,8 @@ Command stress_command() {
            flag::delays,
            flag::steps,
            {"--keep", "failures|all|N", "Which traces are saved (default: failures)"},
+           flag::compiler,
+           flag::recorded,
            flag::seed,
            flag::shrink_time,
            flag::memory,

@@ -93,6 +93,12 @@ template <class Result, class Owner, class Mem, class... Args, bool no_throw>
 struct MethodTraits<Result (Owner::*)(Mem&, Args...) const noexcept(no_throw)>
     : MethodTraits<Result (Owner::*)(Mem&, Args...)> {};
 
+// One that cannot be copied as bytes is shared by all actors, and each has only a pointer to it.
+template <class State, class Mem>
+constexpr bool is_shared_state =
+    Mem::route == Route::direct &&
+    !(std::is_trivially_copyable_v<State> && std::is_move_constructible_v<State>);
+
 template <auto function>
 struct Declared {
   using Traits = MethodTraits<decltype(function)>;
@@ -101,6 +107,8 @@ struct Declared {
   [[nodiscard]] Method bound_to() const {
     Method bound = method;
     bound.invoke = [](void* state, Port& port, const Arguments& arguments) {
+      if constexpr (is_shared_state<State, typename Traits::MemoryType>)
+        state = *static_cast<State**>(state);
       return Traits::template call<function>(*static_cast<State*>(state), port, arguments.data(),
                                              std::make_index_sequence<Traits::arity>{});
     };
@@ -118,6 +126,7 @@ struct Definition {
   std::vector<Method> methods{};
   // Declares the locations, and returns the bytes of the state that each actor starts with.
   std::function<std::vector<std::byte>(Setup&)> construct{};
+  void (*destroy)(const std::byte* state) = nullptr;  // Only for a state that is shared.
   std::string spec_name{};
   std::optional<Spec> own_spec{};
   std::vector<Property> properties{};
@@ -179,6 +188,15 @@ class Protocol {
 
 namespace detail {
 
+template <class State, bool is_shared>
+constexpr decltype(Definition::destroy) destroyer_of() {
+  if constexpr (is_shared) {
+    return [](const std::byte* state) { delete from_bytes<State*>(state); };
+  } else {
+    return nullptr;
+  }
+}
+
 // What `protocol` returns. A kernel needs a type that names its code.
 #ifdef HEDDLE_DEVICE
 template <class State, auto... functions>
@@ -191,7 +209,8 @@ using Built = Protocol;
 }  // namespace detail
 
 // `State` is constructed from a Setup for each scenario. Every actor gets a copy for the round, so
-// its members are that actor's own and last between operations.
+// its members are that actor's own and last between operations. But one that cannot be copied as
+// bytes, since it holds a library's queue or a std::atomic, is made anew for each round and shared.
 template <class State, auto first, auto... rest>
 detail::Built<State, first, rest...> protocol(const std::string& name, const std::string& summary,
                                               const detail::Declared<first>& one,
@@ -199,8 +218,10 @@ detail::Built<State, first, rest...> protocol(const std::string& name, const std
   using Mem = typename detail::Declared<first>::Traits::MemoryType;
   static_assert((std::is_same_v<Mem, typename detail::Declared<rest>::Traits::MemoryType> && ...),
                 "all operations of a protocol use one memory");
-  static_assert(std::is_trivially_copyable_v<State> && alignof(State) <= alignof(std::max_align_t),
-                "a protocol is copied to each actor byte for byte");
+  constexpr bool is_shared = detail::is_shared_state<State, Mem>;
+  static_assert(is_shared || (std::is_trivially_copyable_v<State> &&
+                              alignof(State) <= alignof(std::max_align_t)),
+                "a protocol in remote memory is copied to each actor byte for byte");
   return detail::Built<State, first, rest...>{{
       .name = name,
       .summary = summary,
@@ -208,10 +229,15 @@ detail::Built<State, first, rest...> protocol(const std::string& name, const std
       .methods = {one.template bound_to<State>(), more.template bound_to<State>()...},
       .construct =
           [](Setup& setup) {
-            std::vector<std::byte> bytes(sizeof(State));
-            detail::without_padding(new (bytes.data()) State(setup));
+            std::vector<std::byte> bytes(is_shared ? sizeof(State*) : sizeof(State));
+            if constexpr (is_shared) {
+              new (bytes.data()) State*(new State(setup));
+            } else {
+              detail::without_padding(new (bytes.data()) State(setup));
+            }
             return bytes;
           },
+      .destroy = detail::destroyer_of<State, is_shared>(),
   }};
 }
 

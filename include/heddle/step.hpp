@@ -95,7 +95,7 @@ struct Step {
   Word operand = 0;
   Word expected = 0;  // Of a compare-and-swap.
   Word result = 0;    // What the location held before, if the action reads.
-  Value words;        // All that was read or written, if that is more than a word.
+  Value words;        // All that was read or written, if more than a word. Null if it is not known.
   Site site;
   Action action{};
   Route route{};

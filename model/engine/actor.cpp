@@ -17,6 +17,7 @@ using detail::Bits;
 void ModelActor::begin_execution(Actor self, std::uint32_t count) {
   bind(context_.address_space.instance(), context_.program.origin()->route, self, count);
   has_asked_who = false;
+  own_state = nullptr;
   spins_ = &execution_.spins(self);
   spins_->clear();
   now_ = {};
@@ -165,6 +166,12 @@ void ModelActor::take_turn(Pace pace, const Access* access) {
 
 void ModelActor::reach_limit(Site site) {
   context_.counting_spin = counting_spin();
+  if (context_.has_exited) {
+    execution_.notes.insert(
+        "A thread was still running when the program exited. It was followed only as far as --set "
+        "max-steps.");
+    retire(State::stopped);
+  }
   context_.may_cycle = true;
   stop(Fault::Type::limit,
        fmt::format("was still running after {} of one execution (--set max-steps)",
@@ -327,9 +334,13 @@ void ModelActor::stop(Fault::Type type, std::string&& message, Site site) {
   retire(State::stopped);
 }
 
-void ModelActor::die(Fault::Type type, const char* what) {
-  execution_.trace.faults.push_back(fault(type, what, {}));
-  execution_.trace.faults.back().output = backtrace_text();
+void ModelActor::die(Fault::Type type, const char* what, const void* instruction) {
+  Fault& death = execution_.trace.faults.emplace_back(fault(type, what, {}));
+  if (NativeCode* code = context_.program.native_code()) {
+    code->explain(actor, instruction, death);
+  } else {
+    death.output = backtrace_text();
+  }
   context_.is_halted = true;
   retire(State::stopped);
 }

@@ -49,7 +49,8 @@ struct ActorContext {
 
   // These are about one execution.
   std::uint64_t steps = 0;
-  bool is_halted = false;  // A fault has ended it.
+  bool is_halted = false;   // A fault has ended it.
+  bool has_exited = false;  // An actor has ended the program. The others may yet have run.
   // A sampler mostly takes it on trust that `spin_until` carries only what it declares.
   bool trusts_spins = false;
   bool may_cycle = false;
@@ -122,6 +123,7 @@ class ModelActor final : public ActorPort, public Guarded {
   [[nodiscard]] bool has_stopped() const { return now_.state == State::stopped; }
   [[nodiscard]] bool waits_for_its_warp() const { return now_.state == State::at_loop_end; }
 
+  [[nodiscard]] bool is_joining() const { return now_.state == State::joining; }
   [[nodiscard]] bool waits_in_its_group() const { return now_.state == State::in_group; }
 
   // Null unless it is in a wait or flush.
@@ -175,6 +177,19 @@ class ModelActor final : public ActorPort, public Guarded {
   void mark(const char* name, std::int64_t value) override;
   void fail(const char* claim, Site site) override;
 
+  // In native.cpp.
+  Trace& trace() override { return execution_.trace; }
+  Time tick() override { return execution_.tick(); }
+  [[nodiscard]] std::uint32_t operation() const override { return now_.operation; }
+  [[nodiscard]] Epoch epoch() const override;
+  [[nodiscard]] bool happens_before(Epoch earlier, Epoch later) const override;
+  [[nodiscard]] bool awaits_a_write() const override { return context_.machine.awaits_a_write(); }
+  void overwrite(Address address, std::uint32_t size, detail::Bits value) override;
+  [[nodiscard]] bool compares_states() const override { return execution_.keeps_state; }
+  void see_plain(Word value) override { see(value); }
+  [[noreturn]] void depart(Departure how) override;
+  [[noreturn]] void halt() override;
+
  private:
   [[nodiscard]] bool is_ready() const {
     return now_.state >= State::ready ? now_.state == State::ready : has_what_it_waits_for();
@@ -193,7 +208,8 @@ class ModelActor final : public ActorPort, public Guarded {
 
   [[noreturn, gnu::cold, gnu::noinline]] void stop(Fault::Type type, std::string&& message,
                                                    Site site) override;
-  [[noreturn]] void die(Fault::Type type, const char* what) override;
+  void interrupt() override;
+  [[noreturn]] void die(Fault::Type type, const char* what, const void* instruction) override;
   [[noreturn]] void retire(State state);
 
   void begin(std::optional<Actor> parent);
@@ -249,6 +265,9 @@ class ModelActor final : public ActorPort, public Guarded {
   [[nodiscard]] std::uint64_t hash_of(std::span<const std::byte> bytes, std::uint64_t seed) const;
   [[nodiscard]] std::uint64_t hash_of_state(std::span<const std::byte> stack) const;
   [[nodiscard]] std::uint64_t hash_of_declared() const;
+  [[nodiscard]] std::size_t depth() const {
+    return own_state != nullptr ? own_state->depth() : fiber_.state().size();
+  }
   [[nodiscard]] Visit visit_of(std::uint64_t state) const;
   [[nodiscard]] Visit visit_of_loop(std::uint64_t declared) const;
   [[nodiscard]] bool is_own(StepId step, const Visit& since) const;

@@ -59,6 +59,17 @@ void Engine::load(const Scenario& scenario) {
   start_with({});
 }
 
+void Engine::load(const Scenario& scenario, const Trace& recorded) {
+  load(scenario);
+  std::map<Actor, std::uint32_t> spawned;
+  for (const Step& step : recorded.steps) {
+    if (step.action != Action::spawn || step.result >= most_actors) continue;
+    while (actors_.size() <= step.result) add_actor();
+    const Actor parent = recorded.operations[step.operation].actor;
+    children_[{parent, spawned[parent]++}] = actors_[step.result];
+  }
+}
+
 ModelActor& Engine::add_actor() {
   if (pool_.size() == actors_.size()) pool_.emplace_back(context_);
   execution_.add_actor(Actor{static_cast<std::uint32_t>(actors_.size())});
@@ -98,7 +109,8 @@ bool Engine::execute(Strategy& strategy, Guard& guard) {
   machine_->begin_execution();
   context_.address_space.begin_execution();
   context_.steps = 0;
-  context_.is_halted = context_.may_cycle = false;
+  context_.is_halted = context_.has_exited = context_.may_cycle = false;
+  if (native_code_ != nullptr) native_code_->begin_execution();
   context_.counting_spin.reset();
   context_.preparing_store.reset();
   checkpoint_ = next_phase_ = 0;
@@ -139,14 +151,21 @@ bool Engine::begin_next_phase() {
 }
 
 bool Engine::run() {
+  const bool has_ended = run_phases();
+  if (native_code_ != nullptr) native_code_->leave(execution_.trace);
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  return has_ended;
+}
+
+bool Engine::run_phases() {
   is_paused_ = false;
   do {
     if (Context& first = advance(); &first != &caller_) caller_.switch_to(first);
-    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-    if (execution_.is_given_up()) return false;
+    if (failure_ || execution_.is_given_up()) return false;
     if (context_.is_halted || !std::ranges::all_of(actors_, &ModelActor::has_finished)) {
       // Whoever waits for an actor that a fault has stopped is not to blame.
-      if (!context_.is_halted && std::ranges::none_of(actors_, &ModelActor::has_stopped)) {
+      if (!context_.is_halted && !context_.has_exited &&
+          std::ranges::none_of(actors_, &ModelActor::has_stopped)) {
         report_blocked_actors();
       }
       execution_.trace.memory.clear();
@@ -175,6 +194,8 @@ Context& Engine::next() {
 Context& Engine::advance() {
   Strategy& strategy = execution_.strategy();
   while (!context_.is_halted && !execution_.is_given_up()) {
+    // No cycle after the program's exit is a livelock.
+    if (context_.has_exited && execution_.keeps_state && !strategy.is_by_graph()) break;
     if (!std::exchange(is_enabled_current_, false)) list_enabled();
     execution_.not_owed.clear();
     if ((checks_repeats_ && !repeats_itself()) || (enabled_.empty() && !retry_sleepers())) break;
@@ -258,8 +279,11 @@ void Engine::report_nondeterminism() {
   const Actor last = trace().schedule.empty() ? Actor{} : owner_of(execution_.event().agent);
   execution_.trace.faults.push_back(actors_[number(last)]->fault(
       Fault::Type::nondeterminism,
-      "is not deterministic: under the same schedule it did something else before. A protocol may "
-      "use no global state, clock or random numbers, but only its members, its memory and choose",
+      std::string{"is not deterministic: under the same schedule it did something else before. "} +
+          (native_code_ != nullptr ? "It depends on something that heddle does not reset, such as "
+                                     "a file or libc's own state"
+                                   : "A protocol may use no global state, clock or random numbers, "
+                                     "but only its members, its memory and choose"),
       {}));
   context_.is_halted = true;
 }

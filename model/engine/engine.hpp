@@ -39,6 +39,8 @@ class Engine final : private Scheduler {
 
   // It forgets all reductions.
   void load(const Scenario& scenario);
+  // The same, and the actors that are spawned get the numbers that they had.
+  void load(const Scenario& scenario, const Trace& recorded);
   // Returns false if the execution was given up, so that the trace means nothing.
   bool execute(Strategy& strategy, Guard& guard);
   // Whether it was the strategy that gave it up, between two events.
@@ -112,6 +114,7 @@ class Engine final : private Scheduler {
 
   bool begin_next_phase();
   bool run();
+  bool run_phases();
   void find_twins();
   [[nodiscard]] bool has_told_twins_apart() const;
   [[nodiscard]] bool has_seen_a_preparation();
@@ -134,6 +137,7 @@ class Engine final : private Scheduler {
   void report_blocked_actors(std::span<const Actor> movers = {});
 
   std::unique_ptr<Program> program_;
+  NativeCode* native_code_ = program_->native_code();
   Fairness fairness_;
   Execution execution_;
   std::unique_ptr<Machine> machine_;

@@ -85,11 +85,15 @@ void Execution::write(StepId step, std::uint32_t offset, std::span<const std::by
   touch(span, writes);
   has_written = true;
   if (!are_equal(&trace.memory[offset], bytes.data(), bytes.size())) {
-    keeps_state ? change(span, bytes)
-                : copy_bytes(&trace.memory[offset], bytes.data(), bytes.size());
+    overwrite(span, bytes);
     if (keeps_effects_) note_change(span, step);
   }
   note_effect(span, step, Effect::Type::met_latest);
+}
+
+void Execution::overwrite(Span span, std::span<const std::byte> bytes) {
+  keeps_state ? change(span, bytes)
+              : copy_bytes(&trace.memory[span.offset], bytes.data(), bytes.size());
 }
 
 void Execution::note_change(Span span, StepId step) {

@@ -82,6 +82,8 @@ class Execution {
   // These access memory for a step, add that to the event's footprint, and tell the sleepers.
   void read(StepId step, std::uint32_t offset, std::span<std::byte> into);
   void write(StepId step, std::uint32_t offset, std::span<const std::byte> bytes);
+  // For a write that is no step.
+  void overwrite(Span span, std::span<const std::byte> bytes);
   // Makes a whole access take effect, and ends its step. `data` is what a write sends, or room for
   // what anything else fetches.
   void apply(StepId step, const detail::Access& access, std::span<std::byte> data);

@@ -15,6 +15,8 @@ constexpr int tick_signal = SIGVTALRM;  // Debuggers pass it on without stopping
 constexpr int ticks_to_hang = 10;
 
 thread_local Guard* this_threads = nullptr;
+// A program's threads have thread-local storage of their own, and its process has one guard.
+std::atomic<Guard*> first_guard = nullptr;
 
 }  // namespace
 
@@ -36,43 +38,53 @@ Guard::Guard(std::chrono::milliseconds hang_time, bool counts_only_work) {
   const itimerspec ticking{period, period};
   timer_settime(timer_, 0, &ticking, nullptr);
   this_threads = this;
+  if (gettid() == getpid()) first_guard = this;
 }
 
 Guard::~Guard() {
   this_threads = nullptr;
+  if (first_guard == this) first_guard = nullptr;
   timer_delete(timer_);
 }
 
-Guarded* Guard::running() {
-  return this_threads == nullptr ? nullptr : this_threads->running_.load();
+Guard* Guard::own() {
+  if (this_threads != nullptr) return this_threads;
+  Guard* first = first_guard;
+  return first != nullptr && first->stack_.is_in_use() ? first : nullptr;
+}
+
+Guarded* Guard::stop_running() {
+  Guarded* code = own() == nullptr ? nullptr : own()->running_.exchange(nullptr);
+  if (code != nullptr) code->interrupt();
+  return code;
 }
 
 // A signal that was sent may have come inside the allocator, where no fault can be recorded.
-void Guard::on_crash(int signal, siginfo_t* info, void* /*context*/) {
+void Guard::on_crash(int signal, siginfo_t* info, void* context) {
+  Guarded* code = stop_running();
   const Death death = death_by(*info);
-  Guarded* code = running();
   if (code == nullptr || death.cause == Death::Cause::sent_signal) die_of(signal);
-  this_threads->enter(nullptr);
   const Blame blame = blame_for(death);
-  code->die(blame.type, blame.what.data());
+  code->die(blame.type, blame.what.data(), instruction_in(context));
 }
 
-void Guard::on_tick(int /*signal*/, siginfo_t* info, void* /*context*/) {
-  if (info->si_code != SI_TIMER) return;
-  Guarded* code = running();
-  if (code == nullptr || ++this_threads->idle_ticks_ <= ticks_to_hang) return;
-  this_threads->enter(nullptr);
-  code->die(Fault::Type::hang, "ran on without taking a step (--set hang-ms)");
+void Guard::on_tick(int /*signal*/, siginfo_t* info, void* context) {
+  Guard* guard = own();
+  if (info->si_code != SI_TIMER || guard == nullptr || guard->running_ == nullptr ||
+      ++guard->idle_ticks_ <= ticks_to_hang) {
+    return;
+  }
+  stop_running()->die(Fault::Type::hang, "ran on without taking a step (--set hang-ms)",
+                      instruction_in(context));
 }
 
 // Left alone, exit(0) would pass for `holds`.
 void Guard::on_exit() {
-  Guarded* code = running();
+  Guarded* code = stop_running();
   if (code == nullptr) return;
-  this_threads->enter(nullptr);
   std::atexit(on_exit);
   const Blame blame = blame_for(death_by_exit(0));
-  code->die(blame.type, blame.what.data());
+  code->die(blame.type, blame.what.data(), nullptr);
 }
 
 }  // namespace heddle::model

@@ -14,8 +14,9 @@ namespace heddle::model {
 // Code that the guard can end.
 class Guarded {
  public:
-  // Called from a signal handler, on the guard's stack.
-  [[noreturn]] virtual void die(Fault::Type type, const char* what) = 0;
+  // These are called in turn from a signal handler, on the guard's stack.
+  virtual void interrupt() = 0;
+  [[noreturn]] virtual void die(Fault::Type type, const char* what, const void* instruction) = 0;
 
  protected:
   ~Guarded() = default;
@@ -37,7 +38,8 @@ class Guard {
   }
 
  private:
-  static Guarded* running();
+  static Guard* own();
+  static Guarded* stop_running();
   static void on_crash(int signal, siginfo_t* info, void* context);
   static void on_tick(int signal, siginfo_t* info, void* context);
   static void on_exit();

@@ -144,11 +144,12 @@ std::string Engine::withheld() const {
 }
 
 // A lane that waits for its warp in lock step is the cause of the others' waiting, so it comes
-// first. One that waits at a vote or a barrier of its group is never the cause.
+// first. One that waits at a vote, at a barrier of its group or for an actor to end is never the
+// cause.
 void Engine::report_blocked_actors(std::span<const Actor> movers) {
   auto in_order = actors_;
   std::ranges::stable_sort(in_order, {}, [](const ModelActor* one) {
-    return std::pair{one->waits_in_its_group(), !one->waits_for_its_warp()};
+    return std::pair{one->waits_in_its_group() || one->is_joining(), !one->waits_for_its_warp()};
   });
   const auto starved = enabled_but(movers);
   for (const ModelActor* actor : in_order) {

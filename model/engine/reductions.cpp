@@ -81,6 +81,11 @@ bool Engine::learn_of_preparations() {
 }
 
 bool Engine::learn() {
+  if (native_code_ != nullptr && native_code_->learn()) {
+    checkpoints_.clear();
+    execution_.failing_reads.clear();
+    return true;
+  }
   if (learn_of_preparations()) return true;
   Reductions& reductions = context_.reductions;
   if (reductions.has_waited && reductions.has_left_an_access &&

@@ -6,7 +6,8 @@
 namespace heddle::model {
 namespace {
 
-// Beyond these, ever fewer are kept. That still finds every cycle (Brent, 1980).
+// Beyond these, ever fewer are kept for good. That still finds every cycle (Brent, 1980). The
+// latest are kept too, so that a short one is found at once.
 constexpr std::size_t visits_kept = 64;
 
 }  // namespace
@@ -52,9 +53,10 @@ std::optional<Visit> Spins::find_or_add(std::uint32_t first, const Visit& now) {
   const auto found =
       std::ranges::find(visits_.begin() + first, visits_.end(), now.state, &Visit::state);
   if (found == visits_.end()) {
-    if (visits_.size() < first + visits_kept || std::has_single_bit(++passed_over_)) {
-      visits_.push_back(now);
+    if (visits_.size() >= first + visits_kept && !std::has_single_bit(++passed_over_)) {
+      visits_.erase(visits_.end() - visits_kept / 2);
     }
+    visits_.push_back(now);
     return std::nullopt;
   }
   const Visit earlier = std::exchange(*found, now);

@@ -9,6 +9,7 @@ Hash Engine::state_key(bool counts_laps) const {
           (execution_.warps.is_out_of_step() ? 1U : 0U));
   for (const ModelActor* actor : actors_) actor->add_state_to(key, counts_laps);
   machine_->add_state_to(key);
+  if (native_code_ != nullptr) key.add(native_code_->memory_hash());
   for (const auto& freed : context_.address_space.freed_elements())
     key += Hash::of(freed.bytes.offset);
   return key;

@@ -14,6 +14,7 @@ constexpr std::uint32_t tries_of_a_wait = 100;
 constexpr std::size_t steps_of_a_wait = 2000;
 // A larger one is hashed only before an access that the operation may have made already.
 constexpr std::size_t largest_small_stack = 2048;
+constexpr std::size_t largest_small_own_stack = 16'384;
 
 // Two chains of products run side by side, since this is done before most reads.
 template <class Meaning>
@@ -50,6 +51,7 @@ std::uint64_t ModelActor::hash_of_state(std::span<const std::byte> stack) const 
   if (route() == Route::remote)
     beside = hash_words(std::as_bytes(std::span{epochs}), beside, std::identity{});
   if (!items().empty()) beside = hash_of(as_bytes(items()), beside);
+  if (own_state != nullptr) return own_state->hash() + beside;
   return hash_of(stack, hash_of(members(), beside));
 }
 
@@ -117,13 +119,15 @@ bool ModelActor::may_sleep_after(const Visit& start) {
 // The actor sleeps from its next pause, so that finding a loop adds no transition.
 void ModelActor::look_for_spin(const detail::Access& access) {
   const bool counts = context_.reductions.counts({access.site, access.address.offset});
-  if (!counts && !(looks_hard() && fiber_.state().size() <= largest_small_stack) &&
+  if (!counts &&
+      !(looks_hard() &&
+        depth() <= (own_state != nullptr ? largest_small_own_stack : largest_small_stack)) &&
       !spins_->may_have_made(access.site, access.address)) {
     return;
   }
   const auto start = spins_->visit(visit_of(hash_of_state(fiber_.state())));
   if (!start) {
-    if (counts) bound_tries(access.site, Hash::of(access.address.offset, fiber_.state().size()));
+    if (counts) bound_tries(access.site, Hash::of(access.address.offset, depth()));
     return;
   }
   execution_.event().retries = true;

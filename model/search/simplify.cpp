@@ -44,7 +44,7 @@ class Simplifier {
         fails_{fails},
         stop_{stop},
         tries_left_{std::min(most_tries, most_moves / (trace_.schedule.size() + 1))} {
-    engine_.load(trace_.scenario);
+    engine_.load(trace_.scenario, trace_);
   }
 
   // A schedule that was changed could keep a promise by another way, out of thin air.

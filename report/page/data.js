@@ -46,6 +46,7 @@
  * @property {string} property
  * @property {string} subject
  * @property {string} message
+ * @property {string} stacks
  * @property {string} output
  * @property {string[]} torn Which write each word of a torn read came from.
  * @property {{program: string, file: string, flags: string}} [replay] Only `file` is unquoted.

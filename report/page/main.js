@@ -57,6 +57,8 @@ function showVerdict() {
   byId("message").textContent = [data.message, ...data.notes].filter(Boolean).join("\n");
   byId("torn").textContent = data.torn.join("\n");
   byId("torn").hidden = !data.torn.length;
+  byId("stacks").textContent = data.stacks;
+  byId("called").hidden = !data.stacks;
   byId("output").textContent = data.output;
   byId("printed").hidden = !data.output;
   byId("facts").append(

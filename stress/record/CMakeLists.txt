@@ -8,3 +8,10 @@ target_include_directories(heddle_record PRIVATE ${heddle_SOURCE_DIR}
 target_link_libraries(heddle_record PUBLIC Threads::Threads)
 set_target_properties(heddle_record PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME record
   ARCHIVE_OUTPUT_DIRECTORY ${heddle_BINARY_DIR}/lib)
+
+# The same for an instrumented program, whose hooks come before it.
+if(HEDDLE_RUNS_PROGRAMS)
+  add_library(heddle-record SHARED $<TARGET_OBJECTS:heddle_record>)
+  set_target_properties(heddle-record PROPERTIES LINKER_LANGUAGE C
+    LIBRARY_OUTPUT_DIRECTORY ${heddle_BINARY_DIR}/lib/heddle)
+endif()

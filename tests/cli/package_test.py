@@ -110,3 +110,19 @@ def test_the_shell_completes(heddle, typed, offered):
     script = f"""source {heddle.root}/cli/completion.bash; COMP_WORDS=({heddle.program} {typed})
         COMP_CWORD={len(typed.split())}; _heddle; echo "${{COMPREPLY[@]}}" """
     assert shell(heddle, "bash", "-c", script).split() == offered
+
+
+def test_a_cmake_project_is_built_with_heddle_as_its_launcher(heddle, prefix):
+    if not (prefix / "lib/heddle/libheddle-hooks.so").exists():
+        pytest.skip("this heddle runs no programs")
+    program = prefix / "bin/heddle"
+    launchers = [
+        f"-DCMAKE_CXX_{step}_LAUNCHER={program};build;--" for step in ("COMPILER", "LINKER")
+    ]
+    shell(heddle, "cmake", "-S", prefix / "share/heddle/examples/program", "-B", "b", *launchers)
+    shell(heddle, "cmake", "--build", "b")
+    heddle.program = program
+    words = "explore", "b/spin_lock_test", "--time", "5m", "--"
+    assert heddle(*words, "--gtest_filter=*Releases*")["coverage"] == "exhaustive"
+    assert "of total" in heddle(*words, "--gtest_filter=*Relaxes*")["message"]
+    assert "PASSED" in shell(heddle, "b/spin_lock_test", "--gtest_filter=*Releases*")

@@ -16,7 +16,8 @@ detail::Region read_region(const Record& record) {
                         .count = record.integer<std::uint32_t>("count"),
                         .shares = record.integer<std::uint32_t>("shares"),
                         .first_rank = Rank{record.integer<std::int32_t>("rank")},
-                        .indexed = record.flag("indexed")};
+                        .indexed = record.flag("indexed"),
+                        .native = record.integer_or<Word>("native", 0)};
   for (const Value item : record.array("fields")) {
     const Record field{"fields", item};
     const detail::Field& added = region.fields.emplace_back(detail::Field{
@@ -40,6 +41,7 @@ Origin read_origin(const Record& header) {
                 .group = std::max(header.integer_or<std::uint32_t>("group", 1), 1U),
                 .facts = header.texts("facts")};
   if (origin.backend == watch_backend) origin.kind = TraceKind::mpi_calls;
+  if (origin.facts.contains(program_fact)) origin.kind = TraceKind::program;
   for (const Value name : header.array("properties")) {
     if (name.type() != Value::Type::text) reject_field("properties", "strings", name);
     origin.properties.emplace_back(name.text());
@@ -77,6 +79,8 @@ void read_header(const Record& header, Trace& trace) {
   trace.is_held_back = header.flag("held_back");
   trace.has_steps = header.flag("steps");
   trace.has_happens_before = header.flag("has_happens_before");
+  if (trace.kind() == TraceKind::program)
+    trace.names.assign(thread_bodies.begin(), thread_bodies.end());
   trace.scenario = parse_scenario(header["scenario"], trace.names);
   auto layout = std::make_shared<Layout>();
   for (const Value region : header.array("layout")) {
@@ -166,7 +170,8 @@ void RunLines::add_fault(const Record& line) {
               .message = std::string{line.text("message")},
               .time = time_in(line, "time"),
               .site = site_in(line),
-              .output = line.optional_text("output")};
+              .output = line.optional_text("output"),
+              .stacks = line.optional_text("stacks")};
   if (fault.type == Fault::Type::gave_up) {
     fault.patience = line.integer<std::uint32_t>("patience");
     fault.since = time_in(line, "since");

@@ -55,7 +55,9 @@ struct Access {
   std::uint8_t queue = 0;
   std::uint32_t size = 0;
   bool is_speculative = false;
-  bool is_borrowed = false;  // A put, whose source must stay as it is until it is complete.
+  bool is_borrowed = false;        // A put, whose source must stay as it is until it is complete.
+  bool has_order_if_lost = false;  // A compare-and-swap. Neither of its orders is then seq_cst.
+  Order order_if_lost{};
   Address address{};
   Bits operand{};
   Word expected = 0;

@@ -16,7 +16,18 @@ namespace heddle::detail {
 
 constexpr std::uint32_t line_size = 64;
 
-enum class Format : std::uint8_t { unsigned_integer, signed_integer, pointer, tagged, floating };
+enum class Format : std::uint8_t {
+  unsigned_integer,
+  signed_integer,
+  pointer,
+  tagged,
+  floating,
+  // These are of a compiled program.
+  address,
+  mutex,    // One more than the thread that holds it.
+  waiters,  // A bit for each thread.
+  wake_up,
+};
 
 // A part of an element that has no parts of its own. Its name is a suffix, such as ".next.rank".
 struct Field {
@@ -38,6 +49,7 @@ struct Region {
   std::vector<Field> fields{};
   std::uint32_t offset = 0;
   bool is_of_blocks = false;  // Share n is the memory of block n, which no other can reach.
+  Word native = 0;            // What it stands for in a compiled program, such as an address.
 
   [[nodiscard]] std::uint64_t share_size() const {
     return (stride * count + line_size - 1) / line_size * line_size;

@@ -59,6 +59,12 @@ class Causality {
     if (graph_[first].actor == graph_[second].actor) return first <= second;
     return contains(knowledge_[second].clock, first);
   }
+  // Whether a label of `actor`, from `first` on, happens before that of another.
+  [[nodiscard]] bool knows_of(LabelId others, Actor actor, LabelId first) const {
+    const Slice clock = knowledge_[others].clock;
+    const auto entry = entries_[number(actor)];
+    return entry < clock.size && first < clocks_[clock.first + entry];
+  }
   // Visits the last label of each other actor that happens before `id`.
   template <class Visit>
   void for_each_known(LabelId id, Visit visit) const {

@@ -45,6 +45,14 @@ LocationId Graph::locate(Span bytes, std::span<const std::byte> memory) {
   return add_location(bytes, memory);
 }
 
+void Graph::restart(Span bytes) {
+  if (bytes.offset / granule >= granules_.size()) return;
+  for (auto at = granules_[bytes.offset / granule]; at != 0; at = entries_[at].next) {
+    Location& known = locations_[entries_[at].location];
+    if (known.bytes == bytes) known.is_current = false;
+  }
+}
+
 LocationId Graph::add_location(Span bytes, std::span<const std::byte> memory) {
   if (in_use_ == locations_.size()) locations_.emplace_back();
   const LocationId id = in_use_++;

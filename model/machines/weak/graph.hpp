@@ -120,6 +120,10 @@ class Graph {
 
   // A location that is new, or whose bytes were written through another, starts from `memory`.
   LocationId locate(Span bytes, std::span<const std::byte> memory);
+  // The next access of these bytes gets a new location.
+  void restart(Span bytes);
+  // Before it is placed. Neither order is seq_cst.
+  void set_order(LabelId id, Order order) { labels_[id].order = order; }
   // Appends it to its actor's labels. If it has a location, `place` must follow.
   LabelId add(const Label& label);
   // Of `nobody`: it comes after both.

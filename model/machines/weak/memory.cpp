@@ -126,6 +126,10 @@ Bits WeakMemory::place(LabelId id, const Access& access) {
   const LabelId missed = first_missed(graph(), location, position);
   const bool does_write = candidates.writes_at(position);
 
+  if (access.has_order_if_lost && candidates.fails_at(position)) {
+    consistency_.graph.set_order(id, access.order_if_lost);
+    execution_.trace.steps[graph()[id].step].order = access.order_if_lost;
+  }
   execution_.trace.schedule.back().variant = candidates.variant_of(position);
   if (!has_no_choice) {
     execution_.event().place = {graph()[id].location,

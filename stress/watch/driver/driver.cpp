@@ -20,18 +20,15 @@ namespace fs = std::filesystem;
 constexpr Seconds between_looks{0.5};
 constexpr Seconds first_suspicion{2};
 
-// Beside this binary, or else where heddle was built or installed.
 std::string library(const char* name) {
-  const auto own = own_prefix() / "lib/heddle";
-  for (const fs::path& folder :
-       {own, fs::path{HEDDLE_INSTALLED_LIBRARIES}, fs::path{HEDDLE_BUILT_LIBRARIES}}) {
-    if (!fs::exists(folder / name)) continue;
-    if (folder.string().find_first_of(" :") == std::string::npos) return folder / name;
-    throw Unavailable{fmt::format("LD_PRELOAD cannot name {}, whose path has a space or a colon",
-                                  (folder / name).string())};
+  const auto found = installed_library(name);
+  if (!found) {
+    throw Unavailable{fmt::format("there is no {} in {}: heddle builds it only with MPI", name,
+                                  (own_prefix() / "lib/heddle").string())};
   }
+  if (found->string().find_first_of(" :") == std::string::npos) return *found;
   throw Unavailable{
-      fmt::format("there is no {} in {}: heddle builds it only with MPI", name, own.string())};
+      fmt::format("LD_PRELOAD cannot name {}, whose path has a space or a colon", found->string())};
 }
 
 // Other launchers pass on the whole environment. Open MPI's -x would not do: it reaches only one

@@ -1,0 +1,37 @@
+// The part of heddle that runs inside a program's own process, in place of its main.
+#pragma once
+
+#include <span>
+
+#include "campaign/programs/task.hpp"
+#include "checker/criteria.hpp"
+#include "frontends/native/image.hpp"
+
+namespace heddle::programs {
+
+struct Work {
+  native::Hooks& hooks;
+  native::Image image;
+  native::Main main;
+  std::span<char*> arguments;
+  Task task;
+  Criteria criteria;
+  std::filesystem::path folder;
+  Stopwatch since_progress{};
+
+  void report(std::uint64_t runs) {
+    if (since_progress.elapsed() < Seconds{0.2}) return;
+    save_progress(runs, folder);
+    since_progress = {};
+  }
+};
+
+constexpr Seconds usual_program_time{10};
+constexpr const char* no_recorded_call =
+    "The program recorded no call with heddle/record.h, so the spec checked nothing.";
+
+// It replays the task's trace, if that has a schedule.
+Result explore(Work& work);
+Result stress(Work& work);
+
+}  // namespace heddle::programs

@@ -1,0 +1,32 @@
+// Has the user's own compiler make a program that heddle can run.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "base/stop_token.hpp"
+
+namespace heddle::native {
+
+using Words = std::vector<std::string>;
+
+// One of the files that come with heddle for this. It is Unavailable if it is missing.
+std::filesystem::path shipped(const std::string& name);
+
+// As a shell would split it, but it runs no command.
+Words split_words(const std::string& text);
+
+// A command of GCC or Clang, with the instrumentation and, if it links, the hooks.
+Words instrumented(Words command);
+
+bool is_source(const std::filesystem::path& file);
+bool registers_protocols(const std::filesystem::path& source);
+// It is an Error unless the file is an executable that `instrumented` has linked.
+void require_hooks(const std::filesystem::path& program);
+
+// With $CC or $CXX. If that fails, the Error has all that it printed.
+void compile(const std::filesystem::path& source, const Words& flags,
+             const std::filesystem::path& out, StopToken stop);
+
+}  // namespace heddle::native

@@ -1,0 +1,16 @@
+# What `heddle build` links into a program. Its frames lie on the program's stacks, so it is always
+# optimised, and it steps from one stack to another, which a probe would not survive.
+add_library(heddle-hooks SHARED allocation.cpp delays.cpp instrumentation.cpp lifetimes.cpp locks.cpp
+  recording.cpp start.cpp strings.cpp system.cpp)
+heddle_defaults(heddle-hooks)
+target_include_directories(heddle-hooks PRIVATE ${heddle_SOURCE_DIR} ${heddle_SOURCE_DIR}/include)
+target_compile_options(heddle-hooks PRIVATE -O2 -mcx16 -U_FORTIFY_SOURCE -fno-builtin -fno-sanitize=all
+  -fno-stack-clash-protection -fno-stack-protector -fvisibility=hidden)
+target_link_options(heddle-hooks PRIVATE LINKER:-z,now LINKER:--no-as-needed)
+target_link_libraries(heddle-hooks PRIVATE heddle-record ${CMAKE_DL_LIBS})
+set_target_properties(heddle-hooks PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${heddle_BINARY_DIR}/lib/heddle
+  INSTALL_RPATH $ORIGIN UNITY_BUILD ${HEDDLE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
+
+foreach(file gcc.specs prelude.h)
+  configure_file(${file} ${heddle_BINARY_DIR}/lib/heddle/${file} COPYONLY)
+endforeach()

@@ -1,0 +1,1 @@
+heddle_part(threaded USES heddle_native)
