@@ -37,6 +37,9 @@ std::string read_file(const std::filesystem::path& path) {
   const File file{std::fopen(path.c_str(), "rbe")};
   if (!file) throw system_error("cannot open " + path.string());
   std::string bytes;
+  std::error_code has_no_size;
+  if (const auto size = std::filesystem::file_size(path, has_no_size); !has_no_size)
+    bytes.reserve(size);
   std::array<char, 1U << 16U> chunk{};
   while (const auto size = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
     bytes.append(chunk.data(), size);

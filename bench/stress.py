@@ -77,16 +77,24 @@ def hold(at_once: int) -> None:
             row(*line)
 
 
+def compare_rates(program: str, words: list[str], baseline: list[str]) -> None:
+    def rate(own: list[str]) -> float:
+        common = "--backend", "threads", "--delays", "off", "--time", 2
+        return float(heddle("stress", *own, *common, program=program)["rounds"] / 2)
+
+    pairs = [(rate(words), rate(baseline)) for _ in range(3)]
+    own, other = (statistics.median(column) for column in zip(*pairs, strict=True))
+    row(words[0], f"{own:,.0f}", f"{other:,.0f}", f"{own / other:.2f}")
+
+
 def cost() -> None:
-    heading("variant", "rounds/s", "without recording or judging steps", "ratio")
+    heading("protocol", "rounds/s", "without judging races", "ratio")
+    for name in ("lock", "stack"):
+        compare_rates("heddle-bench", [name], [f"{name}-unjudged"])
+
+    heading("protocol", "rounds/s", "without recording steps either", "ratio")
     for name in ("gpu-mutex/ticket", "rma-list/packed"):
-        words = ["stress", name, "--backend", "threads", "--delays", "off", "--time", 2]
-        pairs = [
-            [heddle(*words, "--steps", steps)["rounds"] / 2 for steps in ("on", "off")]
-            for _ in range(3)
-        ]
-        on, off = (statistics.median(column) for column in zip(*pairs, strict=True))
-        row(name, f"{on:,.0f}", f"{off:,.0f}", f"{on / off:.2f}")
+        compare_rates("heddle", [name], [name, "--steps", "off"])
 
     heading("operations of each of 2 actors", "CPU µs for an operation")
     for count in (100, 1000, 10_000):

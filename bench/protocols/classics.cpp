@@ -105,10 +105,13 @@ struct Stack {
   }
 };
 
-HEDDLE_REGISTER(
-    heddle::protocol<LockedCounter>("lock", "A counter under a compare-and-swap lock.",
-                                    operation<&LockedCounter::add>("add", {heddle::range(1, 1)}))
-        .spec("counter"));
+auto lock(const char* name) {
+  return heddle::protocol<LockedCounter>(
+             name, "A counter under a compare-and-swap lock.",
+             operation<&LockedCounter::add>("add", {heddle::range(1, 1)}))
+      .spec("counter");
+}
+
 template <bool reloads>
 auto stack(const char* name) {
   using State = TreiberStack<reloads>;
@@ -119,7 +122,11 @@ auto stack(const char* name) {
                                          {"pop", heddle::Shape::none, heddle::Shape::any}}));
 }
 
+// `sc` has no races, so `stress` judges none in what is meant for it.
+HEDDLE_REGISTER(lock("lock"));
+HEDDLE_REGISTER(lock("lock-unjudged").meant_for("sc", "threads"));
 HEDDLE_REGISTER(stack<false>("stack"));
+HEDDLE_REGISTER(stack<false>("stack-unjudged").meant_for("sc", "threads"));
 HEDDLE_REGISTER(stack<true>("stack-reloading"));
 
 }  // namespace

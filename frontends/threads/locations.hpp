@@ -28,7 +28,8 @@ class Locations {
     const Word key = address | (size + variant) << 48U | static_cast<Word>(use) << 60U;
     if (const auto known = offsets_.find(key); known != offsets_.end()) return {known->second};
     const auto stride = std::max(size, 1U);
-    return {offsets_[key] = layout_->add({.name = fmt::format("{:#x}", key),
+    // No name that a report gives another location can be the same as this one.
+    return {offsets_[key] = layout_->add({.name = fmt::format("@{:x}", key),
                                           .stride = stride,
                                           .fields = {{"", 0, stride}},
                                           .native = key},

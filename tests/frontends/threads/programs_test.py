@@ -4,6 +4,7 @@ import csv
 import os
 import pathlib
 import platform
+import re
 import shutil
 
 import pytest
@@ -38,6 +39,7 @@ def assert_cases(heddle, c_compiler, cpp_compiler):
             )
             assert row["verdict"] in (result["verdict"], result.get("kind")), (row, level, result)
             assert result.get("coverage", "exhaustive") == "exhaustive", (row, level)
+            assert not re.search("@|0x", result.get("message", "")), (row, level, result)
 
 
 def test_each_case_gets_its_verdict_with_gcc(heddle):
@@ -181,7 +183,8 @@ def test_stress_finds_what_real_threads_can_show(heddle):
 
 def test_a_race_is_reported_with_both_stacks(heddle, golden):
     shutil.copy(HERE / "cases/stack.cpp", heddle.folder)
-    result = heddle("explore", "stack.cpp", "--flags", "-DBROKEN", env={**os.environ, "CXX": "g++"})
+    words = "stack.cpp", "--flags", "-DBROKEN", "--seed", 1
+    result = heddle("explore", *words, env={**os.environ, "CXX": "g++"})
     text = heddle.run("show", result["trace"], "--html", "page.html").stdout
     golden("program-race.txt", text[: text.index("  trace ")])
     page = (heddle.folder / "page.html").read_text()
