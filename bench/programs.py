@@ -9,7 +9,7 @@ TRIALS = 5
 
 
 def rate(results: list[Run]) -> float:
-    return statistics.median(one["executions"] / one["seconds"] for one in results)
+    return statistics.median(float(one["executions"] / one["seconds"]) for one in results)
 
 
 def main() -> None:
