@@ -186,7 +186,7 @@ Finding Checker::judge_sightings() const {
 
 void Checker::note_unchecked(std::vector<std::string>& notes, bool has_happens_before) const {
   unmet_needs_.note_in(notes);
-  if (races_.omission() != nullptr) notes.emplace_back(races_.omission());
+  for (const auto omission : races_.omissions()) notes.emplace_back(omission);
   if (!criteria_.spec) return;
   if (!has_happens_before && !is_by_real_time(criteria_.settings)) {
     notes.emplace_back(

@@ -155,14 +155,20 @@ std::string explain_remote_race(const Trace& trace, StepId earlier, StepId later
   };
   const bool are_remote_atomics =
       is_atomic(first) && is_atomic(second) && second.route == Route::remote;
-  const char* why = first.route == Route::direct
-                        ? only_reads(first.action)
-                              ? ""
-                              : ". The owner needs a fence, which is MPI_Win_sync, after its store"
-                    : !are_remote_atomics ? ""
-                    : have_one_datatype(first, second)
-                        ? ". MPI's default accumulate_ops makes only equal operations atomic"
-                        : ". MPI's atomics are atomic only for one datatype";
+  const Actor owner = trace.operations[first.operation].actor;
+  const auto is_its_fence = [&](const Step& step) {
+    return step.action == Action::fence && step.started > first.started &&
+           trace.operations[step.operation].actor == owner;
+  };
+  const char* why =
+      first.route == Route::direct
+          ? !only_writes(first.action) || std::ranges::any_of(trace.steps, is_its_fence)
+                ? ""
+                : ". The owner needs a fence, which is MPI_Win_sync, after its store"
+      : !are_remote_atomics ? ""
+      : have_one_datatype(first, second)
+          ? ". MPI's default accumulate_ops makes only equal operations atomic"
+          : ". MPI's atomics are atomic only for one datatype";
   return fmt::format("did not wait for {}'s {} ({}) to be complete before its own {}{}",
                      describe(trace, trace.operations[first.operation].actor), what(first),
                      describe(first.site), what(second), why);

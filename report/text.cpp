@@ -152,8 +152,9 @@ Lines closing_lines(const Result& result, const TextStyle& style) {
   if (const auto& orders = result.orders) {
     add("saw",
         counted(orders->distinct, "distinct order") + " of steps, " +
-            (orders->is_growing ? "and was still finding new ones"
-                                : "but none that was new in the last quarter of its rounds"));
+            (orders->is_growing
+                 ? "and was still finding new ones"
+                 : "but its pauses reached none that was new in the last quarter of its rounds"));
   }
   for (const auto& [name, count] : result.sometimes) {
     add("met",

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string_view>
 
 #include "checker/races/recorded_run.hpp"
@@ -20,12 +21,16 @@ class RaceJudge {
   // For any trace that has its steps. Only a grid's warps and lanes matter.
   std::optional<Fault> judge_as(const Trace& trace, std::string_view machine, Grid grid);
 
-  // A sentence if a trace so far could have had a race that was not looked for, and else null.
-  [[nodiscard]] const char* omission() const { return omission_; }
+  // A sentence for each kind of race that a trace so far could have had, and was not looked for.
+  [[nodiscard]] std::set<std::string_view> omissions() const;
 
  private:
+  void note_weak_steps(const Trace& trace, std::string_view machine, Grid grid);
+
   races::RecordedRun run_;
-  const char* omission_ = nullptr;
+  std::set<std::string_view> omissions_;
+  bool has_seen_block_scope_ = false;
+  bool has_seen_two_blocks_ = false;
 };
 
 }  // namespace heddle

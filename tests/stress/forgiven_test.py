@@ -31,7 +31,7 @@ def test_a_race_that_x86_hides_is_found_in_the_steps(heddle, protocol, words, la
 
 def test_a_scope_that_holds_all_actors_is_wide_enough(heddle):
     result = heddle("stress", "gpu-mutex/block-scope", *THREADS, "--rounds", 300)
-    assert result["verdict"] == "holds"
+    assert result["verdict"] == "holds" and any("placement=grid" in n for n in result["notes"])
 
 
 @pytest.mark.parametrize(
@@ -71,6 +71,23 @@ def test_what_mpi_does_promise_is_kept(heddle, backend, name, way):
     assert heddle("stress", f"window/{name}", *flags)["verdict"] == "holds"
 
 
+def test_an_access_may_overtake_one_that_was_not_flushed(heddle, backend):
+    found = heddle("stress", "stressed/overtaken", "--backend", backend, "--ops", 1, *PATIENT)
+    assert found["kind"] == "property" and heddle.trace(found)[0]["held_back"]
+
+
+def test_nobody_passes_a_barrier_for_an_actor_that_gave_up(heddle, backend):
+    flags = "--backend", backend, "--ops", 1, "--rounds", 10, "--set", "patience-ms=1"
+    # With too little patience even for a second run, the wait itself may be blamed.
+    result = heddle("stress", "stressed/late", *flags, "--shrink-time", 0)
+    assert result.get("kind", "no-progress") == "no-progress" and result["verdict"] != "error"
+
+
+def test_a_pass_says_that_speculative_reads_were_not_judged(heddle):
+    result = heddle("stress", "window/speculate", "--set", "way=1", *THREADS, "--rounds", 20)
+    assert any("speculative" in note for note in result["notes"])
+
+
 def test_a_trace_says_whether_its_accesses_were_held_back(heddle):
     def kinds(folder, *words):
         kept = "--rounds", 40, "--keep", "all", "--out", folder, "--seed", 1
@@ -97,7 +114,7 @@ def test_a_run_says_how_many_orders_it_saw_and_whether_more_time_would_help(hedd
     result = heddle("stress", "counter/one-step", "--scenario", alone, "--rounds", 50)
     assert result["orders"] == {"distinct": 1, "growing": False}
     text = heddle.run("stress", "counter/one-step", "--scenario", alone, "--rounds", 50).stdout
-    assert "saw     1 distinct order of steps, but none" in text
+    assert "saw     1 distinct order of steps, but its pauses reached none" in text
     result = heddle("stress", "rma-list/packed", *THREADS, "--rounds", 200, "--seed", 1)
     assert result["orders"]["growing"] and 20 < result["orders"]["distinct"] <= 200
 

@@ -197,7 +197,8 @@ Bits HostActor::take(const Access& access) {
   } else if (access.route == Route::remote) {
     complete(access);
   } else if (access.action == Action::barrier && phase_ == Phase::during) {
-    fabric_.meet(at_barrier);
+    // An actor that a fault has stopped did not come here, so no run goes on from this barrier.
+    if ((fabric_.meet(at_barrier) & has_stopped) != 0) std::longjmp(abandon_, 1);
   }
   return {};
 }
@@ -215,7 +216,7 @@ detail::Ticket HostActor::start(const Access& access, const void* source) {
 
 void HostActor::complete(const Access& wait) {
   watchdog_.enter(Code::library);
-  held_.issue_for(wait);
+  held_.issue_for(wait, delays_);
   fabric_.complete(wait);
   transfers().complete(wait, [&](Transfer& done) {
     end_step(done.tag, has_result(done.access.action) ? done.data() : journal::Bytes{});

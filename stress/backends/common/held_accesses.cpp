@@ -1,5 +1,6 @@
 #include "stress/backends/common/held_accesses.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace heddle::common {
@@ -31,14 +32,21 @@ void HeldAccesses::add(Transfer& transfer) {
   std::erase(held_, nullptr);
 }
 
-void HeldAccesses::issue_for(const detail::Access& wait) {
+void HeldAccesses::issue_for(const detail::Access& wait, Delays& delays) {
   due_.clear();
   for (std::size_t n = 0; n < held_.size(); ++n) {
     if (!Transfers::awaits(wait, *held_[n])) continue;
     due_.push_back(n);
     std::swap(due_.back(), due_[random_.below(due_.size())]);
   }
-  for (const std::size_t n : due_) issue(n);
+  const auto gap = random_.below(std::max<std::size_t>(due_.size(), 1));
+  for (std::size_t n = 0; n < due_.size(); ++n) {
+    if (n == gap && n > 0) {
+      fabric_.complete({.action = Action::flush_all, .route = Route::remote});
+      delays.pause(fabric_);
+    }
+    issue(due_[n]);
+  }
   std::erase(held_, nullptr);
 }
 

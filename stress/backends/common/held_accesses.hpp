@@ -8,6 +8,7 @@
 
 #include "base/random.hpp"
 #include "runtime/transfers.hpp"
+#include "stress/backends/common/delays.hpp"
 #include "stress/backends/common/fabric.hpp"
 
 namespace heddle::common {
@@ -19,8 +20,9 @@ class HeldAccesses {
 
   void begin_round(std::uint64_t seed);
   void add(Transfer& transfer);
-  // `wait` is any wait or flush.
-  void issue_for(const detail::Access& wait);
+  // `wait` is any wait or flush. It lets some accesses land and pauses before the rest, so that
+  // others can see their order.
+  void issue_for(const detail::Access& wait, Delays& delays);
 
  private:
   void issue(std::size_t index);
