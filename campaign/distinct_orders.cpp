@@ -40,7 +40,7 @@ std::uint64_t DistinctOrders::hash_of(const Trace& round) {
     if (reads_.empty() || reads_.back() != read.low) reads_.push_back(read.low);
   }
   std::ranges::sort(reads_);
-  reads_.erase(std::ranges::unique(reads_).begin(), reads_.end());
+  reads_.erase(std::unique(reads_.begin(), reads_.end()), reads_.end());
   Hash hash;
   for (const Operation& one : round.operations)
     hash.add(one.actor, one.name, one.key.hash(), one.arg.hash());

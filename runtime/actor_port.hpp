@@ -31,6 +31,10 @@ enum class Departure : std::uint8_t {
   impossible,  // The execution means nothing.
 };
 
+constexpr const char* still_running_note =
+    "A thread was still running when the program exited. It was followed only as far as --set "
+    "max-steps.";
+
 class ActorPort : public CheckedPort {
  public:
   using CheckedPort::invoke;

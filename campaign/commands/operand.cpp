@@ -1,5 +1,6 @@
 // What `explore` and `stress` are given may be a protocol's name, a source or a program.
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "campaign/commands.hpp"
 #include "campaign/programs/program.hpp"
 #include "campaign/programs/protocol_source.hpp"
@@ -24,7 +25,10 @@ Verdict run_operand(const std::string& operand, RunRequest request, const Result
   }
   if (!request.arguments.empty() || !request.spec.empty()) {
     if (!is_file) protocol_named(operand);
-    throw Error{"only a program takes arguments or --spec; a protocol names its own spec"};
+    throw Error{request.arguments.empty()
+                    ? "only a program takes --spec; a protocol names its own"
+                    : "'" + abridged(request.arguments.front()) +
+                          "' is one word too many: only a program takes arguments"};
   }
   if (!is_file) {
     if (request.flags || !request.ignored_races.empty())

@@ -92,8 +92,19 @@ fs::path executable_of(const fs::path& file, const RunRequest& request, const fs
   return executable;
 }
 
+// A worker keeps to its own time, unless the program has left a lock of libc's held.
+Seconds most_time_for(const RunRequest& request, const Origin& origin) {
+  constexpr Seconds spare{60};
+  constexpr int hangs = 12;
+  if (request.runs && !request.time) return Seconds::max();
+  const std::chrono::milliseconds hang{origin.settings.integer("hang-ms")};
+  return request.time.value_or(usual_program_time) + request.shrink_time.value_or(Seconds{}) +
+         hangs * hang + spare;
+}
+
 // It finds this heddle's hooks, wherever those were that it was linked with.
-Ending run_worker(const fs::path& executable, const RunRequest& request, const fs::path& folder) {
+Ending run_worker(const fs::path& executable, const RunRequest& request, const fs::path& folder,
+                  const Deadline& deadline) {
   const fs::path library = native::shipped(worker_library);
   const char* search_path = std::getenv("LD_LIBRARY_PATH");
   Process::Options options{
@@ -117,7 +128,7 @@ Ending run_worker(const fs::path& executable, const RunRequest& request, const f
   options.output = options.errors = log.number();
   Process worker{command, options};
   std::uint64_t runs = 0;
-  worker.await({Seconds::max(), request.stop}, [&] {
+  worker.await(deadline, [&] {
     Process::sleep_briefly();
     if (request.progress) request.progress({runs = std::max(runs, load_progress(folder))});
   });
@@ -144,8 +155,14 @@ Result run(const fs::path& file, const Trace& start, const RunRequest& request, 
   const auto executable = executable_of(file, request, folder.path);
   const Stopwatch stopwatch;
   save_task({start, request}, folder.path);
-  const Ending ending = run_worker(executable, request, folder.path);
+  const Deadline deadline{most_time_for(request, *start.origin), request.stop};
+  const Ending ending = run_worker(executable, request, folder.path, deadline);
   auto answer = load_answer(folder.path);
+  if (!answer && !request.has_debugger && deadline.left() <= Seconds{}) {
+    answer = {.finding = {.verdict = Verdict::inconclusive,
+                          .message = "The program's process had no result long after its time "
+                                     "had ended (--time), and was stopped."}};
+  }
   Result result = answer ? *std::move(answer) : without_an_answer(ending, request, folder.path);
   result.origin = start.origin;
   result.seconds = stopwatch.elapsed().count();

@@ -10,6 +10,8 @@
 
 namespace heddle::programs {
 
+constexpr Seconds usual_program_time{10};
+
 constexpr const char* folder_variable = "HEDDLE_TASK";
 
 struct Task {

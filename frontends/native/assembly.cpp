@@ -21,6 +21,27 @@ bool is_unseen(std::string_view instruction) {
                              [&](const char* start) { return instruction.starts_with(start); });
 }
 
+// Of the instruction whose line has its colon here.
+Word address_at(std::string_view listing, std::size_t colon) {
+  Word address = 0;
+  std::from_chars(&listing[listing.find_last_of(" \n", colon) + 1], &listing[colon], address, 16);
+  return address;
+}
+
+// Clang leaves an atomic load in place after its hook, and one of 16 bytes is a `lock cmpxchg16b`.
+// It is the first such instruction after the call, and has the same line of source.
+bool is_left_of_a_load(const Module& module, std::string_view listing, std::size_t colon) {
+  const auto call = listing.rfind(":\tcall", colon);
+  if (call == std::string_view::npos) return false;
+  const auto between = listing.substr(call, colon - call);
+  if (between.find("<__tsan_atomic128_load") > between.find('\n') ||
+      between.find("\tlock ") != std::string_view::npos)
+    return false;
+  const auto hook = module.symbols->line_at(address_at(listing, call));
+  const auto own = module.symbols->line_at(address_at(listing, colon));
+  return hook && own && hook->file == own->file && hook->line == own->line;
+}
+
 void write_trap(Word address) {
   constexpr Word page_size = 4096;
   constexpr std::byte int3{0xCC};
@@ -53,8 +74,9 @@ void Traps::plant(const Module& module, std::string_view listing) {
   for (std::size_t at = 0; (at = listing.find(":\t", at)) != std::string_view::npos; at += 2) {
     const auto instruction = listing.substr(at + 2, listing.find('\n', at) - at - 2);
     if (!is_unseen(instruction)) continue;
-    Word address = 0;
-    std::from_chars(&listing[listing.find_last_of(" \n", at) + 1], &listing[at], address, 16);
+    if (instruction.starts_with("lock cmpxchg16b") && is_left_of_a_load(module, listing, at))
+      continue;
+    const Word address = address_at(listing, at);
     if (!module.symbols->line_at(address)) {
       functions_without_lines_.insert(abridged(module.symbols->name_at(address)));
       continue;

@@ -58,6 +58,29 @@ Words instrumentation_for(bool clang) {
   return flags;
 }
 
+// String literals go too. An apostrophe may only separate digits, so it starts nothing.
+std::string without_comments(std::string_view text) {
+  std::string kept;
+  for (std::size_t at = 0; at < text.size();) {
+    const auto skip_past = [&](std::string_view end) {
+      at = std::min(text.find(end, at + 2), text.size()) + end.size();
+    };
+    if (text.substr(at, 2) == "//") {
+      skip_past("\n");
+    } else if (text.substr(at, 2) == "/*") {
+      skip_past("*/");
+    } else if (text[at] == '"') {
+      for (++at; at < text.size() && text[at] != '"' && text[at] != '\n'; ++at) {
+        if (text[at] == '\\') ++at;
+      }
+      ++at;
+    } else {
+      kept += text[at++];
+    }
+  }
+  return kept;
+}
+
 // An installation's prefix, or else the source tree.
 fs::path include_folder() {
   const auto installed = shipped("prelude.h").parent_path() / "../../include";
@@ -111,7 +134,7 @@ bool is_source(const fs::path& file) {
 }
 
 bool registers_protocols(const fs::path& source) {
-  const auto text = read_file(source);
+  const auto text = without_comments(read_file(source));
   return text.find("HEDDLE_REGISTER(") != std::string::npos ||
          text.find("register_protocol(") != std::string::npos;
 }

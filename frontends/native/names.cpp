@@ -57,7 +57,7 @@ std::vector<Names::Object> Names::variables(const std::vector<Thread*>& threads)
       }
     }
   }
-  std::ranges::stable_partition(all, [](const Object& one) {
+  std::stable_partition(all.begin(), all.end(), [](const Object& one) {
     return !is_reserved(one.variable.name) && one.variable.name != "this" &&
            !one.variable.name.empty();
   });

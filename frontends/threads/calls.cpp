@@ -23,8 +23,10 @@ Word Runtime::serve(native::Request request, const void* caller, Word a, Word b,
   self.steps_in_call = 0;
   Fault trouble;
   try {
+    const int own_error = errno;
     const Word result = runtime.answer(self, request, a, b, c);
     runtime.resume(self);
+    errno = own_error;
     return result;
   } catch (const std::exception& error) {
     const Blame blame = blame_for_exception();
@@ -97,9 +99,9 @@ Word Runtime::answer_other(Thread& self, Call call, Word a, Word b, Word c) {
       wake(self, a, b);
       break;
     case Call::wait_on_futex: return wait_on_futex(self, a, b, c);
-    case Call::wake_futex:
-      step(self, {.action = Action::fence, .order = Order::seq_cst});
-      return wake(self, a, b);
+    case Call::wake_futex: return wake_futex(self, a, b);
+    case Call::opened: files_.insert({a, reinterpret_cast<native::Close>(b)}); break;
+    case Call::closed: files_.erase(a); break;
     case Call::read_clock: return read_clock(self);
     case Call::sleep: sleep_until(self, a); break;
     case Call::random: return static_cast<Word>(self.draw());

@@ -63,7 +63,7 @@ std::string Runtime::origin_of(Word address) {
          stacks_.text(heading(owner, " allocated " + name), block->allocated_at);
 }
 
-void Runtime::halt(Thread& self, Fault fault) {
+void Runtime::halt(Thread& self, Fault fault) const {
   if (is_debugged_) asm volatile("int3");
   self.port->trace().faults.push_back(std::move(fault));
   self.port->halt();

@@ -71,7 +71,6 @@ Word Runtime::join(Thread& self, Word handle) {
   if (other == nullptr) return EINVAL;
   before_steps(self);
   self.port->join(Actor{other->number}, stack_of(self).site);
-  self.clock = std::max(self.clock, other->clock);
   self.context.second = other->result;
   ++self.carried;
   return 0;
@@ -84,6 +83,7 @@ void Runtime::depart(Thread& self, Departure how) {
   if (how <= Departure::exited) {
     if (!self.is_in_a_recorded_call) end_operation(self);
     has_seen_an_end_ = has_seen_an_end_ || how == Departure::exited || self.number == 0;
+    self.has_finished = how == Departure::finished;
     self.forget_frames();
   }
   self.port->depart(how);

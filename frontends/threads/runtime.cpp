@@ -63,6 +63,7 @@ Thread& Runtime::thread(std::uint32_t number) {
 }
 
 void Runtime::begin_execution() {
+  for (const auto& [file, close] : std::exchange(files_, {})) close(file);
   image_.restore();
   for (const auto& one : threads_) one->forget_execution();
   is_alone_ = !prepare_;

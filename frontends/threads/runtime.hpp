@@ -70,11 +70,13 @@ class Runtime final : public NativeCode {
   enum Library : std::uint32_t {
     bounded_spin = 1,
     count_of_waiters = 2 | 4 | 8,
-    futex_wait = 16 | 32
+    futex_wait = 16 | 32,
+    futex_wake = 64
   };
-  static constexpr std::array<std::string_view, 6> library_functions{
-      "__atomic_spin", "_M_enter_wait",   "_M_leave_wait",
-      "_M_waiting",    "__platform_wait", "__platform_wait_until_impl"};
+  static constexpr std::array<std::string_view, 7> library_functions{
+      "__atomic_spin",    "_M_enter_wait",   "_M_leave_wait",
+      "_M_waiting",       "__platform_wait", "__platform_wait_until_impl",
+      "__platform_notify"};
 
   // What an execution may show of a place in the code. Each changes the steps that are taken there.
   enum class Lesson : std::uint8_t { is_a_step, swap_is_retried, swap_is_not_retried };
@@ -114,14 +116,7 @@ class Runtime final : public NativeCode {
   void settle(Thread& self);
   Bits step(Thread& self, detail::Access access);
   Bits step_in_memory(Thread& self, Word address, detail::Access access);
-  Bits atomic(Thread& self, Word address, detail::Access access,
-              std::optional<detail::Format> format = {});
   void write_back(Word address, std::uint32_t size, const std::byte* value);
-  Word asked_atomic(Thread& self, native::Request request, Word address, Word operand,
-                    Word expected);
-  Bits asked_swap(Thread& self, native::Request request, Word address, detail::Access access);
-  bool fails_spuriously(Thread& self, Word address);
-  Word choose(Thread& self, Word count);
   Word allocate(Thread& self, Word size, Word alignment, bool of_zeros);
   void free(Thread& self, Word address, Word size_in_libc);
   // Null unless the address is in a heap that has one.
@@ -131,6 +126,15 @@ class Runtime final : public NativeCode {
     return is_in_a_heap ? threads_[owner]->heap.nearest(address) : nullptr;
   }
   void require_live(Thread& self, Word address, Word size, Action action);
+
+  // In atomics.cpp.
+  Bits atomic(Thread& self, Word address, detail::Access access,
+              std::optional<detail::Format> format = {});
+  Word asked_atomic(Thread& self, native::Request request, Word address, Word operand,
+                    Word expected);
+  Bits asked_swap(Thread& self, native::Request request, Word address, detail::Access access);
+  bool fails_spuriously(Thread& self, Word address, const detail::Access& swap);
+  Word choose(Thread& self, Word count);
 
   // In races.cpp.
   std::uint32_t interval_of(Thread& self);
@@ -147,7 +151,7 @@ class Runtime final : public NativeCode {
   }
 
   // In faults.cpp.
-  [[noreturn]] void halt(Thread& self, Fault fault);
+  [[noreturn]] void halt(Thread& self, Fault fault) const;
   [[noreturn, gnu::noinline]] void report_race(Thread& self, const Conflict& conflict);
   [[noreturn, gnu::noinline]] void report_bad_access(Thread& self, Word address, Word size,
                                                      Action action);
@@ -178,13 +182,16 @@ class Runtime final : public NativeCode {
   void enqueue(Thread& self, Word key);
   bool dequeue(Thread& self, Word key);
   void await_wake_up(Thread& self);
-  Word wake(Thread& self, Word key, Word count);
+  Word wake(Thread& self, Word key, Word count, detail::Access look = {.action = Action::load});
+  Word wake_futex(Thread& self, Word address, Word count);
   bool wakes_spuriously(Thread& self);
   Word wait(Thread& self, Word condition, Word mutex, Word deadline);
   Word wait_on_futex(Thread& self, Word address, Word value, Word deadline);
   Word time_out(Thread& self, Word deadline);
   Word read_clock(Thread& self);
-  static void sleep_until(Thread& self, Word deadline);
+  void catch_up(Thread& self);
+  static Word set_clock(Thread& self, Word time);
+  void sleep_until(Thread& self, Word deadline);
 
   // In lifetimes.cpp.
   void begin_operation(Thread& self, std::string_view name);
@@ -243,6 +250,7 @@ class Runtime final : public NativeCode {
   Word memory_hash_ = 0;
   std::vector<Callback> exit_handlers_;
   std::map<Word, Word> key_destructors_;
+  std::map<Word, native::Close> files_;  // That are open.
   std::optional<native::Names> names_;
   std::map<std::uint32_t, std::uint32_t> namings_;  // How often each location has been named.
   std::pair<const void*, std::uint64_t> plain_state_{};

@@ -36,6 +36,8 @@ void Thread::forget_execution() {
   pending.clear();
   held.clear();
   destructors.clear();
+  readings.clear();
+  context.weak_swap = {};
   specifics.clear();
   timeouts.clear();
   weak_swaps.clear();

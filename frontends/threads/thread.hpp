@@ -44,8 +44,13 @@ struct Wait {
 // A weak compare-and-swap that was made to fail, to see whether the thread just tries it again.
 struct Probe {
   std::uint64_t place;
-  Word address;
-  Word written;
+  std::uint64_t attempt;  // A hash of its arguments and of the thread's state.
+};
+
+// Of a thread's clock.
+struct Reading {
+  Epoch epoch;
+  Word time = 0;
 };
 
 // All that begins anew with each execution.
@@ -54,6 +59,7 @@ struct Life {
   Callback start{};
   Word result = 0;
   bool is_started = false;
+  bool has_finished = false;
   bool is_joinable = false;
   bool is_in_an_operation = false;
   bool is_in_a_recorded_call = false;
@@ -95,12 +101,18 @@ class Thread final : public native::Thread, public OwnState, public Life {
   }
   [[nodiscard]] std::uint64_t hash() const override;
 
+  [[nodiscard]] bool has_left_the_frame_of(Word address) const {
+    return stack.contains(address) &&
+           (has_finished || address < reinterpret_cast<Word>(context.registers));
+  }
+
   // The standard library's rand.
   std::int32_t draw();
 
   std::vector<Pending> pending;
   std::vector<Word> held;  // Locks. One that it holds twice is there twice.
   std::vector<Callback> destructors;
+  std::vector<Reading> readings;                 // The last between each two steps.
   std::vector<std::pair<Word, Word>> specifics;  // Keys and their values.
   std::vector<std::uint64_t> timeouts;           // The places of those so far.
   std::vector<std::uint64_t> weak_swaps;         // The places of those that could have failed.

@@ -2,6 +2,7 @@
 //
 // Each object has a set of waiters. Whoever takes a thread out of it sends that thread a wake-up,
 // which the thread spins for. Each thread has a clock of its own, so that time orders nothing.
+// It is never behind a reading that happens before it.
 #include <pthread.h>
 
 #include <algorithm>
@@ -70,10 +71,9 @@ void Runtime::await_wake_up(Thread& self) {
   ++self.carried;
 }
 
-Word Runtime::wake(Thread& self, Word key, Word count) {
+Word Runtime::wake(Thread& self, Word key, Word count, detail::Access look) {
   Word woken = 0;
-  for (Word waiters = own_step(self, Use::waiters, key, {.action = Action::load});
-       waiters != 0 && woken < count;) {
+  for (Word waiters = own_step(self, Use::waiters, key, look); waiters != 0 && woken < count;) {
     const auto waiting = static_cast<Word>(std::popcount(waiters));
     Word wanted = count - woken >= native::most_threads ? ~Word{0} : waiters;
     if (waiting > count - woken) {
@@ -88,6 +88,15 @@ Word Runtime::wake(Thread& self, Word key, Word count) {
     }
   }
   return woken;
+}
+
+// The kernel has a fence. But the standard library calls it only if a thread waits, so there a
+// release must do: a thread that joins the waiters later then sees the new value.
+Word Runtime::wake_futex(Thread& self, Word address, Word count) {
+  if ((stack_of(self).functions & futex_wake) != 0)
+    return wake(self, address, count, {.action = Action::bit_or, .order = Order::release});
+  step(self, full_fence);
+  return wake(self, address, count);
 }
 
 bool Runtime::wakes_spuriously(Thread& self) {
@@ -159,12 +168,33 @@ Word Runtime::read_clock(Thread& self) {
                   ? std::min(4 * self.tick, longest_tick)
                   : first_tick;
   ++self.carried;
-  return self.clock = std::min(self.clock + self.tick, native::from_now - 1);
+  catch_up(self);
+  if (self.port->compares_states()) self.port->see_plain(self.clock);
+  return set_clock(self, self.clock + self.tick);
+}
+
+void Runtime::catch_up(Thread& self) {
+  for (const auto& other : threads_) {
+    if (other.get() == &self) continue;
+    const auto later = std::ranges::partition_point(other->readings, [&](const Reading& one) {
+      return self.port->happens_before(one.epoch, self.port->epoch());
+    });
+    if (later != other->readings.begin()) self.clock = std::max(self.clock, later[-1].time);
+  }
+}
+
+Word Runtime::set_clock(Thread& self, Word time) {
+  self.clock = std::clamp(time, self.clock, native::from_now - 1);
+  const Epoch now = self.port->epoch();
+  if (self.readings.empty() || self.readings.back().epoch.steps != now.steps)
+    self.readings.push_back({now});
+  return self.readings.back().time = self.clock;
 }
 
 void Runtime::sleep_until(Thread& self, Word deadline) {
+  catch_up(self);
   if ((deadline & native::from_now) != 0) deadline = self.clock + (deadline & ~native::from_now);
-  self.clock = std::clamp(deadline, self.clock, native::from_now - 1);
+  set_clock(self, deadline);
   self.has_paused = true;
 }
 

@@ -222,6 +222,7 @@ detail::Built<State, first, rest...> protocol(const std::string& name, const std
   static_assert(is_shared || (std::is_trivially_copyable_v<State> &&
                               alignof(State) <= alignof(std::max_align_t)),
                 "a protocol in remote memory is copied to each actor byte for byte");
+  using Kept = std::conditional_t<is_shared, State*, State>;
   return detail::Built<State, first, rest...>{{
       .name = name,
       .summary = summary,
@@ -229,8 +230,8 @@ detail::Built<State, first, rest...> protocol(const std::string& name, const std
       .methods = {one.template bound_to<State>(), more.template bound_to<State>()...},
       .construct =
           [](Setup& setup) {
-            std::vector<std::byte> bytes(is_shared ? sizeof(State*) : sizeof(State));
-            if constexpr (is_shared) {
+            std::vector<std::byte> bytes(sizeof(Kept));
+            if constexpr (std::is_pointer_v<Kept>) {
               new (bytes.data()) State*(new State(setup));
             } else {
               detail::without_padding(new (bytes.data()) State(setup));

@@ -167,9 +167,7 @@ void ModelActor::take_turn(Pace pace, const Access* access) {
 void ModelActor::reach_limit(Site site) {
   context_.counting_spin = counting_spin();
   if (context_.has_exited) {
-    execution_.notes.insert(
-        "A thread was still running when the program exited. It was followed only as far as --set "
-        "max-steps.");
+    execution_.notes.insert(still_running_note);
     retire(State::stopped);
   }
   context_.may_cycle = true;

@@ -73,6 +73,7 @@ class CycleSearch {
     const auto guaranteed = engine_.guaranteed();
     const std::vector options(walk_.options().begin(), walk_.options().end());
     std::vector<bool> are_guaranteed;
+    are_guaranteed.reserve(options.size());
     for (const auto [name, agent] : options) {
       are_guaranteed.push_back(is_helper(name) ? engine_.must_move(agent)
                                                : guaranteed[number(owner_of(name))]);

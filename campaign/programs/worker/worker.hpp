@@ -26,7 +26,6 @@ struct Work {
   }
 };
 
-constexpr Seconds usual_program_time{10};
 constexpr const char* no_recorded_call =
     "The program recorded no call with heddle/record.h, so the spec checked nothing.";
 

@@ -1,10 +1,13 @@
 // The calls that -fsanitize=thread puts into a program, in place of ThreadSanitizer's own.
+#include <utility>
+
 #include "frontends/native/hooks/hook.hpp"
 
 namespace heddle::native {
 namespace {
 
 using Wide = unsigned __int128;
+using WeakSwap = Context::WeakSwap;
 
 // Some compilers add hints above the order.
 constexpr Order order_of(int model) {
@@ -86,6 +89,17 @@ template <class T>
   access(Call::write, expected, sizeof(T));
   *expected = found;
   return 0;
+}
+
+template <class T>
+[[gnu::always_inline]] inline T swap_for_value(volatile T* address, T expected, T desired,
+                                               int order, int order_if_lost) {
+  Context* const self = hooks.running;
+  const bool is_weak = self != nullptr && std::exchange(self->weak_swap, {}) == WeakSwap::announced;
+  bool is_lost = false;
+  const T found = compare_swap(address, expected, desired, order, order_if_lost, is_weak, is_lost);
+  if (is_weak && is_lost) self->weak_swap = WeakSwap::lost;
+  return found;
 }
 
 // What no machine has as one step is a loop of compare-and-swap, as it is on the processor.
@@ -170,8 +184,7 @@ HEDDLE_EXPORT(void, __tsan_vptr_update, void** address, void* table) {
   }                                                                                             \
   HEDDLE_EXPORT(T, __tsan_atomic##bits##_compare_exchange_val, volatile T* address, T expected, \
                 T desired, int order, int order_if_lost) {                                      \
-    bool is_lost = false;                                                                       \
-    return compare_swap(address, expected, desired, order, order_if_lost, false, is_lost);      \
+    return swap_for_value(address, expected, desired, order, order_if_lost);                    \
   }                                                                                             \
   HEDDLE_SWAP(bits, T, strong, false)                                                           \
   HEDDLE_SWAP(bits, T, weak, true)                                                              \
@@ -201,6 +214,17 @@ HEDDLE_EXPORT(void, __tsan_atomic_thread_fence, int order) {
 HEDDLE_EXPORT(void, __heddle_pause, void) {
   if (hooks.running != nullptr) ask({Call::pause});
   __builtin_ia32_pause();
+}
+
+// It puts these two around each of Clang's swaps.
+HEDDLE_EXPORT(bool, __heddle_begin_swap, bool is_weak) {
+  if (Context* self = hooks.running)
+    self->weak_swap = is_weak ? WeakSwap::announced : WeakSwap::none;
+  return is_weak;
+}
+HEDDLE_EXPORT(bool, __heddle_end_swap, bool has_won) {
+  Context* self = hooks.running;
+  return (self == nullptr || std::exchange(self->weak_swap, {}) != WeakSwap::lost) && has_won;
 }
 
 // A frame that is no higher than the new one was left by longjmp.

@@ -59,6 +59,8 @@ enum class Call : std::uint8_t {
   wait_on_futex,    // address, value, deadline
   wake_futex,       // address, how many
 
+  opened,  // a stream or a descriptor, and its Close
+  closed,  // the same stream or descriptor
   read_clock,
   sleep,  // deadline
   random,
@@ -74,6 +76,8 @@ enum class Call : std::uint8_t {
 constexpr Word from_now = Word{1} << 63U;
 constexpr Word at_once = 0;
 constexpr Word never = ~Word{0};
+
+using Close = int (*)(Word file);
 
 // It fills one register.
 struct alignas(Word) Request {
@@ -103,6 +107,8 @@ struct Context {
   Word second = 0;                       // Another result, or the upper word of an operand.
   Word expected_high = 0;
   bool has_lost_swap = false;
+  // Clang's hook for a swap is not told whether it is weak, and cannot say that it has failed so.
+  enum class WeakSwap : std::uint8_t { none, announced, lost } weak_swap{};
 };
 
 struct Range {

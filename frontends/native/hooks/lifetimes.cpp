@@ -46,6 +46,7 @@ template <class Result>
 
 void run_thread(Context* self, Word function, Word argument) noexcept {
   hooks.running = self;
+  errno = 0;
   Word result = 0;
   try {
     result = reinterpret_cast<Word (*)(Word)>(function)(argument);

@@ -71,12 +71,62 @@ HEDDLE_HOOK(int, strcmp, const char* a, const char* b) {
   }
   return next_strcmp()(a, b);
 }
-HEDDLE_HOOK(char*, strcpy, char* to, const char* from) {
-  if (is_modelled()) {
-    reads(from, next_strlen()(from) + 1);
-    writes(to, next_strlen()(from) + 1);
+HEDDLE_HOOK(Word, strnlen, const char* text, Word most) {
+  if (is_modelled()) reads(text, compared_length(text, text, most));
+  return next_strnlen()(text, most);
+}
+
+#define HEDDLE_COPY(name)                                \
+  HEDDLE_HOOK(char*, name, char* to, const char* from) { \
+    if (is_modelled()) {                                 \
+      reads(from, next_strlen()(from) + 1);              \
+      writes(to, next_strlen()(from) + 1);               \
+    }                                                    \
+    return next_##name()(to, from);                      \
   }
-  return next_strcpy()(to, from);
+HEDDLE_COPY(strcpy)
+HEDDLE_COPY(stpcpy)
+
+// Each reads all of its first argument, and may have a second in a register.
+#define HEDDLE_READER(name)                                  \
+  HEDDLE_HOOK(Word, name, const char* text, Word other) {    \
+    if (is_modelled()) reads(text, next_strlen()(text) + 1); \
+    return next_##name()(text, other);                       \
+  }
+HEDDLE_READER(strrchr)
+HEDDLE_READER(puts)
+HEDDLE_READER(fputs)
+
+HEDDLE_HOOK(char*, strchr, const char* text, int letter) {
+  char* found = next_strchr()(text, letter);
+  if (is_modelled())
+    reads(text, (found == nullptr ? next_strlen()(text) : word_of(found - text)) + 1);
+  return found;
+}
+HEDDLE_HOOK(char*, strstr, const char* text, const char* part) {
+  char* found = next_strstr()(text, part);
+  if (is_modelled()) {
+    const Word length = next_strlen()(part);
+    reads(part, length + 1);
+    reads(text, found == nullptr ? next_strlen()(text) + 1 : word_of(found - text) + length);
+  }
+  return found;
+}
+HEDDLE_HOOK(Word, fwrite, const void* items, Word size, Word count, void* stream) {
+  reads(items, size * count);
+  return next_fwrite()(items, size, count, stream);
+}
+HEDDLE_HOOK(void, qsort, void* items, Word count, Word size, void* compare) {
+  writes(items, count * size);
+  next_qsort()(items, count, size, compare);
+}
+HEDDLE_HOOK(char*, strncat, char* to, const char* from, Word most) {
+  if (is_modelled()) {
+    reads(to, next_strlen()(to));
+    reads(from, compared_length(from, from, most));
+    writes(to + next_strlen()(to), next_strnlen()(from, most) + 1);
+  }
+  return next_strncat()(to, from, most);
 }
 HEDDLE_HOOK(char*, strncpy, char* to, const char* from, Word size) {
   if (is_modelled()) reads(from, compared_length(from, from, size));

@@ -117,6 +117,33 @@ HEDDLE_SLEEP(clock_nanosleep, flags == TIMER_ABSTIME ? deadline_of(time) : deadl
 HEDDLE_RANDOM(rand, srand)
 HEDDLE_RANDOM(random, srandom)
 
+// What an execution leaves open is closed before the next.
+HEDDLE_HOOK(int, fclose, Word stream) {
+  if (is_modelled()) ask({Call::closed}, stream);
+  return next_fclose()(stream);
+}
+HEDDLE_HOOK(int, close, Word descriptor) {
+  if (is_modelled()) ask({Call::closed}, static_cast<int>(descriptor));
+  return next_close()(descriptor);
+}
+#define HEDDLE_OPEN(File, name, failure, close)                                        \
+  HEDDLE_HOOK(File, name, Word a, Word b, Word c) {                                    \
+    const File file = next_##name()(a, b, c);                                          \
+    if (file != (failure) && is_modelled()) ask({Call::opened}, file, next_##close()); \
+    return file;                                                                       \
+  }
+HEDDLE_OPEN(Word, fopen, 0, fclose)
+HEDDLE_OPEN(Word, fopen64, 0, fclose)
+HEDDLE_OPEN(Word, tmpfile, 0, fclose)
+HEDDLE_OPEN(int, open, -1, close)
+HEDDLE_OPEN(int, open64, -1, close)
+// The stream takes the descriptor over.
+HEDDLE_HOOK(Word, fdopen, int descriptor, const char* mode) {
+  const Word stream = next_fdopen()(descriptor, mode);
+  if (stream != 0 && is_modelled()) ask({Call::closed}, descriptor);
+  return stream;
+}
+
 // Each of these has at most six arguments, all in the registers for integers.
 #define HEDDLE_REFUSED_IF(name, condition, what)                            \
   HEDDLE_HOOK(Word, name, Word a, Word b, Word c, Word d, Word e, Word f) { \
@@ -158,9 +185,13 @@ HEDDLE_REFUSED(mprotect)
 HEDDLE_REFUSED(dlopen)
 HEDDLE_REFUSED(swapcontext)
 HEDDLE_REFUSED(setcontext)
+HEDDLE_REFUSED(flockfile)
+HEDDLE_REFUSED(ftrylockfile)
 HEDDLE_REFUSED(getrandom)
 HEDDLE_REFUSED(getentropy)
 HEDDLE_REFUSED_IF(_ZNSt13random_device9_M_getvalEv, true, "std::random_device")
+HEDDLE_REFUSED_IF(_ZNSt13__future_base13_State_baseV211_Make_ready6_M_setEv, true,
+                  "a function that makes a future ready at its thread's exit")
 HEDDLE_REFUSED_IF(GOMP_parallel, true, "OpenMP's GOMP_parallel")
 HEDDLE_REFUSED(MPI_Init)
 HEDDLE_REFUSED(MPI_Init_thread)

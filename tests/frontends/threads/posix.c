@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include <assert.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -220,6 +221,52 @@ static void left_running(void) {
   broken ? pthread_join(thread, NULL) : pthread_detach(thread);
 }
 
+static void swap_twice(int me) {
+  for (int from = 0; from < 2 && me == 0; ++from) {
+    int expected = from;
+    while (!atomic_compare_exchange_weak(&flag, &expected, from + 1) && !broken) continue;
+  }
+}
+static void other_swap(void) {
+  together(2, swap_twice);
+  assert(atomic_load(&flag) == 2);
+}
+
+static void* set_to_one(void* number) {
+  *(int*)number = 1;
+  return NULL;
+}
+__attribute__((noinline)) static pthread_t lend_a_local(void) {
+  int numbers[256];
+  pthread_t thread;
+  pthread_create(&thread, NULL, set_to_one, numbers);
+  if (!broken) pthread_join(thread, NULL);
+  return thread;
+}
+static void returned(void) {
+  const pthread_t thread = lend_a_local();
+  if (broken) pthread_join(thread, NULL);
+}
+
+static char name[8] = "abc";
+static void search_or_append(int me) {
+  if (!broken) pthread_mutex_lock(&mutex);
+  me == 0 ? (void)(data = strchr(name, 'x') != NULL) : (void)strncat(name, "def", 4);
+  if (!broken) pthread_mutex_unlock(&mutex);
+}
+static void strings(void) { together(2, search_or_append); }
+
+/* It has more executions than a process may have descriptors. */
+static void count_and_fail(int me) {
+  assert(errno == 0);
+  for (int n = 0; n < 3; ++n) atomic_exchange(&flag, me);
+  errno = EIO;
+}
+static void leaves_files(void) {
+  assert(fopen("/dev/null", "w") != NULL && open("/dev/null", O_RDONLY) < 64);
+  together(3, count_and_fail);
+}
+
 static void nothing(int me) { (void)me; }
 static void count_plainly(int me) { *(volatile int*)&data += me + 1; /* RACY */ }
 static void lost_update(void) {
@@ -239,6 +286,7 @@ static void forks(void) { data = fork(); }
 static void opens_a_socket(void) { data = socket(AF_UNIX, SOCK_STREAM, 0); }
 static void handles_a_signal(void) { signal(SIGUSR1, nothing); }
 static void assembly(void) { __asm__ volatile("lock incl %0" : "+m"(data)); }
+static void locks_a_stream(void) { flockfile(stdout); }
 static void no_thread(void) {}
 static void strays(void) {
   together(2, nothing);
@@ -269,7 +317,9 @@ int main(int count, char** words) {
                CASE(overflow),         CASE(null_pointer),     CASE(wild_pointer),
                CASE(status),           CASE(not_held),         CASE(forks),
                CASE(opens_a_socket),   CASE(handles_a_signal), CASE(assembly),
-               CASE(no_thread),        CASE(strays),           CASE(corrupts)};
+               CASE(no_thread),        CASE(strays),           CASE(corrupts),
+               CASE(other_swap),       CASE(returned),         CASE(strings),
+               CASE(leaves_files),     CASE(locks_a_stream)};
   broken = count > 2;
   for (size_t n = 0; n < sizeof cases / sizeof *cases; ++n) {
     if (strcmp(words[1], cases[n].name) == 0) return cases[n].run(), 0;

@@ -11,12 +11,15 @@ import pytest
 
 HERE = pathlib.Path(__file__).parent
 LONG = "--time", "5m"
+GCC, CLANG = ("gcc", "g++"), ("clang", "clang++")
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 
 
-def built(heddle, source, *flags):
-    compiler = ["cc"] if source.endswith(".c") else ["c++", "-std=c++20"]
+def built(heddle, source, *flags, compilers=("cc", "c++")):
+    if not shutil.which(compilers[1]):
+        pytest.skip(f"needs {compilers[1]}")
+    compiler = [compilers[0]] if source.endswith(".c") else [compilers[1], "-std=c++20"]
     done = heddle.run("build", "--", *compiler, *flags, HERE / source, "-o", "program")
     assert done.returncode == 0, done.stderr
     return "program"
@@ -43,11 +46,11 @@ def assert_cases(heddle, c_compiler, cpp_compiler):
 
 
 def test_each_case_gets_its_verdict_with_gcc(heddle):
-    assert_cases(heddle, "gcc", "g++")
+    assert_cases(heddle, *GCC)
 
 
 def test_each_case_gets_its_verdict_with_clang(heddle):
-    assert_cases(heddle, "clang", "clang++")
+    assert_cases(heddle, *CLANG)
 
 
 def assert_twins(heddle, program, twins):
@@ -61,8 +64,8 @@ def assert_twins(heddle, program, twins):
         assert heddle("check", broken["trace"])["signature"] == broken["signature"]
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
-def test_what_c_does_with_threads_holds_unless_it_is_broken(heddle, level):
+@pytest.mark.parametrize(("level", "compilers"), [("-O0", GCC), ("-O2", GCC), ("-O2", CLANG)])
+def test_what_c_does_with_threads_holds_unless_it_is_broken(heddle, level, compilers):
     twins = {
         "rwlock": ("data-race", "of data"),
         "semaphore": ("data-race", "of data"),
@@ -80,11 +83,15 @@ def test_what_c_does_with_threads_holds_unless_it_is_broken(heddle, level):
         "specifics": ("invalid-access", "had freed"),
         "c11": ("data-race", "of data"),
         "left_running": ("no-progress", "nothing will change flag"),
+        "other_swap": ("property", "== 2`"),
+        "returned": ("invalid-access", "that has returned"),
+        "strings": ("data-race", "of name"),
     }
-    assert_twins(heddle, built(heddle, "posix.c", level), twins)
+    assert_twins(heddle, built(heddle, "posix.c", level, compilers=compilers), twins)
 
 
-def test_what_cpp_does_with_threads_holds_unless_it_is_broken(heddle):
+@pytest.mark.parametrize("compilers", [GCC, CLANG])
+def test_what_cpp_does_with_threads_holds_unless_it_is_broken(heddle, compilers):
     twins = {
         "future": ("data-race", "of data"),
         "promise": ("property", "wait_for"),
@@ -98,8 +105,31 @@ def test_what_cpp_does_with_threads_holds_unless_it_is_broken(heddle):
         "stop_token": ("no-progress", "waits for ever"),
         "shared_pointer": ("data-race", "of Account#1.balance"),
         "nested": ("property", "sum == 3"),
+        "notify_is_no_fence": ("property", "seen[0] + seen[1]"),
+        "weak_swap": ("property", "tries == 1"),
+        "clocks": ("property", "<= now"),
+        "shared_exception": ("data-race", ""),
+        "linked": ("data-race", "list"),
     }
-    assert_twins(heddle, built(heddle, "standard.cpp"), twins)
+    assert_twins(heddle, built(heddle, "standard.cpp", compilers=compilers), twins)
+
+
+def test_a_string_is_checked_in_older_cpp_too(heddle):
+    source = """#include <string>
+        #include <thread>
+        std::string text;  // A program that says HEDDLE_REGISTER(this) is still no protocol.
+        int main() {
+          std::thread other{[] { text.push_back('a'); }};
+          text.push_back('b');
+          other.join();
+        }"""
+    result = heddle("explore", heddle.write("text.cpp", source), "--flags", "-std=c++17")
+    assert result["kind"] == "data-race"
+
+
+def test_an_execution_leaves_no_open_file_and_no_errno_to_the_next(heddle):
+    result = heddle("explore", built(heddle, "posix.c"), *LONG, "--", "leaves_files")
+    assert result.get("coverage") == "exhaustive" and result["executions"] > 1024, result
 
 
 def test_a_fault_or_what_cannot_be_followed_is_named_with_its_line(heddle):
@@ -114,6 +144,7 @@ def test_a_fault_or_what_cannot_be_followed_is_named_with_its_line(heddle):
         ("forks", "error", "called fork"),
         ("opens_a_socket", "error", "called socket"),
         ("handles_a_signal", "error", "called signal"),
+        ("locks_a_stream", "error", "called flockfile"),
         ("assembly", "error", "`lock incl`"),
     ):
         result = heddle("explore", program, "--", case)

@@ -1,6 +1,7 @@
 // What C++ does with threads. The first argument names a case, and a second breaks it.
 #include <heddle/record.h>
 
+#include <array>
 #include <atomic>
 #include <barrier>
 #include <cassert>
@@ -8,6 +9,7 @@
 #include <future>
 #include <iostream>
 #include <latch>
+#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -15,6 +17,7 @@
 #include <shared_mutex>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -152,6 +155,63 @@ void nested() {
   assert(sum == 3);
 }
 
+void notify_is_no_fence() {
+  std::array<std::atomic<int>, 2> flags{};
+  std::array<int, 2> seen{};
+  together([&](int me) {
+    flags[me].store(1, broken ? std::memory_order_release : std::memory_order_seq_cst);
+    flags[me].notify_one();
+    seen[me] = flags[1 - me].load(broken ? std::memory_order_acquire : std::memory_order_seq_cst);
+  });
+  assert(seen[0] + seen[1] > 0);
+}
+
+void weak_swap() {
+  std::atomic<int> number{0};
+  together([&](int me) {
+    int tries = 1;
+    for (int expected = 0; me == 0 && !number.compare_exchange_weak(expected, 1);) tries = 2;
+    assert(!broken || tries == 1);
+  });
+}
+
+void clocks() {
+  std::mutex mutex;
+  auto last = std::chrono::steady_clock::now();
+  together([&](int me) {
+    std::this_thread::sleep_for(me * 1s);
+    const auto early = std::chrono::steady_clock::now();
+    const std::lock_guard guard{mutex};
+    const auto now = broken ? early : std::chrono::steady_clock::now();
+    assert(std::exchange(last, now) <= now);
+  });
+}
+
+struct Complaint {
+  std::string why = "too long to be kept within the string itself";
+};
+
+void shared_exception() {
+  auto error = std::make_exception_ptr(Complaint{});
+  const auto look = [](const std::exception_ptr& own) {
+    try {
+      std::rethrow_exception(own);
+    } catch (Complaint& complaint) {
+      if (complaint.why[0] == 't' && broken) complaint.why[0] = 'T';
+    }
+  };
+  const std::jthread other{look, error};
+  look(std::exchange(error, nullptr));
+}
+
+void linked() {
+  std::list<int> list{1, 2};
+  together([&](int me) {
+    if (me == 0) data = list.front();
+    if (me == 1 && broken) list.reverse();
+  });
+}
+
 void recorded() {
   std::atomic<int> counter{0};
   heddle_record_open("unused", 0);
@@ -171,9 +231,23 @@ int main(int count, char** words) {
   broken = count > 2;
 #define CASE(name) \
   { #name, name }
-  const std::map<std::string, void (*)()> cases{
-      CASE(future),         CASE(promise),    CASE(latch),        CASE(barrier),   CASE(semaphore),
-      CASE(notify),         CASE(timed_wait), CASE(shared_mutex), CASE(call_once), CASE(stop_token),
-      CASE(shared_pointer), CASE(nested),     CASE(recorded)};
+  const std::map<std::string, void (*)()> cases{CASE(future),
+                                                CASE(promise),
+                                                CASE(latch),
+                                                CASE(barrier),
+                                                CASE(semaphore),
+                                                CASE(notify),
+                                                CASE(timed_wait),
+                                                CASE(shared_mutex),
+                                                CASE(call_once),
+                                                CASE(stop_token),
+                                                CASE(shared_pointer),
+                                                CASE(nested),
+                                                CASE(recorded),
+                                                CASE(notify_is_no_fence),
+                                                CASE(weak_swap),
+                                                CASE(clocks),
+                                                CASE(shared_exception),
+                                                CASE(linked)};
   cases.at(words[1])();
 }

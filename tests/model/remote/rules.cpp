@@ -152,6 +152,7 @@ class Rules {
     std::map<std::uint32_t, std::set<std::uint32_t>> pieces;
     for (const auto word : one.left) pieces[machine_ == "rdma-word" ? word : word / 2].insert(word);
     std::vector<std::set<std::uint32_t>> all;
+    all.reserve(pieces.size());
     for (const auto& [number, words] : pieces) all.push_back(words);
     if (machine_ == "rdma-ordered" && !(is_relaxed_ && step_of(one).action == write)) all.resize(1);
     return all;

@@ -19,6 +19,7 @@ int main() {
   std::atomic<int> go = 0;
   std::latch done{2};
   std::vector<std::jthread> workers;
+  workers.reserve(2);
   for (int i = 0; i < 2; ++i)
     workers.emplace_back([results, i, &go, &done] {
       go.wait(0);
