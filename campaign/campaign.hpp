@@ -53,6 +53,9 @@ struct Model {
 
 Result explore(const Campaign& campaign, const Model& model);
 
+// Lines may move without changing what the code does.
+bool is_same_step(const Step& a, const Step& b);
+
 // `machine` follows the schedule of `recorded`. It is an Error if the protocol has changed since.
 Result replay_exactly(const Campaign& campaign, Runner& machine, const Trace& recorded);
 

@@ -40,6 +40,8 @@ void check_files(const std::vector<std::string>& paths, const RunRequest& reques
 using LitmusAnswerer = std::function<void(const std::string& file, const ResultSink&)>;
 // Bad settings and a bad folder are no file's fault, so they are refused here.
 LitmusAnswerer litmus_answerer(const RunRequest& request);
+// Reads the test that the trace names, and repeats that execution.
+void replay_litmus(const Trace& recorded, const RunRequest& request, const ResultSink& sink);
 
 Result watch_program(const std::vector<std::string>& command, const RunRequest& request);
 // For the journals of a watch that was itself killed.

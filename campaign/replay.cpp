@@ -15,16 +15,6 @@ namespace {
 
 constexpr Seconds usual_replay_time{60};
 
-// Lines may move without changing what the protocol does.
-bool is_same_step(const Step& a, const Step& b) {
-  const auto essence = [](const Step& step) {
-    return std::tuple{step.started,  step.ended,   step.operation, step.action,
-                      step.route,    step.address, step.size,      step.operand,
-                      step.expected, step.result,  step.words};
-  };
-  return essence(a) == essence(b);
-}
-
 std::string describe_step(const Trace& trace, std::vector<Step>::const_iterator step) {
   if (step == trace.steps.end()) return "nothing";
   std::string text{verb(step->action, step->route)};
@@ -77,6 +67,15 @@ bool has_results_of(const Trace& execution, const Trace& recorded) {
 }
 
 }  // namespace
+
+bool is_same_step(const Step& a, const Step& b) {
+  const auto essence = [](const Step& step) {
+    return std::tuple{step.started,  step.ended,   step.operation, step.action,
+                      step.route,    step.address, step.size,      step.operand,
+                      step.expected, step.result,  step.words};
+  };
+  return essence(a) == essence(b);
+}
 
 Result replay_exactly(const Campaign& campaign, Runner& machine, const Trace& recorded) {
   Result result{.executions = 1};

@@ -70,7 +70,7 @@ enum class TraceKind : std::uint8_t {
 
 // Whether the trace names all that is needed to run it again.
 constexpr bool can_replay(TraceKind kind) {
-  return kind == TraceKind::protocol || kind == TraceKind::program;
+  return kind == TraceKind::protocol || kind == TraceKind::program || kind == TraceKind::litmus;
 }
 
 // What all traces of a run have in common.
@@ -96,6 +96,7 @@ constexpr const char* watch_backend = "watch";
 // These say how a file was compiled and run. In a file, the first marks a trace of a program.
 constexpr const char* program_fact = "program";
 constexpr const char* source_fact = "source";  // That registers the protocol.
+constexpr const char* litmus_fact = "litmus";  // The file that has the test.
 constexpr const char* flags_fact = "flags";
 constexpr const char* arguments_fact = "arguments";
 // The first names of a program's trace. They are of what its threads do outside recorded calls.

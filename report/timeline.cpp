@@ -9,7 +9,9 @@
 
 #include "base/text.hpp"
 #include "core/names.hpp"
+#include "report/effects.hpp"
 #include "report/step_text.hpp"
+#include "report/window.hpp"
 
 namespace heddle {
 namespace {
@@ -30,6 +32,29 @@ struct Row {
   std::string text;
   std::string source;
 };
+
+// On hardware a write may be seen before its own timestamp is taken. It then stands where the first
+// part of it was seen.
+std::vector<std::pair<Time, Excerpt::Folded>> in_order_of_effect(const Trace& trace,
+                                                                 const Excerpt& excerpt) {
+  std::vector<std::pair<Time, Excerpt::Folded>> ordered;
+  if (excerpt.steps.empty() || !trace.origin || trace.origin->backend.empty()) {
+    for (const auto one : excerpt.steps)
+      ordered.emplace_back(moment_of(trace.steps[one.step]), one);
+    return ordered;
+  }
+  std::map<std::uint32_t, Excerpt::Folded> unplaced;
+  std::vector<std::uint32_t> steps;
+  for (const auto one : excerpt.steps) {
+    if (unplaced.emplace(one.step, one).second) steps.push_back(one.step);
+  }
+  std::ranges::stable_sort(steps, {}, [&](std::uint32_t n) { return moment_of(trace.steps[n]); });
+  for (const Effect& effect : effects_of(trace, steps, {})) {
+    if (const auto one = unplaced.extract(effect.step))
+      ordered.emplace_back(effect.time, one.mapped());
+  }
+  return ordered;
+}
 
 std::vector<Row> rows_of(const Trace& trace, const Excerpt& excerpt) {
   std::vector<Row> rows;
@@ -59,10 +84,10 @@ std::vector<Row> rows_of(const Trace& trace, const Excerpt& excerpt) {
         {operation.returned, Row::Type::end, index,
          operation.result.is_absent() ? "  returns" : "  -> " + describe(operation.result), ""});
   }
-  for (const auto& [index, times] : excerpt.steps) {
+  for (const auto& [time, folded] : in_order_of_effect(trace, excerpt)) {
+    const auto [index, times] = folded;
     const Step& step = trace.steps[index];
-    rows.push_back({step.ended == Time::never ? step.started : step.ended, Row::Type::step,
-                    step.operation,
+    rows.push_back({time, Row::Type::step, step.operation,
                     "  " + describe(trace, step) + (times > 1 ? ", " + counted(times, "time") : ""),
                     describe(step.site)});
   }

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "campaign/campaign.hpp"
 #include "campaign/commands.hpp"
 #include "campaign/prepare.hpp"
 #include "campaign/tally.hpp"
@@ -143,18 +144,22 @@ class LitmusSearch {
   Result result_{.executions = 0};
 };
 
-// A PTX test runs on `gpu`, and any other on `sc`.
-Result answer(const Test& test, Origin origin, const Deadline& deadline) {
+// A PTX test runs on `gpu`, and any other on `sc`. With `recorded`, only that execution is run.
+Result answer(const Test& test, Origin origin, const Deadline& deadline,
+              const Trace* recorded = nullptr) {
   const Stopwatch stopwatch;
   const auto machine = machine_of(test);
   const auto protocol = protocol_of(test);
   const auto scenario = scenario_of(test);
   origin.machine = machine.name;
+  origin.facts[litmus_fact] = std::filesystem::absolute(test.file).string();
   const Subject subject{protocol, std::move(origin)};
+  const auto runner = recorded != nullptr ? model::open_replay(subject, machine, *recorded)
+                                          : model::open(subject, machine, model::dpor_strategy());
   LitmusSearch search{test};
-  const bool is_exhausted = model::open(subject, machine, model::dpor_strategy())
-                                ->run({{&scenario, 1}, Batch::exhaust, 0, deadline},
-                                      [&](const Trace& trace) { return search.add(trace); });
+  const bool is_exhausted =
+      runner->run({{&scenario, 1}, recorded != nullptr ? 1 : Batch::exhaust, 0, deadline},
+                  [&](const Trace& trace) { return search.add(trace); });
   Result result = std::move(search).conclude(is_exhausted, deadline.stop());
   if (test.is_ptx && result.coverage == Coverage::exhaustive &&
       subject.settings().text(model::load_buffering_parameter().name) == "off") {
@@ -167,14 +172,41 @@ Result answer(const Test& test, Origin origin, const Deadline& deadline) {
   return result;
 }
 
-}  // namespace
-
-LitmusAnswerer litmus_answerer(const RunRequest& request) {
+Origin litmus_origin(const Settings& settings) {
   auto parameters = model::engine_parameters();
   parameters.push_back(model::load_buffering_parameter());
-  const Origin origin{.kind = TraceKind::litmus,
-                      .settings = resolve(parameters, {}, request.settings),
-                      .facts = build_facts()};
+  return {.kind = TraceKind::litmus,
+          .settings = resolve(parameters, {}, settings),
+          .facts = build_facts()};
+}
+
+}  // namespace
+
+void replay_litmus(const Trace& recorded, const RunRequest& request, const ResultSink& sink) {
+  if (request.backend || request.machine)
+    throw Error{"a litmus test is replayed only on the machine that it ran on"};
+  const auto& file = recorded.origin->facts.at(litmus_fact);
+  auto tests = litmus::read_tests(file);
+  const auto test = std::ranges::find(tests, recorded.origin->protocol, &Test::name);
+  const auto changed = fmt::format(
+      "the test has changed since this trace. Run `heddle litmus {}` again", shell_quote(file));
+  if (test == tests.end() || test->threads.size() != recorded.scenario.actors.size())
+    throw Error{changed};
+  if (has_fault(recorded, Fault::Type::blocked) || has_fault(recorded, Fault::Type::livelock))
+    test->claim = Claim::terminates;
+  Result result = answer(*test, litmus_origin(recorded.origin->settings),
+                         {Seconds::max(), request.stop}, &recorded);
+  // A spin may take one more try before it is known to be waiting.
+  if (!result.trace ||
+      std::ranges::mismatch(recorded.steps, result.trace->steps, is_same_step).in1 !=
+          recorded.steps.end()) {
+    throw Error{changed};
+  }
+  sink(std::move(result));
+}
+
+LitmusAnswerer litmus_answerer(const RunRequest& request) {
+  const Origin origin = litmus_origin(request.settings);
   const auto out = request.out ? writable_out(request) : "";
   return [=](const std::string& file, const ResultSink& sink) {
     for (Test& test : litmus::read_tests(file)) {

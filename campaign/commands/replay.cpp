@@ -109,6 +109,13 @@ Verdict replay_file(const std::string& file, const RunRequest& given, const Resu
   }
   if (given.has_debugger)
     throw Error{"--gdb is for a program's trace. For a protocol's, run `gdb --args heddle replay`"};
+  if (trace.origin && trace.origin->facts.contains(litmus_fact)) {
+    replay_litmus(trace, given, [&](Result result) {
+      result.saved = file;
+      sink(std::move(result));
+    });
+    return Verdict::holds;
+  }
   RunRequest request = given;
   if (trace.origin && trace.origin->facts.contains(source_fact)) {
     request = programs::with_facts_of(trace, given);

@@ -221,8 +221,7 @@ std::string what_went_wrong(const History& history, const SearchResult& stuck) {
   const Value actual = history[culprit].result;
   if (history.spec().spec.signatures[history.op(culprit)].result == Shape::none &&
       actual.type() != Value::Type::boolean) {
-    return fmt::format("{} by {} returned, but no order allows it to", call,
-                       history.describe_actor(culprit));
+    return fmt::format("{} returned, but no order allows it to", call);
   }
   std::set<std::string> right{stuck.right_results.begin(), stuck.right_results.end()};
   const bool has_others = right.erase("") > 0;

@@ -60,11 +60,12 @@ class History {
   [[nodiscard]] const Settings& settings() const { return *settings_; }
 
   [[nodiscard]] const std::string& name(Index i) const { return trace_->names[(*this)[i].name]; }
+  // "add(1) -> 0 on rank 2", and "add(1) on rank 2".
   [[nodiscard]] std::string describe(Index i) const {
-    return heddle::describe(*trace_, (*this)[i]);
+    return heddle::describe(*trace_, (*this)[i]) + " on " + describe_actor(i);
   }
   [[nodiscard]] std::string describe_call(Index i) const {
-    return heddle::describe_call(*trace_, (*this)[i]);
+    return heddle::describe_call(*trace_, (*this)[i]) + " on " + describe_actor(i);
   }
   [[nodiscard]] std::string describe_actor(Index i) const {
     return heddle::describe(*trace_, (*this)[i].actor);

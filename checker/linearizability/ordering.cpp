@@ -305,20 +305,18 @@ Finding no_order(const History& history, const Ordering& ordering) {
   const Index culprit = witness.front();
   std::vector<Index> others{witness.begin() + 1, witness.end()};
   std::ranges::sort(others, {}, [&](Index i) { return std::pair{history[i].called, i}; });
-  const auto by_actor = [&](Index i) {
-    return fmt::format("{} by {}", history.describe(i), history.describe_actor(i));
-  };
   std::vector<std::string> given;
   if (others.size() > most_listed) {
     given.push_back(counted(others.size() - most_listed, "earlier operation"));
   }
   for (const Index i : std::span{others}.last(std::min(others.size(), most_listed))) {
-    given.push_back(by_actor(i));
+    given.push_back(history.describe(i));
   }
   return history.violation(
       history.name(culprit), witness,
       fmt::format("No order allows {}{}{}; no other operation ran at a time to excuse it.",
-                  by_actor(culprit), given.empty() ? "" : ", given ", listed(given, "and")));
+                  history.describe(culprit), given.empty() ? "" : ", given ",
+                  listed(given, "and")));
 }
 
 }  // namespace heddle

@@ -19,7 +19,7 @@ std::string explain_order(const History& history, const Precedence::Link& link) 
   const auto second = history.describe_call(link.to);
   return history[link.from].precedes(history[link.to])
              ? fmt::format("{} had returned before {} was called", first, second)
-             : fmt::format("{} came before {} on the same actor", first, second);
+             : fmt::format("{} came before {} in program order", first, second);
 }
 
 }  // namespace

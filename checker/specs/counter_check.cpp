@@ -183,9 +183,10 @@ class CounterCheck {
                   fmt::format("the counter starts at {} and never falls", initial_));
     }
     if (seen(before) == seen(i)) {
-      return fail(
-          "lost update", i, before,
-          fmt::format("so did {}: one of the two was lost", history_.describe_call(before)));
+      return history_.violation(
+          "lost update", {i, before},
+          fmt::format("{} and {} both returned {}, so one update was lost.",
+                      history_.describe_call(before), history_.describe_call(i), seen(i)));
     }
     return fail("skipped", i, before,
                 fmt::format("{} took the counter from {} straight to {}",

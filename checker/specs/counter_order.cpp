@@ -90,10 +90,9 @@ std::optional<Finding> check_rising(const History& history, std::span<const Inde
     if (last_called != none && history[i].precedes(history[last_called])) {
       return history.violation(
           "fell", {i, last_called},
-          fmt::format(
-              "{} returned {} after another had returned {}, but no add took the counter down.",
-              history.describe_call(last_called), describe(history[last_called].result),
-              describe(history[i].result)));
+          fmt::format("{} returned {} after {} had returned {}, but no add took the counter down.",
+                      history.describe_call(last_called), describe(history[last_called].result),
+                      history.describe_call(i), describe(history[i].result)));
     }
     if (last_called == none || history[last_called].called < history[i].called) last_called = i;
   }
@@ -116,10 +115,9 @@ std::optional<Finding> search_rising(const History& history, std::span<const Ind
   const Index due = result.frontier;
   return history.violation(
       "no sum", {due},
-      fmt::format(
-          "No order of the adds gives every read its result: around {} by {}, no add took the "
-          "counter from each total that was read to the next in time.",
-          history.describe(due), history.describe_actor(due)));
+      fmt::format("No order of the adds gives every read its result: around {}, no add took the "
+                  "counter from each total that was read to the next in time.",
+                  history.describe(due)));
 }
 
 }  // namespace

@@ -172,16 +172,16 @@ class ListCheck {
     const auto second = history_.describe_call(link.to);
     if (link.because != none && link.because != link.to && history_.op(link.because) == read &&
         sought(link.from) == sought(link.to)) {
-      return fmt::format("read() shows {} ahead of {}, so {} came before {}",
-                         describe(history_[link.to].arg[1]), describe(history_[link.from].arg[1]),
-                         first, second);
+      return fmt::format("{} shows {} ahead of {}, so {} came before {}",
+                         history_.describe_call(link.because), describe(history_[link.to].arg[1]),
+                         describe(history_[link.from].arg[1]), first, second);
     }
     if (link.because != none) {
       return fmt::format("{} found {}, so it came after {}", second,
                          describe(history_[link.from].arg[1]), first);
     }
     if (history_.op(link.from) == read) {
-      return fmt::format("read() returned {}, without {}, so it came before {}",
+      return fmt::format("{} returned {}, without {}, so it came before {}", first,
                          describe(history_[link.from].result), describe(history_[link.to].arg[1]),
                          second);
     }

@@ -87,11 +87,11 @@ Finding miscount(const History& history, const OutOfRange& breach, const CountWo
   witness.push_back(culprit);
   return history.violation(
       history.name(culprit), witness,
-      fmt::format("{} by {} succeeded, but the {} was {}: by its return at least {} had taken "
+      fmt::format("{} succeeded, but the {} was {}: by its return at least {} had taken "
                   "effect, and at most {}.",
-                  history.describe_call(culprit), history.describe_actor(culprit),
-                  history.spec().spec.name, breach.is_over ? words.full : words.empty,
-                  breach.is_over ? ups : downs, breach.is_over ? downs : ups));
+                  history.describe_call(culprit), history.spec().spec.name,
+                  breach.is_over ? words.full : words.empty, breach.is_over ? ups : downs,
+                  breach.is_over ? downs : ups));
 }
 
 // The latest enqueues before the culprit whose values no dequeue had come for, as many as fit.

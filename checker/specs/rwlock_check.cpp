@@ -20,10 +20,10 @@ Finding clash(const History& history, Zone intruder, std::vector<Zone> holders) 
   }
   const auto holder = history.describe_actor(holders.front().head);
   const auto sentence = fmt::format(
-      "{} by {} returned while {} held the lock from {}: no unlock by the holder came between.",
-      history.describe_call(intruder.head), history.describe_actor(intruder.head),
+      "{} returned while {} held the lock from {}(): no unlock by the holder came between.",
+      history.describe_call(intruder.head),
       holders.size() > 1 ? holder + " and then others" : holder,
-      history.describe_call(holders.front().head));
+      history.name(holders.front().head));
   holders.push_back(intruder);
   std::vector<Index> witness;
   for (const Zone& zone : holders) {

@@ -60,7 +60,8 @@ void Stays::match_takes(std::span<const Value> values) {
       fail("invented", {i}, fmt::format(", but nobody {} it", words_.put));
     } else if (Stay& stay = stays_[n]; stay.take != none) {
       fail("duplicated", {stay.put, stay.take, i},
-           fmt::format(" twice, but it was {} once", words_.put));
+           fmt::format(", and so did {}, but it was {} once", history_.describe_call(stay.take),
+                       words_.put));
     } else if (take.returned < stay.put_call) {
       fail("early", {stay.put, i},
            fmt::format(" before {} was called", history_.describe_call(stay.put)));

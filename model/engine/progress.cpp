@@ -72,11 +72,10 @@ std::string ModelActor::why_blocked() const {
         is_one ? "lane" : "lanes", listed(lanes, "and"));
   }
   return fmt::format(
-      "won its spin, so lane {} holds the lock or turn that the spin is for. But its warp runs in "
-      "lock step, and {} {} will spin {}. So it waits for {} for ever at the end of that loop",
-      number(actor), is_one ? "lane" : "lanes", listed(lanes, "and"),
-      names.empty() ? "on" : fmt::format("until {} changes", listed(names, "or")),
-      is_one ? "that lane" : "them");
+      "has left a loop, and waits there for the rest of its warp, which runs in lock step. But {} "
+      "{} cannot leave it{}, so lane {} waits for ever",
+      is_one ? "lane" : "lanes", listed(lanes, "and"),
+      names.empty() ? "" : fmt::format(" until {} changes", listed(names, "or")), number(actor));
 }
 
 Fault ModelActor::blocked() const {
@@ -184,8 +183,12 @@ void Engine::report_livelock(Time since, std::span<const Actor> movers) {
 void Engine::report_hidden_state(Actor spinner) {
   execution_.trace.faults.push_back(actors_[number(spinner)]->fault_in_spin(
       Fault::Type::nondeterminism,
-      "came back to a state but did not go on from it as before, so its loop depends on something "
-      "that heddle cannot see. A protocol may use no global state, clock or random numbers"));
+      std::string{
+          "came back to a state but did not go on from it as before, so its loop depends on "
+          "something that heddle cannot see"} +
+          (native_code_ != nullptr
+               ? ", such as what a library that is not instrumented keeps"
+               : ". A protocol may use no global state, clock or random numbers")));
   execution_.trace.memory.clear();
 }
 

@@ -23,33 +23,35 @@ SENTENCES = [
     (
         "queue",
         [("enqueue", 3), ("enqueue", 7), ("dequeue", None, 7)],
-        "dequeue() returned 7, but 3 was enqueued earlier and is still there; nobody dequeued 3.",
+        "dequeue() on actor 0 returned 7, but 3 was enqueued earlier and is still there; "
+        "nobody dequeued 3.",
     ),
     (
         "queue",
         [("enqueue", 3), ("dequeue", None, None), ("dequeue", None, 3)],
-        "dequeue() returned null, but 3 was in the queue all the while.",
+        "dequeue() on actor 1 returned null, but 3 was in the queue all the while.",
     ),
     (
         "stack",
         [("push", 3), ("push", 7), ("pop", None, 3), ("pop", None, 7)],
-        "pop() returned 3, but 7 was pushed later and is still there.",
+        "pop() on actor 0 returned 3, but 7 was pushed later and is still there.",
     ),
     (
         "stack",
         [("push", 3), ("pop", None, 3), ("pop", None, 3)],
-        "pop() returned 3 twice, but it was pushed once.",
+        "pop() on actor 0 returned 3, and so did pop() on actor 1, but it was pushed once.",
     ),
-    ("register", [("read", None, 4)], "read() returned 4, but nobody wrote it."),
+    ("register", [("read", None, 4)], "read() on actor 0 returned 4, but nobody wrote it."),
     (
         "register",
         [("write", 1), ("cas", [1, 2], True), ("read", None, 1)],
-        "read() returned 1, but could only have returned 2, given cas(1, 2) -> true.",
+        "read() on actor 0 returned 1, but could only have returned 2, "
+        "given cas(1, 2) -> true on actor 1.",
     ),
     (
         "counter",
         [("add", 1, 0), ("add", 1, 2)],
-        "add(1) returned 2, but no add took the counter there from 1.",
+        "add(1) on actor 1 returned 2, but no add took the counter there from 1.",
     ),
     (
         "mutex",
@@ -59,18 +61,20 @@ SENTENCES = [
     (
         "rwlock",
         [("lock_shared", None), ("lock", None)],
-        "lock() by actor 1 returned while actor 0 held the lock from lock_shared(): "
+        "lock() on actor 1 returned while actor 0 held the lock from lock_shared(): "
         "no unlock by the holder came between.",
     ),
     (
         "set",
         [("add", 5, True), ("contains", 5, False)],
-        "contains(5) returned false, but could only have returned true, given add(5) -> true.",
+        "contains(5) on actor 1 returned false, but could only have returned true, "
+        "given add(5) -> true on actor 0.",
     ),
     (
         "map",
         [("insert", 1, True), ("insert", 2, False), ("find", None, 2)],
-        "find[9]() returned 2, but could only have returned 1, given insert[9](2) -> false.",
+        "find[9]() on actor 0 returned 2, but could only have returned 1, "
+        "given insert[9](2) -> false on actor 1.",
     ),
 ]
 
@@ -85,7 +89,9 @@ def test_a_long_past_of_repeated_values_is_stated_as_an_absence(heddle):
     calls = [("write", 1 + n % 2) for n in range(100)]
     result = check(heddle, "register", in_turn(*calls, ("read", None, 1)))
     assert result["witness"] == [100, 101]
-    assert result["message"].endswith("write(2); no other operation ran at a time to excuse it.")
+    assert result["message"].endswith(
+        "write(2) on actor 1; no other operation ran at a time to excuse it."
+    )
 
 
 def test_a_pending_write_is_spent_once_however_long_the_search(heddle):
@@ -111,26 +117,26 @@ PAIRS = [call for n in range(300) for call in [("enqueue", n, True), ("dequeue",
     [
         (
             [*TURNS, ("acquire", None), ("acquire", None)],
-            "acquire() by actor 1 succeeded, but the mutex was held: by its return at least "
+            "acquire() on actor 1 succeeded, but the mutex was held: by its return at least "
             "302 acquires had taken effect, and at most 300 releases.",
             [601, 602],
         ),
         (
             [*TURNS, ("release", None)],
-            "release() by actor 0 succeeded, but the mutex was free: by its return at least "
+            "release() on actor 0 succeeded, but the mutex was free: by its return at least "
             "301 releases had taken effect, and at most 300 acquires.",
             [600, 601],
         ),
         (
             [*PAIRS, *[("enqueue", -n, True) for n in (1, 2, 3)]],
-            "enqueue(-3) by actor 0 succeeded, but the queue was full: by its return at least "
+            "enqueue(-3) on actor 0 succeeded, but the queue was full: by its return at least "
             "303 enqueues had taken effect, and at most 300 dequeues.",
             [601, 602, 603],
         ),
         (
             [*PAIRS, ("enqueue", -1, True), ("enqueue", -2, False)],
-            "enqueue(-2) returned false, but the queue was not full: by the count of enqueues and "
-            "dequeues, it held at most 1 value all the while.",
+            "enqueue(-2) on actor 1 returned false, but the queue was not full: by the count of "
+            "enqueues and dequeues, it held at most 1 value all the while.",
             [602],
         ),
     ],

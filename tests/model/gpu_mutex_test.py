@@ -53,7 +53,7 @@ def test_placement_decides_the_hang_and_the_scope(heddle):
 
 def test_a_report_names_what_is_missing_and_replays_in_its_placement(heddle):
     cases = [
-        ("spin", "gpu-lockstep", "warp", ["holds the lock", "until lock changes", "spin.cpp:"]),
+        ("spin", "gpu-lockstep", "warp", ["has left a loop", "until lock changes", "spin.cpp:"]),
         ("unfenced", "gpu", "warp", ["lacks release", "lacks acquire", "write of counter (mutex"]),
         ("block-scope", "gpu", "grid", ["has block scope", "need device scope"]),
         ("plain-unlock", "gpu", "warp", ["the write is plain", "write of lock", "swap of lock"]),

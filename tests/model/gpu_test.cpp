@@ -246,8 +246,8 @@ TEST(LockStep, ALaneWaitsOnlyForThoseOfItsWarpInTheSameLoop) {
     return shape.verdict(on);
   };
   EXPECT_THAT(relay(1, placed("warp", "gpu-lockstep")).message,
-              AllOf(HasSubstr("lane 1 holds"), HasSubstr("lane 2 will spin until y changes"),
-                    HasSubstr("relay.cpp:1")));
+              AllOf(HasSubstr("lane 1 waits for ever"),
+                    HasSubstr("lane 2 cannot leave it until y changes"), HasSubstr("relay.cpp:1")));
   EXPECT_TRUE(relay(2, placed("warp", "gpu-lockstep")).holds());
   EXPECT_TRUE(relay(1, placed("block", "gpu-lockstep")).holds());
   EXPECT_TRUE(relay(1, placed("warp")).holds());

@@ -35,7 +35,7 @@ TEST(TwoWord, AHalfWrittenPointerLeadsOutsideTheWindow) {
 
 TEST(TwoWord, AnInsertIsLostWhenOnlyTheRankMatches) {
   EXPECT_THAT(failures("two-word", "lost-insert", "sc"),
-              Contains(HasSubstr("read() returned [3, 1], without 2")));
+              Contains(HasSubstr("read() on rank 0 returned [3, 1], without 2")));
   EXPECT_THAT(failures("packed", "lost-insert", "rma"), IsEmpty());
 }
 

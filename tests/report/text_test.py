@@ -1,5 +1,6 @@
 """The reports, word for word."""
 
+import json
 import re
 
 import pytest
@@ -40,6 +41,23 @@ def test_show_all_has_every_step(heddle):
         steps
     )
     assert len(source_lines.findall(heddle.run("show", found["trace"]).stdout)) < len(steps) / 2
+
+
+def test_on_hardware_a_load_comes_after_the_write_that_it_read(heddle):
+    words = "--backend", "threads", "--ops", 1, "--time", "5m", "--shrink-time", 0
+    lines = heddle.trace(heddle("stress", "stressed/overtaken", *words))
+    # The writer's flush takes its timestamp only after all that the reader does.
+    writer = next(line for line in lines if "op" in line and line["actor"] == 1)
+    last = max(line.get("time", line.get("ended") or 0) for line in lines)
+    for line in lines:
+        if "step" in line and line["of"] == writer["id"]:
+            line["ended"] = last + 1
+    writer["return"] = last + 2
+    late = heddle.write("late.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
+    for flags in (), ("--all",):
+        text = heddle.run("show", late, *flags).stdout
+        seen = re.search(r"fetch flag.* -> 1", text).start()
+        assert text.index("replace flag") < seen < text.index("replace data")
 
 
 def test_terminal_escapes_stay_text(heddle):

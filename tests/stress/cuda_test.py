@@ -200,3 +200,12 @@ def test_gpu_check_packs_itself_and_writes_its_table(heddle):
     assert "| gpu-mutex/unfenced | independent | 3 | data-race |" in table
     assert "| gpu-litmus/message-passing | independent | 2 | property |" in table
     assert "| gpu-scan/look-back | independent | 8 | holds | holds |" in table
+
+
+def test_a_wait_in_a_round_that_the_device_cannot_hold_is_not_blamed(steps):
+    words = "--rounds", 1, "--set", "placement=grid", "--set", "patience-ms=1"
+    waiter = [{"op": "misbehave", "arg": 5}]
+    assert steps([waiter] + 31 * [[{"op": "compute"}]], *words)["kind"] == "no-progress"
+    oversized = steps([waiter] + 32 * [[{"op": "compute"}]], *words)
+    assert oversized["verdict"] == "error" and "33 blocks" in oversized["message"]
+    assert steps(33 * [[{"op": "compute"}]], *words)["verdict"] == "holds"

@@ -93,6 +93,19 @@ class CudaRunner final : public Runner {
     return instance;
   }
 
+  // A block keeps its place until it ends, so one that waits can keep the awaited from starting.
+  void excuse_waits_if_oversized(const detail::Launch& launch) {
+    const auto resident = worker_->capacity().blocks(launch.block_threads / lanes_of_a_warp);
+    for (Fault& fault : trace_.faults) {
+      if (launch.blocks <= resident || fault.type != Fault::Type::gave_up) continue;
+      fault.type = Fault::Type::unsupported;
+      fault.message = fmt::format(
+          "may wait for an actor that cannot start: the round has {} blocks, and this GPU runs "
+          "only {} at once. Give fewer --actors",
+          launch.blocks, resident);
+    }
+  }
+
   // Returns how many rounds it ran, unless the sink has had enough.
   std::optional<std::uint64_t> launch(const Request& request, std::uint32_t patience,
                                       const TraceSink& sink) {
@@ -119,6 +132,7 @@ class CudaRunner final : public Runner {
     Decoder decoder{ended, placed_.front().protocol(), worker_->tick(), patience};
     for (std::uint32_t round = 0; round < ended.rounds; ++round) {
       decoder.read(round, trace_);
+      excuse_waits_if_oversized(ended);
       if (sink(trace_) == Flow::stop) return std::nullopt;
     }
     return ended.rounds;

@@ -27,7 +27,7 @@ GridPlacement place_rounds(RoundShape round_shape, std::uint64_t rounds, Capacit
                            std::uint64_t seed) {
   const Grid shape = grid_for(round_shape.placement, round_shape.actors);
   auto warps = std::clamp(shape.warps + traffic_warps, usual_warps, warps_of_a_block);
-  auto blocks = capacity.multiprocessors * std::max(capacity.warps_of_each / warps, 1U);
+  auto blocks = capacity.blocks(warps);
   if (blocks < shape.blocks) {
     // One round is too much already, so its blocks are as small as can be.
     warps = shape.warps;

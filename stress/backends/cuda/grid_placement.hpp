@@ -1,6 +1,7 @@
 // Decides which thread of a grid is which actor of which round, and which threads make traffic.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -14,6 +15,11 @@ struct Capacity {
   std::uint32_t multiprocessors = 0;
   std::uint32_t warps_of_each = 0;
   std::uint32_t most_rounds = 0;
+  std::uint32_t blocks_of_each = 32;
+
+  [[nodiscard]] std::uint32_t blocks(std::uint32_t warps) const {
+    return multiprocessors * std::clamp(warps_of_each / warps, 1U, blocks_of_each);
+  }
 };
 
 struct GridPlacement {

@@ -40,6 +40,20 @@ def test_an_outcome_comes_with_its_trace_and_breaks_a_claim(heddle, sample):
     assert answer(heddle, sample.replace("exists", "forall"))["verdict"] == "violated"
 
 
+def test_a_trace_replays_until_its_test_changes(heddle, sample):
+    spin = alone("L0:", "ld.relaxed.gpu r0, x", "bne r0, 0, L0", condition="exists (x = 0)")
+    for text, words in (
+        (spin, ("--set", "fairness=weak_fair")),
+        (sample.replace("exists", "~exists"), ()),
+        (sample, ()),
+    ):
+        found = answer(heddle, text, "--out", "out", *words)
+        again = heddle("replay", found["trace"])
+        assert (again["verdict"], again["message"]) == (found["verdict"], found["message"])
+    heddle.write("test.litmus", sample.replace(".cta", ".gpu"))
+    assert "has changed" in heddle("replay", found["trace"])["message"]
+
+
 def test_each_instruction_does_its_arithmetic(heddle):
     left = {"add": 4, "sub": 8, "and": 6, "or": -2, "xor": -8, "min": -2, "max": 6, "exch": -2}
     cases = {f"atom.relaxed.gpu.{op} r0, x, r1": f"x = {x} /\\ 0:r0 = 6" for op, x in left.items()}

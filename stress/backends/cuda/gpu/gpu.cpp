@@ -78,7 +78,7 @@ class Gpu final : public Device {
   [[nodiscard]] Capacity capacity() const override {
     return {static_cast<std::uint32_t>(properties_.multiProcessorCount),
             static_cast<std::uint32_t>(resident_blocks_ * usual_block_threads) / lanes_of_a_warp,
-            most_rounds};
+            most_rounds, static_cast<std::uint32_t>(properties_.maxBlocksPerMultiProcessor)};
   }
 
   [[nodiscard]] Facts facts() const override {
