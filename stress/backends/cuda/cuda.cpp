@@ -1,4 +1,6 @@
 // The `cuda` backend: each launch runs thousands of rounds of one scenario side by side.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
