@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "campaign/campaign.hpp"
 #include "campaign/failure.hpp"
