@@ -170,6 +170,15 @@ std::string Symbols::name_at(std::uint64_t address) const {
   return plain ? plain.get() : name;
 }
 
+std::pair<std::uint64_t, std::uint64_t> Symbols::extent_at(std::uint64_t address) const {
+  GElf_Off offset = 0;
+  GElf_Sym symbol{};
+  const char* name =
+      dwfl_module_addrinfo(module_, address, &offset, &symbol, nullptr, nullptr, nullptr);
+  if (name == nullptr || offset >= symbol.st_size) return {address, 0};
+  return {address - offset, symbol.st_size};
+}
+
 std::vector<std::string> Symbols::sources_without(std::string_view flag) const {
   std::vector<std::string> sources;
   for (Dwarf_Die unit : units()) {

@@ -50,6 +50,8 @@ class Symbols {
                                   std::uint64_t frame_pointer);
   // From the table of symbols, or empty.
   [[nodiscard]] std::string name_at(std::uint64_t address) const;
+  // The start and the size of that symbol, or else the address and 0.
+  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> extent_at(std::uint64_t address) const;
 
   // The sources whose compiler has not recorded this flag.
   [[nodiscard]] std::vector<std::string> sources_without(std::string_view flag) const;

@@ -33,7 +33,7 @@ std::optional<Fault> death_of(const mpi::Job& job, std::int32_t rank,
   const Blame blame = blame_for(death);
   Fault fault{blame.type, fmt::format("Rank {} {}", rank, blame.what.data())};
   if (is_exit) {
-    const bool has_aborted = was_in_mpi && calls.back().name() == "MPI_Abort";
+    const bool has_aborted = was_in_mpi && calls.back()->name == "MPI_Abort";
     fault.message =
         has_aborted         ? fmt::format("Rank {} called MPI_Abort with {}", rank, death.number)
         : death.number != 0 ? fmt::format("Rank {} exited with status {}", rank, death.number)

@@ -1,2 +1,3 @@
-heddle_part(checker FOLDERS linearizability monitors mpi races specs USES heddle_core absl::flat_hash_map absl::flat_hash_set
-  Threads::Threads)
+add_subdirectory(mpi)
+heddle_part(checker FOLDERS linearizability monitors races specs
+  USES heddle_core heddle_mpi_rules absl::flat_hash_map absl::flat_hash_set Threads::Threads)

@@ -10,7 +10,7 @@
 #include "checker/linearizability/happens_before.hpp"
 #include "checker/linearizability/linearize.hpp"
 #include "checker/mark_orders.hpp"
-#include "checker/mpi/rules.hpp"
+#include "checker/mpi_trace.hpp"
 #include "checker/specs/spurious_failure.hpp"
 #include "core/action.hpp"
 #include "core/clocks.hpp"

@@ -64,14 +64,9 @@ enum class TraceKind : std::uint8_t {
   history,    // Those of someone else's system, with nothing else known.
   protocol,   // The calls of a scenario.
   litmus,     // The threads of a litmus test.
-  mpi_calls,  // The MPI calls of a program under `watch`.
+  mpi_calls,  // The MPI calls of a program.
   program,    // The threads of a compiled program, and the calls that it recorded.
 };
-
-// Whether the trace names all that is needed to run it again.
-constexpr bool can_replay(TraceKind kind) {
-  return kind == TraceKind::protocol || kind == TraceKind::program || kind == TraceKind::litmus;
-}
 
 // What all traces of a run have in common.
 struct Origin {
@@ -99,10 +94,18 @@ constexpr const char* source_fact = "source";  // That registers the protocol.
 constexpr const char* litmus_fact = "litmus";  // The file that has the test.
 constexpr const char* flags_fact = "flags";
 constexpr const char* arguments_fact = "arguments";
+constexpr const char* ignored_races_fact = "ignore-race";  // A line for each.
+constexpr const char* ranks_fact = "ranks";                // It marks a program that uses MPI.
 // The first names of a program's trace. They are of what its threads do outside recorded calls.
 constexpr std::array<const char*, 2> thread_bodies{"main", "thread"};
 // The protocol holds objects of its own, so its steps are not all that orders its actors.
 constexpr const char* holds_objects_fact = "holds-objects";
+
+// Whether a trace names all that is needed to run it again.
+inline bool can_replay(const Origin& origin) {
+  return origin.kind != TraceKind::history &&
+         (origin.kind != TraceKind::mpi_calls || origin.facts.contains(program_fact));
+}
 
 // Where a rank ran. Its timestamps have been moved by `offset` and widened by `uncertainty`
 // already.

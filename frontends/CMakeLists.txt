@@ -1,5 +1,6 @@
 add_subdirectory(litmus)
 add_subdirectory(native)
+add_subdirectory(mpi)
 if(HEDDLE_RUNS_PROGRAMS)
   add_subdirectory(threads)
 endif()

@@ -1,4 +1,4 @@
-heddle_part(model FOLDERS engine machines machines/weak search USES heddle_runtime absl::flat_hash_set Boost::context rt)
+heddle_part(model FOLDERS engine machines machines/weak search USES heddle_runtime absl::flat_hash_set)
 # A fiber steps over a guard page to the second of its stacks, and a probe would touch that page.
 target_compile_options(heddle_model PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3> -fno-stack-clash-protection)
 # As one unit it is so large that GCC would stop inlining before it came to the hot paths.

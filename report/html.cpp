@@ -182,7 +182,7 @@ JsonObject head_of(const Result& result, const PageOptions& options) {
                                   : std::filesystem::path{result.file}.filename().string(),
                     200));
   json.add_if_any("inNightlyRun", options.in_nightly_run);
-  if (!result.origin || !can_replay(result.origin->kind)) return json;
+  if (!result.origin || !can_replay(*result.origin)) return json;
   JsonObject replay;
   replay.add("program", shell_quote(options.program)).add("file", result.file);
   replay.add("flags", replay_flags(*result.origin));

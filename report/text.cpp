@@ -176,7 +176,9 @@ Lines closing_lines(const Result& result, const TextStyle& style) {
                                          : fmt::format("{}   (shrunk from {} to {})", path,
                                                        counted(*result.shrunk_from, "operation"),
                                                        result.trace->scenario.size()));
-  if (result.finding.violated() && result.finding.kind != Kind::mismatch && can_replay(kind)) {
+  if (result.finding.violated() &&
+      (result.finding.kind != Kind::mismatch || kind == TraceKind::mpi_calls) &&
+      can_replay(*result.trace->origin)) {
     add_whole("again", fmt::format("{} replay {}{}", shell_quote(style.program), shell_quote(path),
                                    replay_flags(*result.trace->origin)));
   }
@@ -198,7 +200,7 @@ std::string verdict_word(Verdict verdict, bool colour) {
 std::string subject_of(const Result& result) {
   if (!result.origin) return result.file;
   const Origin& origin = *result.origin;
-  if (origin.kind == TraceKind::mpi_calls) return origin.protocol + " under watch";
+  if (origin.backend == watch_backend) return origin.protocol + " under watch";
   auto runner = origin.backend.empty() ? "machine " + origin.machine : "backend " + origin.backend;
   if (origin.protocol.empty()) return runner;
   if (!origin.backend.empty() && origin.emulated) {

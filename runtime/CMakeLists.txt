@@ -1,4 +1,4 @@
-heddle_part(runtime USES heddle_core absl::flat_hash_set Boost::headers ${CMAKE_DL_LIBS})
+heddle_part(runtime USES heddle_core absl::flat_hash_set Boost::context rt ${CMAKE_DL_LIBS})
 if(TARGET Boost::stacktrace_backtrace)
   # Backtraces then have files and lines.
   target_link_libraries(heddle_runtime PRIVATE Boost::stacktrace_backtrace)

@@ -1,2 +1,3 @@
 add_subdirectory(journal)
-heddle_part(traces FOLDERS formats mpi USES heddle_core heddle_journal absl::flat_hash_map)
+add_subdirectory(mpi)
+heddle_part(traces FOLDERS formats USES heddle_core heddle_journal absl::flat_hash_map)

@@ -16,7 +16,7 @@ namespace {
 
 const detail::Definition& protocol_of(const Trace& trace) {
   if (!trace.origin) throw Error{"it is a bare history, which names no protocol to run"};
-  if (!can_replay(trace.kind()))
+  if (!can_replay(*trace.origin))
     throw Error{"it is of a watched program; run that under watch again"};
   if (find_protocol(trace.origin->protocol) == nullptr) {
     throw Unavailable{"this binary lacks protocol '" + abridged(trace.origin->protocol) + "'"};
@@ -101,7 +101,7 @@ void on_machine(const std::string& file, const Trace& trace, const RunRequest& r
 
 Verdict replay_file(const std::string& file, const RunRequest& given, const ResultSink& sink) {
   const Trace trace = load(file, given);
-  if (trace.kind() == TraceKind::program) {
+  if (trace.origin && trace.origin->facts.contains(program_fact)) {
     Result result = programs::replay_program(trace, given);
     if (result.saved.empty()) result.file = file;
     sink(std::move(result));

@@ -11,6 +11,8 @@
 #include "campaign/prepare.hpp"
 #include "campaign/runners.hpp"
 #include "core/settings.hpp"
+#include "frontends/native/compiler.hpp"
+#include "stress/watch/driver/driver.hpp"
 #include "runtime/registry.hpp"
 
 namespace heddle::nightly {
@@ -78,6 +80,7 @@ class Crossing {
         at(value, [&] { validate_option("--" + flag.name, value.text); });
     }
     std::vector<Cell> cells;
+    if (block_.command == "watch") return watch_cells();
     for (const Written& program : block_.programs) add_cells_of(program, cells);
     for (const Definition* protocol : protocols()) {
       if (!is_listed(block_.protocols, protocol->name)) continue;
@@ -188,15 +191,41 @@ class Crossing {
     }
   }
 
+  void finish_drafts(std::vector<Draft> drafts, std::vector<Cell>& cells) const {
+    for (const Variation& setting : block_.settings) {
+      cross(drafts, setting.values, [&](Draft& draft, const std::string& value) {
+        draft.request.settings.set(setting.name, value);
+        if (block_.command == "watch") resolve(watch::parameters(), {}, draft.request.settings);
+        draft.cell.command.push_back(fmt::format("--set={}={}", setting.name, value));
+        draft.cell.name += fmt::format(" {}={}", setting.name, shell_quote(value));
+      });
+    }
+    cross_flags(drafts);
+    for (Draft& draft : drafts) {
+      for (const Written& word : block_.program_words) draft.cell.command.push_back(word.text);
+      cells.push_back(std::move(draft.cell));
+    }
+  }
+
+  [[nodiscard]] std::vector<Cell> watch_cells() const {
+    Cell cell = first_draft({.name = block_.watched}, {"", watch_backend});
+    cell.command = {"watch"};
+    std::vector<Cell> cells;
+    finish_drafts({{std::move(cell)}}, cells);
+    return cells;
+  }
+
   // Its settings are known only once it is compiled, since it may register protocols.
   void add_cells_of(const Written& program, std::vector<Cell>& cells) const {
     const bool is_stress = block_.command == "stress";
-    if (!block_.sizes.empty() || (is_stress && !block_.machines.empty())) {
-      throw plan_.mistake(block_.line, "programs take no sizes, and are stressed with no machines");
+    const bool with_mpi = native::uses_mpi(program.text);
+    if ((!block_.sizes.empty() && !with_mpi) || (is_stress && !block_.machines.empty())) {
+      throw plan_.mistake(block_.line,
+                          "programs take no sizes unless they use MPI, and are stressed with no machines");
     }
     auto runners = is_stress ? block_.backends : block_.machines;
     const bool is_usual = runners.empty();
-    if (is_usual) runners.push_back({is_stress ? "threads" : "cpu"});
+    if (is_usual) runners.push_back({with_mpi ? (is_stress ? "mpi" : "rma") : (is_stress ? "threads" : "cpu")});
     const auto name =
         std::filesystem::path{program.text}.lexically_proximate(absolute(plan_.file).parent_path());
     for (const Written& runner : runners) {
@@ -204,17 +233,12 @@ class Crossing {
       std::vector<Draft> drafts{{first_draft({.name = name}, target)}};
       drafts.front().cell.command[1] = program.text;
       if (is_usual) drafts.front().cell.command.pop_back();
-      for (const Variation& setting : block_.settings) {
-        cross(drafts, setting.values, [&](Draft& draft, const std::string& value) {
-          draft.cell.command.push_back(fmt::format("--set={}={}", setting.name, value));
-          draft.cell.name += fmt::format(" {}={}", setting.name, shell_quote(value));
-        });
-      }
-      cross_flags(drafts);
-      for (Draft& draft : drafts) {
-        for (const Written& word : block_.program_words) draft.cell.command.push_back(word.text);
-        cells.push_back(std::move(draft.cell));
-      }
+      cross(drafts, block_.sizes, [](Draft& draft, const std::string& ranks) {
+        validate_option("--actors", ranks);
+        draft.cell.size = {"--actors=" + ranks};
+        draft.cell.name += ' ' + ranks;
+      });
+      finish_drafts(std::move(drafts), cells);
     }
   }
 
@@ -280,13 +304,13 @@ class Crossing {
   std::map<std::string, std::set<std::string>> known_;  // The names of each sort that would fit.
 };
 
-// A count or a size to exhaust ends a run early, so it gets longer to do so.
+// A count, a size to exhaust or a watched program's end ends a run early, so it gets longer to do so.
 Seconds time_without_budget(const Block& block) {
   const auto is_count = [](const Variation& flag) {
     return flag.name == "rounds" || flag.name == "executions";
   };
-  const bool exhausts = block.command == "explore" && !block.sizes.empty();
-  return exhausts || std::ranges::any_of(block.flags, is_count) ? time_to_finish : usual_time;
+  const bool exhausts = block.command == "explore" && !block.sizes.empty() && block.programs.empty();
+  return exhausts || block.command == "watch" || std::ranges::any_of(block.flags, is_count) ? time_to_finish : usual_time;
 }
 
 // By sbatch's rules: "M", "M:S", "H:M:S", or "D-" before "H", "H:M" or "H:M:S". 0 is no limit.

@@ -157,6 +157,44 @@ Allocation allocation_of(const Plan& plan, const toml::node* node, Allocation al
   return allocation;
 }
 
+void add_ignored_races(Table& table, Block& block) {
+  for (const auto& [text, line] : table.list("ignore-race"))
+    block.program_words.push_back({"--ignore-race=" + text, line});
+}
+
+// What every sort of block has.
+void add_the_rest(const Plan& plan, Table& table, Block& block) {
+  if (const auto* set = table.get("set")) {
+    Table settings{plan, *set, "set"};
+    for (const auto& name : settings.keys())
+      block.settings.push_back({name, settings.choices(name)});
+  }
+  block.time = table.duration("time");
+  block.is_optional = table.truth("optional");
+  block.allocation = allocation_of(plan, table.get("slurm"), plan.allocation);
+  table.refuse_the_rest();
+}
+
+// A word that starts with ./ or ../ is a path from the plan's own folder.
+Block watch_block_of(const Plan& plan, const toml::node& node) {
+  Table table{plan, node, "watch"};
+  Block block{"watch", line_of(node), table.text("label")};
+  add_ignored_races(table, block);
+  block.program_words.push_back({"--"});
+  auto words = table.choices("command");
+  if (words.empty()) throw plan.mistake(block.line, "this block names no command");
+  if (!table.get("command")->is_array()) table.reject("command", R"(a list such as ["mpirun", "./model"])");
+  for (auto& [word, line] : words) {
+    block.watched += (block.watched.empty() ? "" : " ") + word;
+    if (word.starts_with("./") || word.starts_with("../"))
+      word = absolute(plan.file.parent_path() / word).lexically_normal();
+    block.program_words.push_back({word, line});
+  }
+  if (auto values = table.choices("delays"); !values.empty()) block.flags.push_back({"delays", values});
+  add_the_rest(plan, table, block);
+  return block;
+}
+
 void add_programs(const Plan& plan, Table& table, Block& block) {
   block.programs = table.choices("programs");
   if (block.programs.empty()) return;
@@ -168,10 +206,7 @@ void add_programs(const Plan& plan, Table& table, Block& block) {
   for (const std::string name : {"flags", "spec"}) {
     if (auto values = table.choices(name); !values.empty()) block.flags.push_back({name, values});
   }
-  for (const auto& [text, line] :
-       block.command == "explore" ? table.list("ignore-race") : std::vector<Written>{}) {
-    block.program_words.push_back({"--ignore-race=" + text, line});
-  }
+  add_ignored_races(table, block);
   const auto arguments = table.list("args");
   if (!arguments.empty()) block.program_words.push_back({"--"});
   std::ranges::copy(arguments, std::back_inserter(block.program_words));
@@ -185,11 +220,6 @@ Block block_of(const Plan& plan, const std::string& command, const toml::node& n
   add_programs(plan, table, block);
   if (is_stress) block.backends = table.choices("backends");
   block.sizes = table.choices("sizes");
-  if (const auto* set = table.get("set")) {
-    Table settings{plan, *set, "set"};
-    for (const auto& name : settings.keys())
-      block.settings.push_back({name, settings.choices(name)});
-  }
   const auto flags = is_stress
                          ? std::vector{"rounds", "delays", "steps", "keep", "shrink-time", "memory"}
                          : std::vector{"executions", "strategy", "jobs", "shrink-time", "memory"};
@@ -205,11 +235,8 @@ Block block_of(const Plan& plan, const std::string& command, const toml::node& n
       each.values.push_back({fmt::format("{}/{}", n, *shards), block.line});
     }
   }
-  block.time = table.duration("time");
-  block.is_optional = table.truth("optional");
   block.requires_canaries = table.truth("require-canaries");
-  block.allocation = allocation_of(plan, table.get("slurm"), plan.allocation);
-  table.refuse_the_rest();
+  add_the_rest(plan, table, block);
   if (block.protocols.empty() == block.programs.empty()) {
     throw plan.mistake(block.line, block.programs.empty()
                                        ? "this block names no protocols or programs"
@@ -277,9 +304,10 @@ Plan read_plan(const std::filesystem::path& file) {
     for (const auto* node : table.tables(command))
       plan.blocks.push_back(block_of(plan, command, *node));
   }
+  for (const auto* node : table.tables("watch")) plan.blocks.push_back(watch_block_of(plan, *node));
   for (const auto* node : table.tables("waive")) plan.waivers.push_back(waiver_of(plan, *node));
   table.refuse_the_rest();
-  if (plan.blocks.empty()) throw plan.mistake(1, "the plan has no [[explore]] and no [[stress]]");
+  if (plan.blocks.empty()) throw plan.mistake(1, "the plan has no [[explore]], [[stress]] or [[watch]]");
   std::ranges::stable_sort(plan.blocks, {}, &Block::line);
   return plan;
 }

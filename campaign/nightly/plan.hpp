@@ -24,7 +24,7 @@ struct Variation {
   std::vector<Written> values;
 };
 
-// One [[explore]] or [[stress]]. Its cells are all combinations of what it lists.
+// One [[explore]], [[stress]] or [[watch]]. Its cells are all combinations of what it lists.
 struct Block {
   std::string command;
   std::uint32_t line = 0;
@@ -33,6 +33,7 @@ struct Block {
   std::vector<Written> machines{};
   std::vector<Written> programs{};       // In place of protocols. Their paths are whole.
   std::vector<Written> program_words{};  // The flags that all its cells have, and any arguments.
+  std::string watched{};  // The command of a [[watch]], as it was written.
   std::vector<Written> backends{};
   std::vector<Written> sizes{};
   std::vector<Variation> settings{};

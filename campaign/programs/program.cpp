@@ -8,11 +8,13 @@
 #include <sstream>
 
 #include "base/descriptor.hpp"
+#include "base/host.hpp"
 #include "base/process.hpp"
 #include "base/scratch_folder.hpp"
 #include "base/text.hpp"
 #include "campaign/criteria.hpp"
 #include "campaign/prepare.hpp"
+#include "campaign/programs/mpi_rounds.hpp"
 #include "campaign/programs/task.hpp"
 #include "campaign/runners.hpp"
 #include "campaign/tally.hpp"
@@ -27,14 +29,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* worker_library = "libheddle-worker.so";
-
 std::string fact_of(const Origin& origin, const char* name) {
   return origin.facts.contains(name) ? origin.facts.at(name) : "";
 }
 
-void refuse_what_is_for_protocols(const RunRequest& request) {
-  if (request.size.actors || request.size.operations || request.scenario) {
+void refuse_what_is_for_protocols(const RunRequest& request, bool with_mpi) {
+  if (with_mpi && (request.size.operations || request.scenario || !request.spec.empty() ||
+                   request.shard.count > 1 || request.has_debugger)) {
+    throw Error{"a program that uses MPI takes no --ops, --scenario, --spec, --shard or --gdb"};
+  }
+  if ((request.size.actors && !with_mpi) || request.size.operations || request.scenario) {
     throw Error{"a program starts its own threads, so it takes no --actors, --ops or --scenario"};
   }
   if (request.steps || request.passes_kept > 0) throw Error{"a program takes no --steps or --keep"};
@@ -43,15 +47,17 @@ void refuse_what_is_for_protocols(const RunRequest& request) {
 // `presets` are those of a trace.
 Origin origin_for(const fs::path& file, Origin origin, const Settings& presets,
                   const RunRequest& request) {
-  refuse_what_is_for_protocols(request);
-  auto parameters = program_parameters(!origin.backend.empty());
+  const bool with_mpi = origin.facts.contains(ranks_fact);
+  refuse_what_is_for_protocols(request, with_mpi);
+  auto parameters = with_mpi ? mpi_parameters(!origin.backend.empty())
+                             : program_parameters(!origin.backend.empty());
   if (!request.spec.empty()) {
     const KnownSpec known = spec_named(request.spec);
     origin.spec = known.spec.name;
     std::ranges::copy(known.spec.parameters, std::back_inserter(parameters));
     parameters = with_order_parameter(std::move(parameters));
   }
-  origin.kind = TraceKind::program;
+  origin.kind = with_mpi ? TraceKind::mpi_calls : TraceKind::program;
   origin.protocol = file.filename();
   origin.settings = resolve(parameters, presets, request.settings);
   origin.seed = request.seed_or_new();
@@ -70,6 +76,40 @@ Origin on_a_machine(const std::string& name) {
       fmt::format("a program with threads runs on machine cpu or sc, not '{}'", abridged(name))};
 }
 
+Origin on_ranks(const RunRequest& request) {
+  constexpr std::uint32_t usual_ranks = 2;
+  return {.route = Route::native,
+          .facts = {{ranks_fact, std::to_string(request.size.actors.value_or(usual_ranks))}}};
+}
+
+Origin on_the_stand_in(const RunRequest& request) {
+  if (!equal_ignoring_case(request.machine.value_or("rma"), "rma")) {
+    throw Error{fmt::format("a program that uses MPI runs on machine rma, not '{}'",
+                            abridged(*request.machine))};
+  }
+  if (request.size.actors >= native::most_threads) throw Error{"a program is explored on 1 to 255 ranks"};
+  Origin origin = on_ranks(request);
+  origin.machine = "rma";
+  return origin;
+}
+
+Origin on_real_ranks(const RunRequest& request) {
+  if (request.machine || !equal_ignoring_case(request.backend.value_or("mpi"), "mpi"))
+    throw Error{"a program that uses MPI is stressed on backend mpi, with no --machine"};
+  Origin origin = on_ranks(request);
+  origin.backend = watch_backend;
+  return origin;
+}
+
+// A source may have its calls of MPI in a header, so the machine or the backend can say it too.
+bool is_for_mpi(const fs::path& file, const RunRequest& request) {
+  if (!fs::is_regular_file(file)) throw system_error("cannot open " + file.string(), ENOENT);
+  return native::uses_mpi(file) ||
+         (native::is_source(file) && request.size.actors &&
+          (equal_ignoring_case(request.machine.value_or(""), "rma") ||
+           equal_ignoring_case(request.backend.value_or(""), "mpi")));
+}
+
 Origin on_real_threads(const RunRequest& request) {
   if (request.machine || !equal_ignoring_case(request.backend.value_or("threads"), "threads")) {
     throw Error{"a program is stressed on backend threads, with no --machine"};
@@ -77,7 +117,7 @@ Origin on_real_threads(const RunRequest& request) {
   return {.backend = "threads"};
 }
 
-fs::path executable_of(const fs::path& file, const RunRequest& request, const fs::path& folder) {
+fs::path executable_of(const fs::path& file, const Origin& origin, const RunRequest& request, const fs::path& folder) {
   if (!fs::is_regular_file(file)) throw system_error("cannot open " + file.string(), ENOENT);
   if (!native::is_source(file)) {
     if (request.flags)
@@ -88,7 +128,8 @@ fs::path executable_of(const fs::path& file, const RunRequest& request, const fs
   if (request.progress) request.progress({.stage = "compiling"});
   auto executable = folder / "bin" / file.stem();
   fs::create_directory(executable.parent_path());
-  native::compile(file, native::split_words(request.flags.value_or("")), executable, request.stop);
+  native::compile(file, native::split_words(request.flags.value_or("")), origin.facts.contains(ranks_fact), executable,
+                  request.stop);
   return executable;
 }
 
@@ -102,10 +143,23 @@ Seconds most_time_for(const RunRequest& request, const Origin& origin) {
          hangs * hang + spare;
 }
 
+// The real MPI only lends its handles and datatypes, so it needs no daemon and no network.
+Facts environment_of_a_lone_rank(const fs::path& folder) {
+  return {{"OMPI_MCA_ess_singleton_isolated", "1"},
+          {"OMPI_MCA_pml", "ob1"},
+          {"OMPI_MCA_btl", "self"},
+          {"OMPI_MCA_osc", "sm"},
+          {"OMPI_MCA_orte_tmpdir_base", folder},
+          {"GFORTRAN_UNBUFFERED_PRECONNECTED", "y"}};
+}
+
 // It finds this heddle's hooks, wherever those were that it was linked with.
-Ending run_worker(const fs::path& executable, const RunRequest& request, const fs::path& folder,
+Ending run_worker(const fs::path& executable, const Origin& origin, const RunRequest& request, const fs::path& folder,
                   const Deadline& deadline) {
-  const fs::path library = native::shipped(worker_library);
+  const bool with_mpi = origin.facts.contains(ranks_fact);
+  if (with_mpi && !installed_library("libheddle-mpi-worker.so"))
+    throw Unavailable{"this heddle was built without MPI, or not for x86-64"};
+  const fs::path library = native::shipped(with_mpi ? "libheddle-mpi-worker.so" : "libheddle-worker.so");
   const char* search_path = std::getenv("LD_LIBRARY_PATH");
   Process::Options options{
       .environment = {{native::engine_variable, library},
@@ -114,6 +168,7 @@ Ending run_worker(const fs::path& executable, const RunRequest& request, const f
                       {"LD_LIBRARY_PATH",
                        library.parent_path().string() +
                            (search_path != nullptr ? fmt::format(":{}", search_path) : "")}}};
+  if (with_mpi) options.environment.merge(environment_of_a_lone_rank(folder));
   std::vector<std::string> command{executable};
   std::ranges::copy(request.arguments, std::back_inserter(command));
   if (request.has_debugger) {
@@ -152,11 +207,11 @@ Result without_an_answer(Ending ending, const RunRequest& request, const fs::pat
 Result run(const fs::path& file, const Trace& start, const RunRequest& request, bool saves) {
   const ScratchFolder folder{fs::temp_directory_path(), "heddle-"};
   const auto out = saves ? writable_out(request) : "";
-  const auto executable = executable_of(file, request, folder.path);
+  const auto executable = executable_of(file, *start.origin, request, folder.path);
   const Stopwatch stopwatch;
   save_task({start, request}, folder.path);
   const Deadline deadline{most_time_for(request, *start.origin), request.stop};
-  const Ending ending = run_worker(executable, request, folder.path, deadline);
+  const Ending ending = run_worker(executable, *start.origin, request, folder.path, deadline);
   auto answer = load_answer(folder.path);
   if (!answer && !request.has_debugger && deadline.left() <= Seconds{}) {
     answer = {.finding = {.verdict = Verdict::inconclusive,
@@ -174,7 +229,9 @@ Result run(const fs::path& file, const Trace& start, const RunRequest& request, 
   result.finding = Checker{criteria_for(trace, {.memory = request.memory})}.check(trace);
   if (!result.finding.holds()) result.coverage.reset();
   result.operations = trace.operations.size();
-  result.actors = number(std::ranges::max(trace.operations, {}, &Operation::actor).actor) + 1;
+  result.actors = trace.ranks.size();
+  for (const Operation& one : trace.operations)
+    result.actors = std::max<std::uint64_t>(*result.actors, number(one.actor) + 1);
   save_evidence(result, trace, out);
   result.set_evidence(std::move(trace));
   return result;
@@ -202,8 +259,8 @@ Facts facts_of(const RunRequest& request) {
   if (request.flags) facts[flags_fact] = shell_line(native::split_words(*request.flags));
   if (!request.arguments.empty()) facts[arguments_fact] = shell_line(request.arguments);
   if (!request.ignored_races.empty())
-    facts[threads::ignored_races_fact] = fmt::format("{}", fmt::join(request.ignored_races, "\n"));
-  for (const char* compiler : {"CC", "CXX"}) {
+    facts[ignored_races_fact] = fmt::format("{}", fmt::join(request.ignored_races, "\n"));
+  for (const char* compiler : {"CC", "CXX", "MPICC", "MPICXX", "MPIFC"}) {
     if (const char* name = std::getenv(compiler)) facts[compiler] = name;
   }
   return facts;
@@ -223,7 +280,7 @@ RunRequest with_facts_of(const Trace& trace, RunRequest request) {
   }
   if (request.arguments.empty())
     request.arguments = native::split_words(fact_of(origin, arguments_fact));
-  std::istringstream lines{fact_of(origin, threads::ignored_races_fact)};
+  std::istringstream lines{fact_of(origin, ignored_races_fact)};
   for (std::string line; std::getline(lines, line);) request.ignored_races.push_back(line);
   return request;
 }
@@ -231,11 +288,10 @@ RunRequest with_facts_of(const Trace& trace, RunRequest request) {
 Result explore_program(const fs::path& file, const RunRequest& given) {
   RunRequest request = given;
   if (request.strategy) request.strategy = strategy_named(*request.strategy).name;
-  Result result =
-      run(file,
-          empty_trace(origin_for(file, on_a_machine(request.machine.value_or("cpu")), {}, request)),
-          request, true);
-  if (!result.finding.holds()) return result;
+  const bool with_mpi = is_for_mpi(file, request);
+  const Origin origin = with_mpi ? on_the_stand_in(request) : on_a_machine(request.machine.value_or("cpu"));
+  Result result = run(file, empty_trace(origin_for(file, origin, {}, request)), request, true);
+  if (!result.finding.holds() || with_mpi) return result;
   if (result.origin->settings.text(model::load_buffering_parameter().name) == "off" &&
       result.origin->machine == "cpu") {
     result.notes.emplace_back("Hardware may buffer loads, and load-buffering=off left that out.");
@@ -249,6 +305,11 @@ Result explore_program(const fs::path& file, const RunRequest& given) {
 }
 
 Result stress_program(const fs::path& file, const RunRequest& request) {
+  if (is_for_mpi(file, request)) {
+    const Origin origin = origin_for(file, on_real_ranks(request), {}, request);
+    const ScratchFolder folder{fs::absolute(writable_out(request)), "build-"};
+    return stress_ranks(executable_of(file, origin, request, folder.path), origin, request);
+  }
   return run(file, empty_trace(origin_for(file, on_real_threads(request), {}, request)), request,
              true);
 }
@@ -258,6 +319,16 @@ Result replay_program(const Trace& trace, const RunRequest& given) {
   const fs::path file = fact_of(own, program_fact);
   RunRequest request = with_facts_of(trace, given);
   request.spec = own.spec;
+  if (own.kind == TraceKind::mpi_calls) {
+    request.size.actors = parse_integer<std::uint32_t>(fact_of(own, ranks_fact));
+    if (request.backend || (!own.backend.empty() && !request.machine)) return stress_program(file, request);
+    if (!own.backend.empty()) return explore_program(file, request);
+    Origin origin = origin_for(file, on_the_stand_in(request), own.settings, request);
+    origin.facts.insert(own.facts.begin(), own.facts.end());
+    Trace recorded = trace;
+    recorded.origin = std::make_shared<const Origin>(std::move(origin));
+    return run(file, recorded, request, false);
+  }
   const bool is_exact = !request.backend && own.backend.empty() &&
                         equal_ignoring_case(request.machine.value_or(own.machine), own.machine);
   if (request.has_debugger && !is_exact)

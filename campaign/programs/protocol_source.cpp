@@ -55,7 +55,7 @@ Verdict run_again_with(const std::filesystem::path& source, const RunRequest& re
   auto flags = native::split_words(request.flags.value_or(""));
   flags.insert(flags.begin(), {"-O1", "-shared", "-fPIC", "-Wl,-Bsymbolic"});
   if (request.progress) request.progress({.stage = "compiling"});
-  native::compile(source, flags, library, request.stop);
+  native::compile(source, flags, false, library, request.stop);
 
   std::vector<std::string> command{own_binary()};
   std::ranges::copy(request.command, std::back_inserter(command));

@@ -4,57 +4,54 @@
 
 #include "base/text.hpp"
 #include "checker/mpi/rules.hpp"
-#include "checker/mpi/side.hpp"
+#include "checker/mpi/signatures.hpp"
 
 namespace heddle::mpi {
 namespace {
 
-constexpr Wide most_stretches = 1 << 22;
-
 bool contains(Reach outer, Reach inner) {
   return outer.start <= inner.start && inner.end <= outer.end;
 }
-Reach reach_in(Value stretch) {
-  return {stretch[0].integer(), Wide{stretch[0].integer()} + stretch[1].integer()};
+Reach reach_in(Stretch stretch, Wide from = 0) {
+  return {stretch.start - from, stretch.start - from + stretch.size};
 }
 
-std::optional<Breach> check_bounds(const Side& side) {
-  if (side.block().is_absent()) return std::nullopt;
-  const Reach block = reach_in(side.block());
+std::optional<Breach> check_bounds(const Call& call, const Side& side, std::int64_t address,
+                                   std::span<const Portion> portions) {
+  if (!side.block || portions.empty()) return std::nullopt;
+  const Reach block = reach_in(*side.block, address);
+  const Portion& portion = *std::ranges::max_element(portions, {}, [&](const Portion& one) {
+    return std::pair{!contains(block, side.reach_of(one)), side.reach_of(one).end};
+  });
+  const Reach reach = side.reach_of(portion);
+  if (contains(block, reach)) return std::nullopt;
   // Such a type may join several variables, by the distances between them, but no part of it
   // straddles the end of one.
-  const auto straddles = [&](Value cover) {
-    return reach_in(cover).start <= block.end && block.end < reach_in(cover).end;
+  const auto straddles = [&](Stretch cover) {
+    return reach_in(cover).start < block.end && block.end < reach_in(cover).end;
   };
-  if (side.type("addresses").is_true() && !contains(block, side.reach_of({0, 0, 1})) &&
-      std::ranges::none_of(side.type("covers").items(), straddles)) {
+  if (side.type->has_addresses && !contains(block, side.reach_of({0, 0, 1})) &&
+      std::ranges::none_of(side.type->covers, straddles)) {
     return std::nullopt;
   }
-  auto portions = side.portions();
-  std::ranges::sort(portions, std::greater{},
-                    [&](const Portion& one) { return side.reach_of(one).end; });
-  for (const Portion& portion : portions) {
-    const Reach reach = side.reach_of(portion);
-    if (contains(block, reach)) continue;
-    const auto buffer = side.buffer_name();
-    const auto what =
-        reach.start < block.start
-            ? fmt::format(
-                  "{} is {}, which is {} bytes before the block that {} lies in",
-                  side.varies() ? side.entry(side.displs_name(), portion.peer) : "the first byte",
-                  spelled(side.varies() ? portion.first : reach.start),
-                  spelled(block.start - reach.start), buffer)
-        : side.is_plain()
-            ? fmt::format("{} holds {}, but {} is {}", buffer,
-                          side.amount(block.end / side.type("size").integer()),
-                          side.end_of(portion), spelled(portion.first + portion.count))
-            : fmt::format("{} holds {} bytes, but {} is {}, and so many of {} reach {} bytes",
-                          buffer, spelled(block.end), side.end_of(portion),
-                          spelled(portion.first + portion.count), side.type_name(),
-                          spelled(reach.end));
-    return Breach{Kind::invalid_access, buffer, what};
-  }
-  return std::nullopt;
+  const auto buffer = side.name(0);
+  const auto last = spelled(portion.first + portion.count);
+  const auto end = side.spread == Spread::one && portion.count < side.count
+                       ? "the message's count"
+                       : end_of(*call.form, side, portion);
+  const auto what =
+      reach.start < block.start
+          ? fmt::format("{} is {}, which is {} bytes before the block that {} lies in",
+                        side.varies() ? entry_of(*call.form, side, side.name(3), portion.peer)
+                                      : "the first byte",
+                        spelled(side.varies() ? portion.first : reach.start),
+                        spelled(block.start - reach.start), buffer)
+      : is_plain(*side.type)
+          ? fmt::format("{} holds {}, but {} is {}", buffer,
+                        amount_of(*side.type, block.end / side.type->size), end, last)
+          : fmt::format("{} holds {} bytes, but {} is {}, and so many of {} reach {} bytes", buffer,
+                        spelled(block.end), end, last, side.name(2), spelled(reach.end));
+  return Breach{Kind::invalid_access, buffer, what, {call}};
 }
 
 struct Written {
@@ -64,120 +61,182 @@ struct Written {
 
 // Items that do not interleave are written as one stretch for each portion. If others have too many
 // stretches, nothing is known.
-std::vector<Written> writes_of(const Side& side, const std::vector<Portion>& portions) {
-  const auto covers = side.type("covers").items();
-  const Wide extent = side.type("extent").integer();
-  const bool is_apart = side.type("hull")[1].integer() <= std::max(extent, -extent);
-  Wide items = 0;
-  for (const Portion& portion : portions) items += portion.count;
+std::vector<Written> writes_of(const Side& side) {
+  const bool is_apart = side.type->hull.size <= std::max(side.type->extent, -side.type->extent);
   std::vector<Written> writes;
-  for (const Portion& portion : portions) {
+  std::vector<Stretch> bytes;
+  for (const Portion& portion : side.portions) {
     if (is_apart) writes.push_back({side.reach_of(portion), &portion});
-    if (is_apart || covers.empty() || items * std::ssize(covers) > most_stretches) continue;
-    for (Wide item = portion.first; item < portion.first + portion.count; ++item) {
-      for (const Value cover : covers) {
-        writes.push_back(
-            {{item * extent + reach_in(cover).start, item * extent + reach_in(cover).end},
-             &portion});
-      }
-    }
+    bytes.clear();
+    if (!is_apart && !side.list_bytes(0, portion, bytes)) return {};
+    for (const Stretch stretch : bytes) writes.push_back({reach_in(stretch), &portion});
   }
   return writes;
 }
 
-std::optional<Breach> check_overlap(const Side& side) {
-  const auto portions = side.portions();
-  const Value covers = side.type("covers");
-  Wide covered = covers.items().empty() ? side.type("hull")[1].integer() : 0;
-  for (const Value cover : covers.items()) covered += cover[1].integer();
-  if (!portions.empty() && covered < side.type("size").integer()) {
+std::optional<Breach> check_overlap(const Call& call, const Side& side) {
+  if (side.portions.empty()) return std::nullopt;
+  const TypeMap& type = *side.type;
+  Wide covered = type.covers.empty() ? type.hull.size : 0;
+  for (const Stretch cover : type.covers) covered += cover.size;
+  if (covered < type.size) {
     return Breach{
-        Kind::invalid_access, side.type_name(),
+        Kind::invalid_access,
+        side.name(2),
         fmt::format("{} has {} bytes, but covers only {} of {}, so some are written twice",
-                    side.type_name(), spelled(side.type("size").integer()), spelled(covered),
-                    side.buffer_name())};
+                    side.name(2), spelled(type.size), spelled(covered), side.name(0)),
+        {call}};
   }
-  auto writes = writes_of(side, portions);
+  if (type.is_solid() && !side.varies()) return std::nullopt;
+  auto writes = writes_of(side);
   std::ranges::sort(writes, {}, [](const Written& one) { return one.reach.start; });
   const auto clash = std::ranges::adjacent_find(
       writes, [](const Written& a, const Written& b) { return b.reach.start < a.reach.end; });
   if (clash == writes.end()) return std::nullopt;
   const Portion& a = *clash[0].portion;
   const Portion& b = *clash[1].portion;
-  if (&a == &b || !side.is_plain()) {
-    return Breach{Kind::invalid_access, &a == &b ? side.type_name() : side.displs_name(),
+  if (&a == &b || !is_plain(type)) {
+    return Breach{Kind::invalid_access,
+                  side.name(&a == &b ? 2 : 3),
                   fmt::format("byte {} of {} is written twice, since items of {} overlap there",
-                              spelled(clash[1].reach.start), side.buffer_name(), side.type_name())};
+                              spelled(clash[1].reach.start), side.name(0), side.name(2)),
+                  {call}};
   }
   return Breach{
-      Kind::invalid_access, side.displs_name(),
-      fmt::format("{} is {}, but {} is {}, so {} of {} would be written twice", side.end_of(a),
-                  spelled(a.first + a.count), side.entry(side.displs_name(), b.peer),
-                  spelled(b.first), side.amount(std::min(a.first + a.count - b.first, b.count)),
-                  side.buffer_name())};
+      Kind::invalid_access,
+      side.name(3),
+      fmt::format("{} is {}, but {} is {}, so {} of {} would be written twice",
+                  end_of(*call.form, side, a), spelled(a.first + a.count),
+                  entry_of(*call.form, side, side.name(3), b.peer), spelled(b.first),
+                  amount_of(type, std::min(a.first + a.count - b.first, b.count)), side.name(0)),
+      {call}};
 }
 
-std::optional<Breach> check_target(Value target, const Side& side) {
-  const auto portions = side.portions();
-  if (portions.empty()) return std::nullopt;
-  const Wide base = Wide{target.field("disp").integer()} * target.field("unit").integer();
-  Reach reach = side.reach_of(portions.front());
-  reach = {base + reach.start, base + reach.end};
-  const auto rank = target.field("rank").integer();
-  if (const Value size = target.field("size"); !size.is_absent()) {
-    if (contains({0, size.integer()}, reach)) return std::nullopt;
-    return Breach{
-        Kind::invalid_access, "target_disp",
-        fmt::format(
-            "target_disp is {}, which reaches bytes {} to {} of rank {}'s window, and that has {}",
-            spelled(target.field("disp").integer()), spelled(reach.start), spelled(reach.end - 1),
-            rank, spelled(size.integer()))};
+std::optional<Breach> check_heap(const Call& call) {
+  if (!call.overrun) return std::nullopt;
+  const auto& [size, bytes, place, is_before] = *call.overrun;
+  return Breach{Kind::invalid_access,
+                "heap",
+                fmt::format("{}, at least {} had been written past the end of a block of {}{}",
+                            is_before ? "before this call"
+                                      : "when the rank crashed, in this call or after it",
+                            counted(static_cast<std::uint64_t>(bytes), "byte"),
+                            counted(static_cast<std::uint64_t>(size), "byte"),
+                            place.empty() || place.starts_with("libstdc++")
+                                ? ""
+                                : fmt::format(", allocated at {}", abridged(place))),
+                {call}};
+}
+
+Reach hull_of(const Side& side, std::int64_t address) {
+  Reach hull = side.reach_of(side.portions.front());
+  for (const Portion& portion : side.portions) {
+    const Reach reach = side.reach_of(portion);
+    hull = {std::min(hull.start, reach.start), std::max(hull.end, reach.end)};
   }
-  // A type with holes may skip from one region to another, so only its first byte is sure.
-  const bool is_solid =
-      reach.end - reach.start == portions.front().count * side.type("size").integer();
-  const Reach sure{reach.start, is_solid ? reach.end : reach.start + 1};
-  const auto regions = target.field("regions").items();
-  if (side.type("extent").integer() < 0 ||
-      std::ranges::any_of(regions, [&](Value one) { return contains(reach_in(one), sure); }))
-    return std::nullopt;
-  const auto nearest = regions.empty()
-                           ? "it has attached nothing"
-                           : fmt::format("the nearest region has {} bytes at {:#x}",
-                                         spelled(regions[0][1].integer()), regions[0][0].integer());
-  return Breach{Kind::invalid_access, "target_disp",
-                fmt::format("target_disp is {:#x}, and rank {} never attached {} bytes there: {}",
-                            static_cast<std::uint64_t>(target.field("disp").integer()), rank,
-                            spelled(reach.end - reach.start), nearest)};
+  return {address + hull.start, address + hull.end};
 }
 
-std::optional<Breach> check_heap(Value overrun) {
-  if (overrun.is_absent()) return std::nullopt;
-  const auto place = overrun.field("allocated").text();
-  return Breach{
-      Kind::invalid_access, "heap",
-      fmt::format("{}, at least {} had been written past the end of a block of {}{}",
-                  overrun.field("before").is_true()
-                      ? "before this call"
-                      : "when the rank crashed, in this call or after it",
-                  counted(static_cast<std::uint64_t>(overrun.field("bytes").integer()), "byte"),
-                  counted(static_cast<std::uint64_t>(overrun.field("size").integer()), "byte"),
-                  place.empty() || place.starts_with("libstdc++")
-                      ? ""
-                      : fmt::format(", allocated at {}", abridged(place)))};
+// Regions that touch count as one.
+bool is_attached(const Exposure& target, Reach bytes) {
+  auto region = target.regions.upper_bound(static_cast<std::int64_t>(bytes.start));
+  if (region == target.regions.begin()) return false;
+  for (--region; region != target.regions.end() && region->first <= bytes.start; ++region)
+    bytes.start = std::max<Wide>(bytes.start, region->second);
+  return bytes.start >= bytes.end;
 }
 
 }  // namespace
 
-std::optional<Breach> check_alone(Value call) {
-  const Side send{call, "send"};
-  const Side receive{call, "receive"};
-  const Value target = call.field("target");
-  auto breach = check_bounds(send);
-  if (!breach) breach = check_bounds(receive);
-  if (!breach && !call.field("members").is_absent()) breach = check_overlap(receive);
-  if (!breach && !target.is_absent()) breach = check_target(target, receive);
-  return breach ? breach : check_heap(call.field("overrun"));
+// A receive may name more room than it has, as long as no message needs it.
+std::optional<Breach> check_alone(const Call& call) {
+  auto breach = check_bounds(call, call->send, call.send, call->send.portions);
+  if (!breach && call->role != Role::message)
+    breach = check_bounds(call, call->receive, call.receive, call->receive.portions);
+  if (!breach) breach = check_overlap(call, call->receive);
+  return breach ? breach : check_heap(call);
+}
+
+std::optional<Breach> check_room(const Call& receive, std::int64_t bytes) {
+  const Portion filled = receive->receive.portion_of(bytes);
+  if (filled.count == 0) return std::nullopt;
+  return check_bounds(receive, receive->receive, receive.receive, {&filled, 1});
+}
+
+std::optional<Breach> check_aliasing(const Call& call) {
+  const Side& send = call->send;
+  const Side& receive = call->receive;
+  if (send.portions.empty() || receive.portions.empty() || send.is_in_place ||
+      call->has(replaces_buffer) ||
+      (call->pattern == Pattern::exclusive_prefix && call->member == 0)) {
+    return std::nullopt;
+  }
+  const Reach from = hull_of(send, call.send);
+  const Reach to = hull_of(receive, call.receive);
+  if (from.end <= to.start || to.end <= from.start) return std::nullopt;
+  std::vector<Stretch> read;
+  std::vector<Stretch> written;
+  for (const Portion& portion : send.portions) send.list_bytes(call.send, portion, read);
+  for (const Portion& portion : receive.portions) {
+    const bool is_message = call->role == Role::message;
+    receive.list_bytes(call.receive, is_message ? receive.portion_of(call.outcome.amount) : portion,
+                       written);
+  }
+  std::ranges::sort(written, {}, &Stretch::start);
+  for (const Stretch one : read) {
+    const auto after = std::ranges::lower_bound(written, one.end(), {}, &Stretch::start);
+    if (after == written.begin() || !std::prev(after)->overlaps(one)) continue;
+    return Breach{
+        Kind::invalid_access,
+        receive.name(0),
+        fmt::format("{} and {} overlap, from byte {} of {}{}", send.name(0), receive.name(0),
+                    spelled(std::max(one.start, std::prev(after)->start) - call.receive),
+                    receive.name(0),
+                    call->is_collective() ? ". Pass MPI_IN_PLACE, or two buffers" : ""),
+        {call}};
+  }
+  return std::nullopt;
+}
+
+std::optional<Breach> check_target(const Call& call, const Exposure& target) {
+  const Side& side = call->target;
+  if (side.portions.empty()) return std::nullopt;
+  const Wide base = Wide{call.operand} * target.unit;
+  Reach reach = side.reach_of(side.portions.front());
+  reach = {base + reach.start, base + reach.end};
+  Breach breach{Kind::invalid_access, "target_disp", ""};
+  if (target.size != unknown) {
+    if (contains({0, target.size}, reach)) return std::nullopt;
+    breach.what = fmt::format(
+        "target_disp is {}, which reaches bytes {} to {} of rank {}'s window, and that has {}",
+        spelled(call.operand), spelled(reach.start), spelled(reach.end - 1), target.rank,
+        spelled(target.size));
+    breach.target = target;
+  } else {
+    // A type with holes may skip from one region to another, so only its first byte is sure.
+    const Reach sure{reach.start, side.type->is_solid() ? reach.end : reach.start + 1};
+    if (side.type->extent < 0 || is_attached(target, sure)) return std::nullopt;
+    breach.target = {target.rank};
+    auto& nearest = breach.target->regions;
+    const auto after = target.regions.upper_bound(static_cast<std::int64_t>(reach.start));
+    if (after != target.regions.begin()) nearest.insert(*std::prev(after));
+    if (after != target.regions.end()) nearest.insert(*after);
+    breach.what = fmt::format(
+        "target_disp is {:#x}, and rank {} has no {} bytes attached there: {}",
+        static_cast<std::uint64_t>(call.operand), target.rank, spelled(reach.end - reach.start),
+        nearest.empty() ? "it has nothing attached"
+                        : fmt::format("the nearest region has {} bytes at {:#x}",
+                                      spelled(nearest.begin()->second - nearest.begin()->first),
+                                      nearest.begin()->first));
+  }
+  breach.calls = {call};
+  return breach;
+}
+
+std::pair<std::int64_t, bool> precedence_of(const Breach& breach) {
+  const Call& first = breach.skipped_by ? *std::ranges::min_element(breach.calls, {}, &Call::time)
+                                        : breach.calls[0];
+  return {first.time, breach.argument == "heap"};
 }
 
 }  // namespace heddle::mpi

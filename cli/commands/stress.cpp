@@ -28,6 +28,7 @@ Command stress_command() {
            {"--keep", "failures|all|N", "Which traces are saved (default: failures)"},
            flag::compiler,
            flag::recorded,
+           {"--ignore-race", "FILE:LINE", "Pass over an MPI program's race there; may be repeated"},
            flag::seed,
            flag::shrink_time,
            flag::memory,

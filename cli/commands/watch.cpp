@@ -17,6 +17,7 @@ Command watch_command() {
           "-- COMMAND...",
           {{"--delays", "on|off", "Seeded pauses before one-sided calls (default: off)"},
            {"--time", "T", "Stop the program after this long"},
+           {"--ignore-race", "FILE:LINE", "Pass over a race there; may be repeated"},
            flag::seed,
            {"--set", "NAME=VALUE",
             "heap=off leaves malloc alone; hang-ms=60000 is how long all may wait"},

@@ -36,26 +36,43 @@ Words::iterator compiler_in(Words& command) {
   return found;
 }
 
-bool is_clang(const std::string& compiler) {
+enum class Family : std::uint8_t { gcc, gfortran, clang };
+
+Family family_of(const std::string& compiler) {
   const auto version = capture({compiler, "--version"}, {}).output;
-  if (version.find("clang") != std::string::npos) return true;
-  if (version.find("Free Software Foundation") != std::string::npos) return false;
+  if (version.starts_with("GNU Fortran")) return Family::gfortran;
+  if (version.find("clang") != std::string::npos) return Family::clang;
+  if (version.find("Free Software Foundation") != std::string::npos) return Family::gcc;
   throw Error{
       fmt::format("{} is neither GCC nor Clang, so heddle cannot instrument its code", compiler)};
 }
 
 // Frame pointers let a report name a local variable. Link-time optimisation would lose the flags.
-Words instrumentation_for(bool clang) {
-  Words flags{"-g",       "-pthread",          "-fexceptions",      "-fno-omit-frame-pointer",
-              "-fno-lto", "-fno-builtin",      "-U_FORTIFY_SOURCE", "-mcx16",
-              "-include", shipped("prelude.h")};
+Words instrumentation_for(Family family) {
+  Words flags{"-g", "-pthread", "-fexceptions", "-fno-omit-frame-pointer", "-fno-lto", "-mcx16"};
+  if (family != Family::gfortran)
+    append(flags, {"-fno-builtin", "-U_FORTIFY_SOURCE", "-include", shipped("prelude.h")});
   append(flags,
-         clang ? Words{"-fsanitize=thread", "-fno-sanitize-link-runtime", "-Qunused-arguments",
-                       "-grecord-command-line", "-fstandalone-debug", "-mllvm",
-                       "-tsan-distinguish-volatile", "-mllvm", "-tsan-instrument-read-before-write"}
-               : Words{"-specs=" + shipped("gcc.specs").string(), "-Wno-tsan",
-                       "--param=tsan-distinguish-volatile=1"});
+         family == Family::clang
+             ? Words{"-fsanitize=thread", "-fno-sanitize-link-runtime", "-Qunused-arguments",
+                     "-grecord-command-line", "-fstandalone-debug", "-mllvm",
+                     "-tsan-distinguish-volatile", "-mllvm", "-tsan-instrument-read-before-write"}
+             : Words{"-specs=" + shipped("gcc.specs").string(), "-Wno-tsan",
+                     "--param=tsan-distinguish-volatile=1"});
   return flags;
+}
+
+bool is_fortran(const fs::path& file) {
+  return has_any({file.extension()}, {".f90", ".F90", ".f", ".F", ".f95", ".F95", ".f03", ".F03",
+                                      ".f08", ".F08", ".for"});
+}
+
+// The variable that names its compiler, and the usual one.
+std::pair<const char*, const char*> compiler_for(const fs::path& source, bool with_mpi) {
+  if (is_fortran(source)) return {"MPIFC", "mpif90"};
+  if (source.extension() == ".c")
+    return with_mpi ? std::pair{"MPICC", "mpicc"} : std::pair{"CC", "cc"};
+  return with_mpi ? std::pair{"MPICXX", "mpicxx"} : std::pair{"CXX", "c++"};
 }
 
 // String literals go too. An apostrophe may only separate digits, so it starts nothing.
@@ -116,12 +133,16 @@ Words instrumented(Words command) {
       throw Error{fmt::format("heddle cannot run a program that is built with {}", word)};
     }
   }
-  const Words flags = instrumentation_for(is_clang(*compiler));
+  const Family family = family_of(*compiler);
+  const Words flags = instrumentation_for(family);
   if (!has_any(command, {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "--version", "-r"})) {
     const std::string folder = shipped("libheddle-hooks.so").parent_path();
-    command.insert(compiler + 1,
-                   {"-L" + folder, "-Wl,--push-state,--no-as-needed", "-lheddle-hooks",
-                    "-lheddle-record", "-Wl,--pop-state,-z,now", "-Xlinker", "-rpath=" + folder});
+    Words libraries{"-L" + folder, "-Wl,--push-state,--no-as-needed", "-lheddle-hooks",
+                    "-lheddle-record"};
+    // The hooks may be all that a program takes from it, and they pass their calls on.
+    if (family != Family::clang && has_any(command, {"-fopenmp"})) libraries.emplace_back("-lgomp");
+    append(libraries, {"-Wl,--pop-state,-z,now", "-Xlinker", "-rpath=" + folder});
+    command.insert(compiler + 1, libraries.begin(), libraries.end());
     if (!has_any(command, {"-shared"})) command.emplace_back("-no-pie");
   }
   append(command, flags);
@@ -130,7 +151,20 @@ Words instrumented(Words command) {
 }
 
 bool is_source(const fs::path& file) {
-  return has_any({file.extension()}, {".c", ".cpp", ".cc", ".cxx", ".c++", ".C", ".CPP"});
+  return has_any({file.extension()}, {".c", ".cpp", ".cc", ".cxx", ".c++", ".C", ".CPP"}) ||
+         is_fortran(file);
+}
+
+bool uses_mpi(const fs::path& file) {
+  if (is_fortran(file)) return true;
+  if (is_source(file)) {
+    const auto text = without_comments(read_file(file));
+    return text.find("MPI_Init") != std::string::npos || text.find("<mpi.h>") != std::string::npos;
+  }
+  const MappedFile program{file};
+  const std::string_view bytes{reinterpret_cast<const char*>(program.bytes().data()),
+                               program.bytes().size()};
+  return bytes.find("libmpi") != std::string_view::npos;
 }
 
 bool registers_protocols(const fs::path& source) {
@@ -144,7 +178,8 @@ void require_hooks(const fs::path& program) {
   const std::string_view bytes{reinterpret_cast<const char*>(file.bytes().data()),
                                file.bytes().size()};
   if (!bytes.starts_with("\177ELF")) {
-    throw Error{fmt::format("{} is neither a source in C or C++ nor a program", program.string())};
+    throw Error{
+        fmt::format("{} is neither a source in C, C++ or Fortran nor a program", program.string())};
   }
   if (bytes.find("__tsan_init") == std::string_view::npos ||
       bytes.find("libheddle-hooks.so") == std::string_view::npos ||
@@ -156,11 +191,16 @@ void require_hooks(const fs::path& program) {
   }
 }
 
-void compile(const fs::path& source, const Words& flags, const fs::path& out, StopToken stop) {
-  const bool is_c = source.extension() == ".c";
-  const char* chosen = std::getenv(is_c ? "CC" : "CXX");
-  Words command = split_words(chosen != nullptr && *chosen != '\0' ? chosen : is_c ? "cc" : "c++");
-  if (!is_c) command.emplace_back("-std=c++20");
+void compile(const fs::path& source, const Words& flags, bool with_mpi, const fs::path& out,
+             StopToken stop) {
+  const auto [variable, usual] = compiler_for(source, with_mpi);
+  const char* chosen = std::getenv(variable);
+  Words command = split_words(chosen != nullptr && *chosen != '\0' ? chosen : usual);
+  if (is_fortran(source)) {
+    command.push_back("-J" + out.parent_path().string());
+  } else if (source.extension() != ".c") {
+    command.emplace_back("-std=c++20");
+  }
   append(command, {source.string().starts_with('-') ? "." / source : source, "-o", out});
   append(command, flags);
   const auto log = out.string() + ".log";
@@ -170,8 +210,7 @@ void compile(const fs::path& source, const Words& flags, const fs::path& out, St
     ending =
         capture(instrumented(command), {.errors = errors.number()}, {Seconds::max(), stop}).ending;
   } catch (const CannotRun& error) {
-    throw Unavailable{
-        fmt::format("{}. Install a compiler, or set {}", error.what(), is_c ? "CC" : "CXX")};
+    throw Unavailable{fmt::format("{}. Install a compiler, or set {}", error.what(), variable)};
   }
   if (stop.requested()) throw Interrupted{};
   if (!ending.succeeded()) {

@@ -21,12 +21,15 @@ Words split_words(const std::string& text);
 Words instrumented(Words command);
 
 bool is_source(const std::filesystem::path& file);
+// Of a source or an executable.
+bool uses_mpi(const std::filesystem::path& file);
 bool registers_protocols(const std::filesystem::path& source);
 // It is an Error unless the file is an executable that `instrumented` has linked.
 void require_hooks(const std::filesystem::path& program);
 
-// With $CC or $CXX. If that fails, the Error has all that it printed.
-void compile(const std::filesystem::path& source, const Words& flags,
+// With $CC or $CXX, or with $MPICC, $MPICXX or $MPIFC. If that fails, the Error has all that it
+// printed.
+void compile(const std::filesystem::path& source, const Words& flags, bool with_mpi,
              const std::filesystem::path& out, StopToken stop);
 
 }  // namespace heddle::native

@@ -18,7 +18,4 @@ inline std::vector<Parameter> parameters() {
            {"plain", "relaxed"}}};
 }
 
-// Its lines are those of --ignore-race.
-constexpr const char* ignored_races_fact = "ignore-race";
-
 }  // namespace heddle::threads

@@ -6,12 +6,12 @@
 #pragma once
 
 #include "model/engine/execution.hpp"
-#include "model/engine/fiber.hpp"
-#include "model/engine/guard.hpp"
 #include "model/engine/reductions.hpp"
 #include "model/machines/machine.hpp"
 #include "runtime/actor_port.hpp"
 #include "runtime/address_space.hpp"
+#include "runtime/fiber.hpp"
+#include "runtime/guard.hpp"
 
 namespace heddle::model {
 

@@ -40,8 +40,9 @@ Origin read_origin(const Record& header) {
                 .emulated = header.flag("emulated"),
                 .group = std::max(header.integer_or<std::uint32_t>("group", 1), 1U),
                 .facts = header.texts("facts")};
-  if (origin.backend == watch_backend) origin.kind = TraceKind::mpi_calls;
   if (origin.facts.contains(program_fact)) origin.kind = TraceKind::program;
+  if (origin.backend == watch_backend || origin.facts.contains(ranks_fact))
+    origin.kind = TraceKind::mpi_calls;
   for (const Value name : header.array("properties")) {
     if (name.type() != Value::Type::text) reject_field("properties", "strings", name);
     origin.properties.emplace_back(name.text());

@@ -56,14 +56,16 @@ class Writer {
   // Safe in a signal handler.
   template <Record T>
   [[nodiscard]] bool append(const T& record, Bytes tail = {}) {
-    const Frame frame{static_cast<std::uint32_t>(T::type),
-                      static_cast<std::uint32_t>(sizeof record + tail.size())};
+    return append(static_cast<std::uint32_t>(T::type), std::as_bytes(std::span{&record, 1}), tail);
+  }
+  [[nodiscard]] bool append(std::uint32_t type, Bytes record, Bytes tail) {
+    const Frame frame{type, static_cast<std::uint32_t>(record.size() + tail.size())};
     const auto end = header().used + frame.padded();
     if (end > capacity_ && !grow(end)) return false;
     std::byte* at = base_ + header().used;
     std::memcpy(at, &frame, sizeof frame);
-    std::memcpy(at + sizeof frame, &record, sizeof record);
-    if (!tail.empty()) std::memcpy(at + sizeof frame + sizeof record, tail.data(), tail.size());
+    std::memcpy(at + sizeof frame, record.data(), record.size());
+    if (!tail.empty()) std::memcpy(at + sizeof frame + record.size(), tail.data(), tail.size());
     std::atomic_ref{header().used}.store(end, std::memory_order_release);
     return true;
   }
@@ -94,6 +96,9 @@ class Writer {
 class Entry {
  public:
   Entry(std::uint32_t type, Bytes bytes) : type_{type}, bytes_{bytes} {}
+
+  [[nodiscard]] std::uint32_t type() const { return type_; }
+  [[nodiscard]] Bytes bytes() const { return bytes_; }
 
   template <Record T>
   [[nodiscard]] bool is() const {

@@ -15,34 +15,29 @@ std::vector<fs::path> journals_in(const fs::path& folder) {
   std::vector<fs::path> files;
   std::error_code no_folder;
   for (const auto& entry : fs::directory_iterator{folder, no_folder}) {
-    if (entry.path().extension() == extension) files.push_back(entry);
+    if (entry.path().extension() == journal_extension) files.push_back(entry);
   }
   return files;
 }
 
-void attach(std::map<std::int64_t, std::int64_t>& regions, Stretch region) {
-  auto [start, end] = std::pair{region.start, region.start + region.size};
-  for (auto after = regions.upper_bound(end);
-       after != regions.begin() && std::prev(after)->second >= start;) {
-    start = std::min(start, std::prev(after)->first);
-    end = std::max(end, std::prev(after)->second);
-    regions.erase(std::prev(after));
-  }
-  regions[start] = end;
-}
-
 bool has_finalized(const std::deque<Call>& calls) {
-  return !calls.empty() && calls.back().name() == "MPI_Finalize";
+  return !calls.empty() && calls.back()->role == Role::finalize;
 }
 
 }  // namespace
 
-Job::Job(const fs::path& folder) {
+// The ranks of one host share its steady clock. The wall clock puts several hosts' roughly in
+// order.
+Job::Job(const fs::path& folder, Places& places) {
+  std::map<std::string, std::int64_t> epochs;
   for (const auto& file : journals_in(folder)) {
-    RankJournal journal{file};
+    RankJournal journal{file, places};
     if (!journal.joined) continue;
-    const auto rank = journal.joined->rank;
-    if (!journals.emplace(rank, std::move(journal)).second) {
+    record::Joined& joined = *journal.joined;
+    joined.epoch = epochs.try_emplace(journal.host, joined.epoch).first->second;
+    if (journals.empty()) ranks = joined.ranks;
+    if (joined.ranks != ranks || joined.rank < 0 || joined.rank >= ranks ||
+        !journals.emplace(std::int32_t{joined.rank}, std::move(journal)).second) {
       throw Error{"the command ran more than one MPI job; watch one at a time"};
     }
   }
@@ -50,38 +45,33 @@ Job::Job(const fs::path& folder) {
 }
 
 void Job::survey(std::int32_t rank, RankJournal& journal) {
-  std::set<std::pair<std::uint32_t, std::uint64_t>> seen;
-  std::map<std::uint64_t, Exposure*> own;
-  const auto take_windows = [&] {
-    for (const Window& window : std::exchange(journal.windows, {})) {
-      own[window.id] = &(exposures[{window.id, window.member}] = {rank, window.size, window.unit});
-    }
-    for (const auto& [window, region] : std::exchange(journal.attachments, {})) {
-      if (own.contains(window)) attach(own[window]->regions, region);
-    }
-  };
-  const auto note = [&](Site site) { seen.emplace(site.module, site.offset); };
   auto& last = last_calls[rank];
-  while (const Call* call = journal.next()) {
+  for (Event event = journal.next(true); event.index() != 0; event = journal.next(true)) {
+    Call* call = std::get_if<Call>(&event);
+    if (call == nullptr) continue;
     ++calls;
-    if (call->shape.members > 1 && call->shape.communicator == 0) ++unmatched;
-    if (call->shape.members == 0 && call->shape.receive.form != Side::absent &&
-        call->shape.window == 0)
-      ++unmatched;
-    note(call->shape.site);
-    if (call->damage) note(call->damage->allocated);
-    take_windows();
+    has_windows = has_windows || (*call)->role == Role::create_window;
+    calls_at_once = calls_at_once || (journal.joined->has_threads != 0 && call->thread != 0);
     if (last.size() == calls_kept) last.pop_front();
-    last.push_back(*call);
+    last.push_back(std::move(*call));
   }
-  take_windows();
-  if (journal.damage) note(journal.damage->allocated);
-  if (journal.damage && !last.empty()) last.back().late_damage = journal.damage;
-  for (const auto& [module, offset] : seen) sites[journal.modules[module]][offset];
+  if (const auto& overrun = journal.decoder().overrun(); overrun && !last.empty()) {
+    overrun->is_before = false;
+    last.back().overrun = overrun;
+  }
+}
+
+bool Job::has_several_hosts() const {
+  return std::ranges::any_of(
+      journals, [&](const auto& one) { return one.second.host != journals.begin()->second.host; });
+}
+
+bool Job::is_instrumented() const {
+  return std::ranges::any_of(
+      journals, [](const auto& one) { return one.second.joined->is_instrumented != 0; });
 }
 
 std::string Job::gap() const {
-  const auto ranks = journals.empty() ? 0 : journals.begin()->second.joined->ranks;
   for (std::int32_t rank = 0; rank < ranks; ++rank) {
     const auto found = journals.find(rank);
     if (found == journals.end()) {

@@ -14,7 +14,6 @@
 namespace heddle::programs {
 namespace {
 
-constexpr double share_of_the_search = 0.7;
 constexpr Seconds time_after_a_doubt{2};
 constexpr std::uint64_t samples_at_once = 1024;
 
@@ -229,7 +228,8 @@ class ProgramSearch {
 
 }  // namespace
 
-Result explore(Work& work) {
+Result do_work(Work& work) {
+  if (!work.task.trace.origin->backend.empty()) return stress(work);
   static ProgramSearch search{work};  // It keeps the names of the files in a trace.
   return work.task.trace.schedule.empty() ? search.run() : search.replay();
 }

@@ -60,9 +60,8 @@ Result carry_out(native::Main main, std::span<char*> arguments,
   Task task = load_task(folder);
   task.request.stop = StopToken{is_interrupted};
   Work work{hooks, image_of_the_program(hooks), main, arguments, task, criteria_of(task), folder};
-  if (!task.trace.origin->backend.empty()) return stress(work);
-  refuse_other_allocators();
-  return explore(work);
+  if (task.trace.origin->backend.empty()) refuse_other_allocators();
+  return do_work(work);
 } catch (const std::bad_alloc&) {
   return {.finding = {.verdict = Verdict::inconclusive, .message = "This host ran out of memory."}};
 } catch (const std::exception& error) {

@@ -26,11 +26,14 @@ struct Work {
   }
 };
 
+// Of the time. If that does not exhaust a program, the rest is for samples.
+constexpr double share_of_the_search = 0.7;
+
 constexpr const char* no_recorded_call =
     "The program recorded no call with heddle/record.h, so the spec checked nothing.";
 
-// It replays the task's trace, if that has a schedule.
-Result explore(Work& work);
+// Each worker has its own. It replays the task's trace, if that has a schedule.
+Result do_work(Work& work);
 Result stress(Work& work);
 
 }  // namespace heddle::programs

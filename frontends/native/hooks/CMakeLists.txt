@@ -1,7 +1,7 @@
 # What `heddle build` links into a program. Its frames lie on the program's stacks, so it is always
 # optimised, and it steps from one stack to another, which a probe would not survive.
-add_library(heddle-hooks SHARED allocation.cpp delays.cpp instrumentation.cpp lifetimes.cpp locks.cpp
-  recording.cpp standard_library.cpp start.cpp strings.cpp system.cpp)
+add_library(heddle-hooks SHARED allocation.cpp delays.cpp fortran.cpp instrumentation.cpp lifetimes.cpp
+  locks.cpp openmp.cpp recording.cpp standard_library.cpp start.cpp strings.cpp system.cpp)
 heddle_defaults(heddle-hooks)
 target_include_directories(heddle-hooks PRIVATE ${heddle_SOURCE_DIR} ${heddle_SOURCE_DIR}/include)
 target_compile_options(heddle-hooks PRIVATE -O2 -mcx16 -U_FORTIFY_SOURCE -fno-builtin -fno-sanitize=all

@@ -33,11 +33,41 @@ template <class A = Word, class B = Word, class C = Word>
 [[gnu::always_inline]] inline bool is_from_the_system() {
   const Word caller = word_of(__builtin_return_address(0));
   return hooks.system[0].contains(caller) || hooks.system[1].contains(caller) ||
-         hooks.system[2].contains(caller);
+         hooks.system[2].contains(caller) || hooks.system[3].contains(caller);
 }
 [[gnu::always_inline]] inline bool is_modelled() {
   return hooks.running != nullptr && !is_from_the_system();
 }
+
+// Whether anyone wants to know of the caller's accesses.
+[[gnu::always_inline]] inline bool is_followed() {
+  return is_modelled() || hooks.observer != nullptr;
+}
+[[gnu::always_inline]] inline void report_access(Call call, const volatile void* address,
+                                                 Word size) {
+  if (size == 0) return;
+  if (is_modelled()) ask({call}, address, size);
+  if (hooks.observer != nullptr)
+    hooks.observer->access(word_of(address), size, call == Call::write,
+                           __builtin_return_address(0));
+}
+
+template <class Key>
+[[gnu::always_inline]] inline void observe(Sync sync, Key key) {
+  if (hooks.observer != nullptr) hooks.observer->sync(sync, word_of(key));
+}
+// For a call that may both wake others and be woken. What the caller did before comes before what
+// any caller does after.
+struct Synchronising {
+  explicit Synchronising(const volatile void* object) : object{object} {
+    observe(Sync::release, object);
+  }
+  Synchronising(const Synchronising&) = delete;
+  Synchronising& operator=(const Synchronising&) = delete;
+  ~Synchronising() { observe(Sync::acquire, object); }
+
+  const volatile void* object;
+};
 
 inline Word deadline_of(const timespec* time) {
   constexpr std::time_t latest = 4'000'000'000;

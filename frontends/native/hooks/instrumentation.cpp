@@ -24,9 +24,22 @@ constexpr Order order_of(int model) {
 [[gnu::always_inline]] inline void access(Call call, const volatile void* address, Word size) {
   if (hooks.running != nullptr) {
     ask({call}, address, size);
+  } else if (hooks.observer != nullptr) {
+    hooks.observer->access(word_of(address), size,
+                           call == Call::write || call == Call::write_volatile,
+                           __builtin_return_address(0));
   } else {
     before(Activity::plain);
   }
+}
+
+[[gnu::always_inline]] inline void observe_store(const volatile void* address, int order) {
+  const bool releases = order_of(order) != Order::relaxed && order_of(order) != Order::acquire;
+  observe(releases ? Sync::release : Sync::relaxed_store, address);
+}
+[[gnu::always_inline]] inline void observe_load(const volatile void* address, int order) {
+  const bool acquires = order_of(order) != Order::relaxed && order_of(order) != Order::release;
+  observe(acquires ? Sync::acquire : Sync::relaxed_load, address);
 }
 
 template <class T>
@@ -51,11 +64,14 @@ template <class T>
     return ask_atomic({.action = Action::load, .order = order_of(order)}, address);
   }
   before(Activity::look);
+  T found;
   if constexpr (sizeof(T) > sizeof(Word)) {
-    return __sync_val_compare_and_swap(address, T{}, T{});
+    found = __sync_val_compare_and_swap(address, T{}, T{});
   } else {
-    return __atomic_load_n(address, __ATOMIC_SEQ_CST);
+    found = __atomic_load_n(address, __ATOMIC_SEQ_CST);
   }
+  observe_load(address, order);
+  return found;
 }
 
 // Gives what it found. If it fails spuriously, it sets `is_lost` all the same.
@@ -64,7 +80,9 @@ template <class T>
                                              int order_if_lost, bool is_weak, bool& is_lost) {
   if (hooks.running == nullptr) {
     before(Activity::look);
+    observe_store(address, order);
     const T found = __sync_val_compare_and_swap(address, expected, desired);
+    observe_load(address, order);
     is_lost = found != expected;
     if (!is_lost && hooks.round != nullptr)
       hooks.round->has_changed.store(true, std::memory_order_relaxed);
@@ -128,6 +146,7 @@ template <class T>
     update(Action::exchange, address, value, order, [](T, T given) { return given; });
   } else {
     before(Activity::change);
+    observe_store(address, order);
     __atomic_store_n(address, value, __ATOMIC_RELEASE);
     if (order_of(order) == Order::seq_cst) __atomic_thread_fence(__ATOMIC_SEQ_CST);
   }
@@ -205,8 +224,9 @@ HEDDLE_ATOMIC(128, Wide)
 HEDDLE_EXPORT(void, __tsan_atomic_thread_fence, int order) {
   if (hooks.running != nullptr) {
     ask({.call = Call::fence, .order = order_of(order)});
-  } else if (order_of(order) == Order::seq_cst) {
-    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+  } else {
+    const Synchronising with_all_fences{&hooks};
+    if (order_of(order) == Order::seq_cst) __atomic_thread_fence(__ATOMIC_SEQ_CST);
   }
 }
 

@@ -136,6 +136,28 @@ struct Round {
   std::array<char, 512> assertion{};
 };
 
+// What a thread does that orders it with others. Each comes with an address, as a key.
+enum class Sync : std::uint8_t {
+  release,
+  acquire,
+  relaxed_store,
+  relaxed_load,
+  fork,     // A release, to threads that are about to `enter`.
+  enter,    // An acquire, at the start of a thread's work,
+  leave,    // and a release at its end,
+  end,      // or at the end of the thread.
+  section,  // It goes on in that section of OpenMP, or with 0 in none.
+  lost,     // It is ordered in a way that cannot be reported.
+};
+
+// Whoever watches a program that runs on real threads.
+struct Observer {
+  void (*access)(Word address, Word size, bool is_write, const void* return_address);
+  void (*sync)(Sync sync, Word key);
+  // Whether to report on a thread that this code makes.
+  bool (*follows)(const void* creator);
+};
+
 using Main = int (*)(int, char**, char**);
 
 struct Hooks {
@@ -143,9 +165,11 @@ struct Hooks {
   Context* allocating = nullptr;  // Of code that the model does not run, but for its heap.
   Word (*serve)(Request request, const void* caller, Word a, Word b, Word c) = nullptr;
   Round* round = nullptr;
+  const Observer* observer = nullptr;
 
-  // libc, the loader and the unwinder. Their calls are passed on, and their state is not reset.
-  std::array<Range, 3> system{};
+  // libc, the loader, the unwinder and Fortran's library. Their calls are passed on, and their
+  // state is not reset.
+  std::array<Range, 4> system{};
   Range early_heap{};  // What libraries' constructors have allocated.
 
   Word (*ask)(Request request, const void* caller, Word a, Word b, Word c) = nullptr;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <string_view>
 
 #include "frontends/native/hooks/hook.hpp"
@@ -42,6 +43,22 @@ template <class Result>
   return static_cast<int>(ask({Call::spawn}, function, argument, thread));
 }
 
+struct ObservedStart {
+  Word (*function)(Word);
+  Word argument;
+};
+
+// pthread_exit unwinds the stack, so this is the thread's end however that comes.
+Word run_observed(ObservedStart* given) {
+  struct End {
+    ~End() { observe(Sync::end, pthread_self()); }
+  } const end;
+  const ObservedStart start = *given;
+  observe(Sync::enter, given);
+  std::free(given);
+  return start.function(start.argument);
+}
+
 }  // namespace
 
 void run_thread(Context* self, Word function, Word argument) noexcept {
@@ -66,7 +83,14 @@ HEDDLE_HOOK(int, pthread_create, pthread_t* thread, const pthread_attr_t* attrib
             Word argument) {
   if (!is_modelled()) {
     before(Activity::change);
-    return next_pthread_create()(thread, attributes, function, argument);
+    const bool is_observed =
+        hooks.observer != nullptr && hooks.observer->follows(__builtin_return_address(0));
+    if (!is_observed) return next_pthread_create()(thread, attributes, function, argument);
+    auto* start = static_cast<ObservedStart*>(std::malloc(sizeof(ObservedStart)));
+    if (start == nullptr) return EAGAIN;
+    *start = {reinterpret_cast<Word (*)(Word)>(function), argument};
+    observe(Sync::fork, start);
+    return next_pthread_create()(thread, attributes, word_of(run_observed), word_of(start));
   }
   int state = PTHREAD_CREATE_JOINABLE;
   if (attributes != nullptr) pthread_attr_getdetachstate(attributes, &state);
@@ -78,7 +102,10 @@ HEDDLE_HOOK(int, thrd_create, pthread_t* thread, Word function, Word argument) {
 }
 
 HEDDLE_HOOK(int, pthread_join, pthread_t thread, Word* result) {
-  return is_modelled() ? join(thread, result) : next_pthread_join()(thread, result);
+  if (is_modelled()) return join(thread, result);
+  const int error = next_pthread_join()(thread, result);
+  observe(Sync::acquire, thread);
+  return error;
 }
 HEDDLE_HOOK(int, thrd_join, pthread_t thread, int* result) {
   if (!is_modelled()) return next_thrd_join()(thread, result);
@@ -103,8 +130,9 @@ HEDDLE_HOOK(void, thrd_exit, int result) {
   next_thrd_exit()(result);
 }
 
+// Fortran's STOP comes here from its library.
 HEDDLE_HOOK(void, exit, int status) {
-  is_modelled() ? exit_under_the_model(status) : next_exit()(status);
+  hooks.running != nullptr ? exit_under_the_model(status) : next_exit()(status);
 }
 #define HEDDLE_QUICK_EXIT(name)                   \
   HEDDLE_HOOK(void, name, int status) {           \

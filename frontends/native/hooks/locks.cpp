@@ -41,18 +41,21 @@ template <class Function>
   HEDDLE_HOOK(int, name, void* object) {                             \
     if (is_modelled()) return as(ask({Call::call}, object, second)); \
     before(Activity::activity);                                      \
+    const Synchronising with_others{object};                         \
     return next_##name()(object);                                    \
   }
 #define HEDDLE_TIMED(name, as, call)                                             \
   HEDDLE_HOOK(int, name, void* object, const timespec* until) {                  \
     if (is_modelled()) return as(ask({Call::call}, object, deadline_of(until))); \
     const TimedWait wait;                                                        \
+    const Synchronising with_others{object};                                     \
     return next_##name()(object, until);                                         \
   }
 #define HEDDLE_CLOCKED(name, as, call)                                           \
   HEDDLE_HOOK(int, name, void* object, clockid_t clock, const timespec* until) { \
     if (is_modelled()) return as(ask({Call::call}, object, deadline_of(until))); \
     const TimedWait wait;                                                        \
+    const Synchronising with_others{object};                                     \
     return next_##name()(object, clock, until);                                  \
   }
 #define HEDDLE_LOCK(prefix, suffix, as, call)               \
@@ -84,11 +87,13 @@ HEDDLE_CALL(cnd_broadcast, as_c11, notify, never, change)
   HEDDLE_HOOK(int, prefix##wait, void* condition, void* mutex) {                             \
     if (is_modelled()) return as(ask({Call::wait}, condition, mutex, never));                \
     before(Activity::change);                                                                \
+    const Synchronising with_others{mutex};                                                  \
     return next_##prefix##wait()(condition, mutex);                                          \
   }                                                                                          \
   HEDDLE_HOOK(int, prefix##timedwait, void* condition, void* mutex, const timespec* until) { \
     if (is_modelled()) return as(ask({Call::wait}, condition, mutex, deadline_of(until)));   \
     const TimedWait wait;                                                                    \
+    const Synchronising with_others{mutex};                                                  \
     return next_##prefix##timedwait()(condition, mutex, until);                              \
   }
 HEDDLE_WAIT(pthread_cond_, as_posix)
@@ -97,6 +102,7 @@ HEDDLE_HOOK(int, pthread_cond_clockwait, void* condition, void* mutex, clockid_t
             const timespec* until) {
   if (is_modelled()) return as_posix(ask({Call::wait}, condition, mutex, deadline_of(until)));
   const TimedWait wait;
+  const Synchronising with_others{mutex};
   return next_pthread_cond_clockwait()(condition, mutex, clock, until);
 }
 
@@ -141,6 +147,7 @@ HEDDLE_HOOK(int, pthread_barrier_destroy, unsigned* barrier) {
 HEDDLE_HOOK(int, pthread_barrier_wait, void* barrier) {
   if (is_modelled()) return ask({Call::meet}, barrier) != 0 ? PTHREAD_BARRIER_SERIAL_THREAD : 0;
   before(Activity::change);
+  const Synchronising with_others{barrier};
   return next_pthread_barrier_wait()(barrier);
 }
 

@@ -19,7 +19,7 @@ constinit Hooks hooks{.ask = switch_and_ask,
 namespace {
 
 int note_system_module(dl_phdr_info* module, std::size_t /*size*/, void* /*data*/) {
-  constexpr std::array names{"/libc.so", "/ld-linux", "/libgcc_s.so"};
+  constexpr std::array names{"/libc.so", "/ld-linux", "/libgcc_s.so", "/libgfortran.so"};
   for (std::size_t n = 0; n < names.size(); ++n) {
     if (std::string_view{module->dlpi_name}.find(names[n]) == std::string_view::npos) continue;
     for (int segment = 0; segment < module->dlpi_phnum; ++segment) {

@@ -8,10 +8,10 @@ namespace heddle::native {
 namespace {
 
 [[gnu::always_inline]] inline void reads(const void* address, Word size) {
-  if (size > 0 && is_modelled()) ask({Call::read}, address, size);
+  report_access(Call::read, address, size);
 }
 [[gnu::always_inline]] inline void writes(const void* address, Word size) {
-  if (size > 0 && is_modelled()) ask({Call::write}, address, size);
+  report_access(Call::write, address, size);
 }
 
 // A comparison reads no further than the first difference.
@@ -58,27 +58,27 @@ HEDDLE_HOOK(Word, strlen, const char* text) {
   return length;
 }
 HEDDLE_HOOK(int, strncmp, const char* a, const char* b, Word most) {
-  if (is_modelled()) {
+  if (is_followed()) {
     reads(a, compared_length(a, b, most));
     reads(b, compared_length(a, b, most));
   }
   return next_strncmp()(a, b, most);
 }
 HEDDLE_HOOK(int, strcmp, const char* a, const char* b) {
-  if (is_modelled()) {
+  if (is_followed()) {
     reads(a, compared_length(a, b, never));
     reads(b, compared_length(a, b, never));
   }
   return next_strcmp()(a, b);
 }
 HEDDLE_HOOK(Word, strnlen, const char* text, Word most) {
-  if (is_modelled()) reads(text, compared_length(text, text, most));
+  if (is_followed()) reads(text, compared_length(text, text, most));
   return next_strnlen()(text, most);
 }
 
 #define HEDDLE_COPY(name)                                \
   HEDDLE_HOOK(char*, name, char* to, const char* from) { \
-    if (is_modelled()) {                                 \
+    if (is_followed()) {                                 \
       reads(from, next_strlen()(from) + 1);              \
       writes(to, next_strlen()(from) + 1);               \
     }                                                    \
@@ -90,7 +90,7 @@ HEDDLE_COPY(stpcpy)
 // Each reads all of its first argument, and may have a second in a register.
 #define HEDDLE_READER(name)                                  \
   HEDDLE_HOOK(Word, name, const char* text, Word other) {    \
-    if (is_modelled()) reads(text, next_strlen()(text) + 1); \
+    if (is_followed()) reads(text, next_strlen()(text) + 1); \
     return next_##name()(text, other);                       \
   }
 HEDDLE_READER(strrchr)
@@ -99,13 +99,13 @@ HEDDLE_READER(fputs)
 
 HEDDLE_HOOK(char*, strchr, const char* text, int letter) {
   char* found = next_strchr()(text, letter);
-  if (is_modelled())
+  if (is_followed())
     reads(text, (found == nullptr ? next_strlen()(text) : word_of(found - text)) + 1);
   return found;
 }
 HEDDLE_HOOK(char*, strstr, const char* text, const char* part) {
   char* found = next_strstr()(text, part);
-  if (is_modelled()) {
+  if (is_followed()) {
     const Word length = next_strlen()(part);
     reads(part, length + 1);
     reads(text, found == nullptr ? next_strlen()(text) + 1 : word_of(found - text) + length);
@@ -121,7 +121,7 @@ HEDDLE_HOOK(void, qsort, void* items, Word count, Word size, void* compare) {
   next_qsort()(items, count, size, compare);
 }
 HEDDLE_HOOK(char*, strncat, char* to, const char* from, Word most) {
-  if (is_modelled()) {
+  if (is_followed()) {
     reads(to, next_strlen()(to));
     reads(from, compared_length(from, from, most));
     writes(to + next_strlen()(to), next_strnlen()(from, most) + 1);
@@ -129,12 +129,12 @@ HEDDLE_HOOK(char*, strncat, char* to, const char* from, Word most) {
   return next_strncat()(to, from, most);
 }
 HEDDLE_HOOK(char*, strncpy, char* to, const char* from, Word size) {
-  if (is_modelled()) reads(from, compared_length(from, from, size));
+  if (is_followed()) reads(from, compared_length(from, from, size));
   writes(to, size);
   return next_strncpy()(to, from, size);
 }
 HEDDLE_HOOK(char*, strcat, char* to, const char* from) {
-  if (is_modelled()) {
+  if (is_followed()) {
     reads(to, next_strlen()(to));
     reads(from, next_strlen()(from) + 1);
     writes(to + next_strlen()(to), next_strlen()(from) + 1);
@@ -144,7 +144,7 @@ HEDDLE_HOOK(char*, strcat, char* to, const char* from) {
 
 // The text is measured first, so that the write is checked before it is made.
 HEDDLE_HOOK(int, vsnprintf, char* to, Word size, const char* format, std::va_list arguments) {
-  if (is_modelled()) {
+  if (is_followed()) {
     std::va_list again;
     va_copy(again, arguments);
     writes(to, std::min(size, word_of(next_vsnprintf()(nullptr, 0, format, again) + 1)));

@@ -192,9 +192,7 @@ HEDDLE_REFUSED(getentropy)
 HEDDLE_REFUSED_IF(_ZNSt13random_device9_M_getvalEv, true, "std::random_device")
 HEDDLE_REFUSED_IF(_ZNSt13__future_base13_State_baseV211_Make_ready6_M_setEv, true,
                   "a function that makes a future ready at its thread's exit")
-HEDDLE_REFUSED_IF(GOMP_parallel, true, "OpenMP's GOMP_parallel")
-HEDDLE_REFUSED(MPI_Init)
-HEDDLE_REFUSED(MPI_Init_thread)
+HEDDLE_REFUSED_IF(__kmpc_global_thread_num, true, "OpenMP")
 
 // Clang calls libatomic for an atomic that it cannot prove aligned. Larger ones take its mutexes.
 #define HEDDLE_UNSEEN_ATOMIC(name)                       \

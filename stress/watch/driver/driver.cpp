@@ -8,9 +8,9 @@
 
 #include "base/file.hpp"
 #include "base/host.hpp"
+#include "core/mpi/records.hpp"
 #include "core/settings.hpp"
 #include "traces/journal/journal.hpp"
-#include "traces/journal/mpi_calls.hpp"
 
 namespace heddle::watch {
 namespace {
@@ -47,10 +47,11 @@ Facts environment_for(const Watch& watch) {
   auto preload = library("libheddle-watch.so");
   if (watch.origin.settings.text("heap") == "on") preload += ':' + library("libheddle-heap.so");
   if (const char* others = std::getenv("LD_PRELOAD")) preload += fmt::format(":{}", others);
-  Facts environment{{journal::mpi::folder_variable, watch.journals}};
-  if (watch.delays) environment[journal::mpi::seed_variable] = std::to_string(watch.origin.seed);
+  Facts environment{{mpi::folder_variable, watch.journals}};
+  if (watch.delays) environment[mpi::seed_variable] = std::to_string(watch.delay_seed);
   reach_other_hosts(environment, preload);
   environment["LD_PRELOAD"] = preload;
+  environment.insert(watch.environment.begin(), watch.environment.end());
   return environment;
 }
 
@@ -107,8 +108,9 @@ Outcome run(const Watch& watch, const Observer& observer) {
   setting_in_range(watch.origin.settings, "hang-ms", 1, 1'000'000'000);
   ensure_room(watch.journals);
   // It stays in heddle's process group, where it can read the terminal.
-  Process program{watch.command,
-                  {.environment = environment, .reach = Process::Reach::descendants}};
+  Process::Options options{.environment = environment, .reach = Process::Reach::descendants};
+  if (watch.output) options.output = options.errors = *watch.output;
+  Process program{watch.command, options};
   auto fault = supervise(watch, observer, program);
   return {std::move(fault), program.stop()};
 }

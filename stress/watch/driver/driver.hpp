@@ -14,10 +14,13 @@ namespace heddle::watch {
 
 struct Watch {
   std::vector<std::string> command;
-  Origin origin;  // With the settings and the seed.
+  Origin origin;  // With the settings.
   bool delays = false;
+  std::uint64_t delay_seed = 0;
   Deadline deadline{};
   std::filesystem::path journals{};  // The folder for the ranks' journals. It is absolute.
+  Facts environment{};
+  std::optional<int> output{};  // A descriptor for all that it prints, in place of heddle's own.
 };
 
 // Reads the journals while the program runs.

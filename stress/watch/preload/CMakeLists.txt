@@ -4,11 +4,8 @@ if(NOT (HEDDLE_WITH_MPI AND MPI_C_FOUND))
   return()
 endif()
 
-add_library(heddle-watch MODULE
-  call.cpp collectives.cpp datatypes.cpp endings.cpp log.cpp memory.cpp one_sided.cpp others.cpp
-  shortages.cpp)
-target_link_libraries(heddle-watch PRIVATE heddle_journal MPI::MPI_C ${CMAKE_DL_LIBS})
-target_compile_definitions(heddle-watch PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+add_library(heddle-watch MODULE endings.cpp lifetime.cpp memory.cpp observer.cpp rank.cpp shortages.cpp)
+target_link_libraries(heddle-watch PRIVATE heddle_journal heddle_mpi_wrappers)
 
 configure_file(start-rank ${heddle_BINARY_DIR}/lib/heddle/start-rank COPYONLY)
 

@@ -6,8 +6,9 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "frontends/mpi/calls/intercepted.hpp"
 #include "stress/backends/mpi/fabric/refusal.hpp"
-#include "stress/watch/preload/call.hpp"
+#include "stress/watch/preload/rank.hpp"
 
 namespace heddle::watch {
 namespace {
@@ -18,11 +19,13 @@ std::array<struct sigaction, NSIG> earlier_handlers;
 void on_crash(int signal, siginfo_t* info, void* /*context*/) {
   sigaction(signal, &earlier_handlers[static_cast<std::size_t>(signal)], nullptr);
   const Death death = death_by(*info);
-  if (const std::unique_lock lock{log().mutex, std::try_to_lock};
+  mpi::calls::this_thread().is_in_recorder = true;
+  if (const std::unique_lock lock{this_rank().mutex, std::try_to_lock};
       lock && death.cause == Death::Cause::own_signal) {
-    log().note_overrun(true);
+    this_rank().note_overrun(true);
   }
-  log().note_death(death);
+  this_rank().note_death(death);
+  mpi::calls::this_thread().is_in_recorder = false;
   if (info->si_code <= 0 || signal == SIGTRAP) raise(signal);
 }
 
@@ -36,8 +39,8 @@ void lend_signal_stack() {
 }
 
 void on_exit_with(int status, void* /*nothing*/) {
-  log().note_death(is_inside_call() ? Death{Death::Cause::failed_call, status}
-                                    : death_by_exit(status & 0xFF));
+  this_rank().note_death(is_inside_call() ? Death{Death::Cause::failed_call, status}
+                                          : death_by_exit(status & 0xFF));
 }
 
 // In place of MPI_ERRORS_ARE_FATAL, which ends a rank without a sign.
@@ -45,7 +48,7 @@ template <class Handle>
 void on_error(Handle* /*handle*/, int* code, ...) {
   const auto cause =
       mpi::is_refusal(*code) ? Death::Cause::refused_call : Death::Cause::failed_call;
-  log().note_death({cause, *code});
+  this_rank().note_death({cause, *code});
   const char* call = "MPI";
 #ifdef OPEN_MPI
   // It passes the call's name. MPICH has that in the error's text.

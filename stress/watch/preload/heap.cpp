@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstdint>
 #include <cstdlib>
@@ -60,9 +61,23 @@ struct Apart {
 
 using Table = std::map<const void*, Block, std::less<>, Apart<std::pair<const void* const, Block>>>;
 
+// A program's hooks would take a pthread mutex for one of the program's own.
+class Mutex {
+ public:
+  bool try_lock() { return !is_held_.exchange(true, std::memory_order_acquire); }
+  void lock() {
+    while (!try_lock()) sched_yield();
+  }
+  void unlock() { is_held_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool> is_held_{false};
+};
+
 // malloc is called before any constructor runs and after every destructor, so these have neither.
-constinit std::mutex mutex;
+constinit Mutex mutex;
 constinit Overrun first_overrun;
+constinit FreeListener free_listener = nullptr;
 
 Table& table() {
   alignas(Table) static std::array<std::byte, sizeof(Table)> room;
@@ -88,17 +103,20 @@ std::size_t guarded(std::size_t size) { return std::max(size, size + guard.size(
 void* enter(void* start, std::size_t size, const void* caller) {
   if (start == nullptr) return nullptr;
   auto* bytes = static_cast<std::byte*>(start);
-  std::memcpy(bytes + size, guard.data(), guard.size());
+  __builtin_memcpy(bytes + size, guard.data(), guard.size());
   const std::lock_guard lock{mutex};
   table().insert_or_assign(start, Block{bytes, size, caller});
   return start;
 }
 
-Block remove(const void* start) {
-  const std::lock_guard lock{mutex};
-  const auto node = table().extract(start);
-  if (node) inspect(node.mapped());
-  return node ? node.mapped() : Block{};
+Block remove(const void* start, const void* caller) {
+  Block block;
+  {
+    const std::lock_guard lock{mutex};
+    if (const auto node = table().extract(start)) inspect(block = node.mapped());
+  }
+  if (block.start != nullptr && free_listener != nullptr) free_listener(block, caller);
+  return block;
 }
 
 void* aligned(std::size_t alignment, std::size_t size, const void* caller) {
@@ -132,6 +150,8 @@ void heddle_heap_overrun(bool sweeps, Overrun* overrun) {
   *overrun = first_overrun;
 }
 
+void heddle_heap_listen(FreeListener listener) { free_listener = listener; }
+
 void* malloc(std::size_t size) noexcept {
   return enter(__libc_malloc(guarded(size)), size, CALLER);
 }
@@ -143,12 +163,12 @@ void* calloc(std::size_t count, std::size_t each) noexcept {
 }
 
 void free(void* start) noexcept {
-  if (start != nullptr) remove(start);
+  if (start != nullptr) remove(start, CALLER);
   __libc_free(start);
 }
 
 void* realloc(void* start, std::size_t size) noexcept {
-  const Block old = remove(start);
+  const Block old = remove(start, CALLER);
   if (start != nullptr && size == 0) return __libc_realloc(start, 0);
   void* moved = __libc_realloc(start, guarded(size));
   if (moved == nullptr && old.start != nullptr) enter(start, old.size, old.caller);

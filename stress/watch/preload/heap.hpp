@@ -25,6 +25,10 @@ extern "C" {
 // The first overrun that was noticed, after a look at every guard if `sweeps`. It allocates
 // nothing, and does not wait long, so that a signal handler can call it.
 [[gnu::weak]] void heddle_heap_overrun(bool sweeps, Overrun* overrun);
+
+// From now on that function hears of each block before it is freed.
+using FreeListener = void (*)(const Block& block, const void* return_address);
+[[gnu::weak]] void heddle_heap_listen(FreeListener listener);
 }
 
 }  // namespace heddle::watch

@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "base/death.hpp"
-#include "stress/watch/preload/call.hpp"
+#include "stress/watch/preload/rank.hpp"
 
 namespace heddle::watch {
 namespace {

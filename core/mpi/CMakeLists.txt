@@ -1,0 +1,1 @@
+heddle_part(mpi_calls USES heddle_core)

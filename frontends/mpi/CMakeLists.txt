@@ -1,0 +1,7 @@
+if(NOT (HEDDLE_WITH_MPI AND MPI_C_FOUND))
+  return()
+endif()
+add_subdirectory(calls)
+if(HEDDLE_RUNS_PROGRAMS)
+  add_subdirectory(standin)
+endif()

@@ -1,0 +1,126 @@
+#include "frontends/mpi/calls/modules.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <climits>
+#include <cstdlib>
+
+namespace heddle::mpi::calls {
+namespace {
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(starts, [&](auto start) { return text.starts_with(start); });
+}
+
+Stretch extent_of(const dl_phdr_info& info) {
+  std::int64_t start = 0;
+  std::int64_t end = 0;
+  for (const auto& header : std::span{info.dlpi_phdr, info.dlpi_phnum}) {
+    if (header.p_type != PT_LOAD) continue;
+    if (end == 0) start = static_cast<std::int64_t>(info.dlpi_addr + header.p_vaddr);
+    end = static_cast<std::int64_t>(info.dlpi_addr + header.p_vaddr + header.p_memsz);
+  }
+  return {start, end - start};
+}
+
+}  // namespace
+
+LoadedModule::LoadedModule(const dl_phdr_info& info)
+    : record{extent_of(info), static_cast<std::int64_t>(info.dlpi_addr)},
+      headers{info.dlpi_phdr, info.dlpi_phnum} {
+  std::array<char, PATH_MAX> real{};
+  const bool exists =
+      realpath(*info.dlpi_name == '\0' ? "/proc/self/exe" : info.dlpi_name, real.data()) != nullptr;
+  path = exists ? real.data() : info.dlpi_name;
+  const auto name = std::string_view{path}.substr(path.rfind('/') + 1);
+  if (starts_with_any(name, {"libmpi_mpifh", "libmpi_usempi", "libmpifort", "libmpichfort"})) {
+    kind = Kind::fortran_binding;
+  } else if (starts_with_any(name, {"libmpi.", "libmpich.", "libopen-", "libmca_", "mca_"})) {
+    kind = Kind::mpi;
+  } else if (starts_with_any(name, {"libstdc++.", "libc++."})) {
+    kind = Kind::cxx_library;
+  } else if (!name.starts_with("libheddle-")) {
+    for_each_import([&](std::string_view symbol, void** /*slot*/) {
+      if (symbol == "__tsan_init") kind = Kind::instrumented;
+    });
+  }
+}
+
+// The loader has moved the addresses in some modules' dynamic sections already, and not in others.
+template <class Visit>
+void LoadedModule::for_each_relocation(Visit visit) const {
+  const auto header = std::ranges::find(headers, ElfW(Word){PT_DYNAMIC}, &ElfW(Phdr)::p_type);
+  if (header == headers.end()) return;
+  const auto number = [&](ElfW(Sxword) tag) {
+    const auto* entry = reinterpret_cast<const ElfW(Dyn)*>(
+        record.bias + static_cast<std::int64_t>(header->p_vaddr));
+    while (entry->d_tag != DT_NULL && entry->d_tag != tag) ++entry;
+    return entry->d_tag == tag ? static_cast<std::int64_t>(entry->d_un.d_val) : 0;
+  };
+  const auto address = [&](ElfW(Sxword) tag) {
+    return number(tag) + (record.whole.overlaps({number(tag), 1}) ? 0 : record.bias);
+  };
+  const auto* symbols = reinterpret_cast<const ElfW(Sym)*>(address(DT_SYMTAB));
+  const auto* names = reinterpret_cast<const char*>(address(DT_STRTAB));
+  for (const auto& [table, size] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}}) {
+    for (const auto& one : std::span{reinterpret_cast<const ElfW(Rela)*>(address(table)),
+                                     static_cast<std::size_t>(number(size)) / sizeof(ElfW(Rela))}) {
+      if (ELF64_R_SYM(one.r_info) == 0) continue;
+      const auto& symbol = symbols[ELF64_R_SYM(one.r_info)];
+      visit(names + symbol.st_name, symbol, record.bias + static_cast<std::int64_t>(one.r_offset));
+    }
+  }
+}
+
+void LoadedModule::for_each_import(
+    const std::function<void(std::string_view name, void** slot)>& visit) const {
+  for_each_relocation([&](const char* name, const ElfW(Sym) & symbol, std::int64_t place) {
+    if (symbol.st_shndx == SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC)
+      visit(name, reinterpret_cast<void**>(place));
+  });
+}
+
+void LoadedModule::for_each_copy(
+    const std::function<void(std::string_view name, Stretch bytes)>& visit) const {
+  for_each_relocation([&](const char* name, const ElfW(Sym) & symbol, std::int64_t place) {
+    if (record.bias + static_cast<std::int64_t>(symbol.st_value) == place)
+      visit(name, {place, static_cast<std::int64_t>(symbol.st_size)});
+  });
+}
+
+std::vector<LoadedModule> loaded_modules() {
+  std::vector<LoadedModule> all;
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t /*size*/, void* found) {
+        static_cast<std::vector<LoadedModule>*>(found)->emplace_back(*info);
+        return 0;
+      },
+      &all);
+  return all;
+}
+
+std::optional<LoadedModule> module_at(std::int64_t address) {
+  std::pair<std::int64_t, std::optional<LoadedModule>> search{address, std::nullopt};
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t /*size*/, void* data) {
+        auto& [wanted, found] = *static_cast<decltype(search)*>(data);
+        if (extent_of(*info).overlaps({wanted, 1})) found.emplace(*info);
+        return found ? 1 : 0;
+      },
+      &search);
+  return search.second;
+}
+
+std::string mpi_function_named(std::string_view symbol) {
+  std::string name{symbol};
+  std::ranges::transform(name, name.begin(),
+                         [](unsigned char letter) { return std::tolower(letter); });
+  if (!starts_with_any(name, {"mpi_", "pmpi_", "mpix_"})) return "";
+  name.erase(0, name.find('_') + 1);
+  for (const std::string_view end : {"_", "_", "_f08ts", "_f08", "_fts", "_cptr"}) {
+    if (name.ends_with(end)) name.resize(name.size() - end.size());
+  }
+  return name;
+}
+
+}  // namespace heddle::mpi::calls

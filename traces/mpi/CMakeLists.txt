@@ -1,0 +1,1 @@
+heddle_part(mpi_journals USES heddle_mpi_calls heddle_journal)
