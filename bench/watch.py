@@ -7,15 +7,18 @@ import sys
 
 from harness import BIN, ROOT, Run, heading, heddle, row, run
 
-os.environ.update(
-    OMPI_ALLOW_RUN_AS_ROOT="1",
-    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
-    OMPI_MCA_rmaps_base_oversubscribe="1",
-    OMPI_MCA_osc="sm,pt2pt",
-    OMPI_MCA_pml="ob1",
-    OMPI_MCA_odls_base_sigkill_timeout="0",
-)
 WATCH = [BIN / "heddle", "watch", "--json"]
+
+
+def use_mpi() -> None:
+    os.environ.update(
+        OMPI_ALLOW_RUN_AS_ROOT="1",
+        OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+        OMPI_MCA_rmaps_base_oversubscribe="1",
+        OMPI_MCA_osc="sm,pt2pt",
+        OMPI_MCA_pml="ob1",
+        OMPI_MCA_odls_base_sigkill_timeout="0",
+    )
 
 
 def loop(calls: int, size: int, *before: object) -> Run:
@@ -75,6 +78,7 @@ def grids() -> None:
 
 
 if __name__ == "__main__":
+    use_mpi()
     parts = {part.__name__: part for part in (cost, memory, catch, grids)}
     for name in sys.argv[1:] or parts:
         parts[name]()

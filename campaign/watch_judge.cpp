@@ -35,10 +35,10 @@ struct Reader {
 
 Judgement judge_job(mpi::Job& job, mpi::Remarks& remarks) {
   mpi::Judge judge{{.ranks = job.ranks,
-               .needs_order = job.has_windows || job.is_instrumented(),
-               .has_several_hosts = job.has_several_hosts(),
-               .calls_at_once = job.calls_at_once},
-              remarks};
+                    .needs_order = job.has_windows || job.is_instrumented(),
+                    .has_several_hosts = job.has_several_hosts(),
+                    .calls_at_once = job.calls_at_once},
+                   remarks};
   const bool is_whole = job.gap().empty();
   if (!is_whole) judge.lose_track("a journal that is missing or cut short");
 

@@ -9,12 +9,11 @@
 namespace heddle {
 
 // What follows `heddle replay FILE`. No machine can run a protocol that calls MPI itself, and
-// a program's run on real threads has no steps to follow.
+// a program's real run has no steps to follow.
 inline std::string replay_flags(const Origin& origin) {
-  return origin.route == Route::native ||
-                 (origin.kind == TraceKind::program && !origin.backend.empty())
-             ? " --backend " + shell_quote(origin.backend)
-             : "";
+  const bool needs_backend = origin.kind == TraceKind::program || origin.route == Route::native;
+  if (!needs_backend || origin.backend.empty()) return "";
+  return " --backend " + shell_quote(origin.backend == watch_backend ? "mpi" : origin.backend);
 }
 
 }  // namespace heddle

@@ -12,8 +12,8 @@
 #include "campaign/runners.hpp"
 #include "core/settings.hpp"
 #include "frontends/native/compiler.hpp"
-#include "stress/watch/driver/driver.hpp"
 #include "runtime/registry.hpp"
+#include "stress/watch/driver/driver.hpp"
 
 namespace heddle::nightly {
 namespace {
@@ -220,12 +220,14 @@ class Crossing {
     const bool is_stress = block_.command == "stress";
     const bool with_mpi = native::uses_mpi(program.text);
     if ((!block_.sizes.empty() && !with_mpi) || (is_stress && !block_.machines.empty())) {
-      throw plan_.mistake(block_.line,
-                          "programs take no sizes unless they use MPI, and are stressed with no machines");
+      throw plan_.mistake(
+          block_.line,
+          "programs take no sizes unless they use MPI, and are stressed with no machines");
     }
     auto runners = is_stress ? block_.backends : block_.machines;
     const bool is_usual = runners.empty();
-    if (is_usual) runners.push_back({with_mpi ? (is_stress ? "mpi" : "rma") : (is_stress ? "threads" : "cpu")});
+    if (is_usual)
+      runners.push_back({with_mpi ? (is_stress ? "mpi" : "rma") : (is_stress ? "threads" : "cpu")});
     const auto name =
         std::filesystem::path{program.text}.lexically_proximate(absolute(plan_.file).parent_path());
     for (const Written& runner : runners) {
@@ -304,13 +306,17 @@ class Crossing {
   std::map<std::string, std::set<std::string>> known_;  // The names of each sort that would fit.
 };
 
-// A count, a size to exhaust or a watched program's end ends a run early, so it gets longer to do so.
+// A count, a size to exhaust or a watched program's end ends a run early, so it gets longer to do
+// so.
 Seconds time_without_budget(const Block& block) {
   const auto is_count = [](const Variation& flag) {
     return flag.name == "rounds" || flag.name == "executions";
   };
-  const bool exhausts = block.command == "explore" && !block.sizes.empty() && block.programs.empty();
-  return exhausts || block.command == "watch" || std::ranges::any_of(block.flags, is_count) ? time_to_finish : usual_time;
+  const bool exhausts =
+      block.command == "explore" && !block.sizes.empty() && block.programs.empty();
+  return exhausts || block.command == "watch" || std::ranges::any_of(block.flags, is_count)
+             ? time_to_finish
+             : usual_time;
 }
 
 // By sbatch's rules: "M", "M:S", "H:M:S", or "D-" before "H", "H:M" or "H:M:S". 0 is no limit.

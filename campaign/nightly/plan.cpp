@@ -183,14 +183,16 @@ Block watch_block_of(const Plan& plan, const toml::node& node) {
   block.program_words.push_back({"--"});
   auto words = table.choices("command");
   if (words.empty()) throw plan.mistake(block.line, "this block names no command");
-  if (!table.get("command")->is_array()) table.reject("command", R"(a list such as ["mpirun", "./model"])");
+  if (!table.get("command")->is_array())
+    table.reject("command", R"(a list such as ["mpirun", "./model"])");
   for (auto& [word, line] : words) {
     block.watched += (block.watched.empty() ? "" : " ") + word;
     if (word.starts_with("./") || word.starts_with("../"))
       word = absolute(plan.file.parent_path() / word).lexically_normal();
     block.program_words.push_back({word, line});
   }
-  if (auto values = table.choices("delays"); !values.empty()) block.flags.push_back({"delays", values});
+  if (auto values = table.choices("delays"); !values.empty())
+    block.flags.push_back({"delays", values});
   add_the_rest(plan, table, block);
   return block;
 }
@@ -307,7 +309,8 @@ Plan read_plan(const std::filesystem::path& file) {
   for (const auto* node : table.tables("watch")) plan.blocks.push_back(watch_block_of(plan, *node));
   for (const auto* node : table.tables("waive")) plan.waivers.push_back(waiver_of(plan, *node));
   table.refuse_the_rest();
-  if (plan.blocks.empty()) throw plan.mistake(1, "the plan has no [[explore]], [[stress]] or [[watch]]");
+  if (plan.blocks.empty())
+    throw plan.mistake(1, "the plan has no [[explore]], [[stress]] or [[watch]]");
   std::ranges::stable_sort(plan.blocks, {}, &Block::line);
   return plan;
 }

@@ -33,7 +33,7 @@ struct Block {
   std::vector<Written> machines{};
   std::vector<Written> programs{};       // In place of protocols. Their paths are whole.
   std::vector<Written> program_words{};  // The flags that all its cells have, and any arguments.
-  std::string watched{};  // The command of a [[watch]], as it was written.
+  std::string watched{};                 // The command of a [[watch]], as it was written.
   std::vector<Written> backends{};
   std::vector<Written> sizes{};
   std::vector<Variation> settings{};

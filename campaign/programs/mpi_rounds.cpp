@@ -25,7 +25,8 @@ constexpr std::size_t most_output = 64 * 1024;
 watch::Watch watch_for(const std::filesystem::path& executable, const Origin& origin,
                        const RunRequest& request) {
   const common::Launcher launcher = mpi::launcher_for(origin.settings);
-  if (launcher.line.empty()) throw Error{"heddle starts a program's ranks itself, so run it with no launcher"};
+  if (launcher.line.empty())
+    throw Error{"heddle starts a program's ranks itself, so run it with no launcher"};
   watch::Watch watch{{"/bin/sh", "-c", fmt::format(R"(exec {} "$@")", launcher.line), "sh", "-n",
                       origin.facts.at(ranks_fact), executable},
                      origin,
@@ -39,7 +40,8 @@ watch::Watch watch_for(const std::filesystem::path& executable, const Origin& or
 
 std::vector<Parameter> mpi_parameters(bool is_stress) {
   auto all = is_stress ? watch::parameters() : model::engine_parameters();
-  std::erase_if(all, [](const Parameter& one) { return one.name == "fairness" || one.name == "max-states"; });
+  std::erase_if(
+      all, [](const Parameter& one) { return one.name == "fairness" || one.name == "max-states"; });
   std::ranges::copy(is_stress ? mpi::launcher_parameters() : model::pct_strategy().parameters,
                     std::back_inserter(all));
   return all;
@@ -70,7 +72,8 @@ Result stress_ranks(const std::filesystem::path& executable, const Origin& origi
   result.seconds = stopwatch.elapsed().count();
   if (!result.finding.holds() && result.trace) {
     const auto output = read_file(folder.path / "output");
-    result.trace->faults.front().output = output.substr(output.size() - std::min(output.size(), most_output));
+    result.trace->faults.front().output =
+        output.substr(output.size() - std::min(output.size(), most_output));
     save_evidence(result, *result.trace, out);
     return result;
   }

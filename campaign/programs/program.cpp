@@ -87,7 +87,8 @@ Origin on_the_stand_in(const RunRequest& request) {
     throw Error{fmt::format("a program that uses MPI runs on machine rma, not '{}'",
                             abridged(*request.machine))};
   }
-  if (request.size.actors >= native::most_threads) throw Error{"a program is explored on 1 to 255 ranks"};
+  if (request.size.actors >= native::most_threads)
+    throw Error{"a program is explored on 1 to 255 ranks"};
   Origin origin = on_ranks(request);
   origin.machine = "rma";
   return origin;
@@ -104,10 +105,9 @@ Origin on_real_ranks(const RunRequest& request) {
 // A source may have its calls of MPI in a header, so the machine or the backend can say it too.
 bool is_for_mpi(const fs::path& file, const RunRequest& request) {
   if (!fs::is_regular_file(file)) throw system_error("cannot open " + file.string(), ENOENT);
-  return native::uses_mpi(file) ||
-         (native::is_source(file) && request.size.actors &&
-          (equal_ignoring_case(request.machine.value_or(""), "rma") ||
-           equal_ignoring_case(request.backend.value_or(""), "mpi")));
+  return native::uses_mpi(file) || (native::is_source(file) && request.size.actors &&
+                                    (equal_ignoring_case(request.machine.value_or(""), "rma") ||
+                                     equal_ignoring_case(request.backend.value_or(""), "mpi")));
 }
 
 Origin on_real_threads(const RunRequest& request) {
@@ -117,7 +117,8 @@ Origin on_real_threads(const RunRequest& request) {
   return {.backend = "threads"};
 }
 
-fs::path executable_of(const fs::path& file, const Origin& origin, const RunRequest& request, const fs::path& folder) {
+fs::path executable_of(const fs::path& file, const Origin& origin, const RunRequest& request,
+                       const fs::path& folder) {
   if (!fs::is_regular_file(file)) throw system_error("cannot open " + file.string(), ENOENT);
   if (!native::is_source(file)) {
     if (request.flags)
@@ -128,8 +129,8 @@ fs::path executable_of(const fs::path& file, const Origin& origin, const RunRequ
   if (request.progress) request.progress({.stage = "compiling"});
   auto executable = folder / "bin" / file.stem();
   fs::create_directory(executable.parent_path());
-  native::compile(file, native::split_words(request.flags.value_or("")), origin.facts.contains(ranks_fact), executable,
-                  request.stop);
+  native::compile(file, native::split_words(request.flags.value_or("")),
+                  origin.facts.contains(ranks_fact), executable, request.stop);
   return executable;
 }
 
@@ -154,12 +155,13 @@ Facts environment_of_a_lone_rank(const fs::path& folder) {
 }
 
 // It finds this heddle's hooks, wherever those were that it was linked with.
-Ending run_worker(const fs::path& executable, const Origin& origin, const RunRequest& request, const fs::path& folder,
-                  const Deadline& deadline) {
+Ending run_worker(const fs::path& executable, const Origin& origin, const RunRequest& request,
+                  const fs::path& folder, const Deadline& deadline) {
   const bool with_mpi = origin.facts.contains(ranks_fact);
   if (with_mpi && !installed_library("libheddle-mpi-worker.so"))
     throw Unavailable{"this heddle was built without MPI, or not for x86-64"};
-  const fs::path library = native::shipped(with_mpi ? "libheddle-mpi-worker.so" : "libheddle-worker.so");
+  const fs::path library =
+      native::shipped(with_mpi ? "libheddle-mpi-worker.so" : "libheddle-worker.so");
   const char* search_path = std::getenv("LD_LIBRARY_PATH");
   Process::Options options{
       .environment = {{native::engine_variable, library},
@@ -289,7 +291,8 @@ Result explore_program(const fs::path& file, const RunRequest& given) {
   RunRequest request = given;
   if (request.strategy) request.strategy = strategy_named(*request.strategy).name;
   const bool with_mpi = is_for_mpi(file, request);
-  const Origin origin = with_mpi ? on_the_stand_in(request) : on_a_machine(request.machine.value_or("cpu"));
+  const Origin origin =
+      with_mpi ? on_the_stand_in(request) : on_a_machine(request.machine.value_or("cpu"));
   Result result = run(file, empty_trace(origin_for(file, origin, {}, request)), request, true);
   if (!result.finding.holds() || with_mpi) return result;
   if (result.origin->settings.text(model::load_buffering_parameter().name) == "off" &&
@@ -321,7 +324,8 @@ Result replay_program(const Trace& trace, const RunRequest& given) {
   request.spec = own.spec;
   if (own.kind == TraceKind::mpi_calls) {
     request.size.actors = parse_integer<std::uint32_t>(fact_of(own, ranks_fact));
-    if (request.backend || (!own.backend.empty() && !request.machine)) return stress_program(file, request);
+    if (request.backend || (!own.backend.empty() && !request.machine))
+      return stress_program(file, request);
     if (!own.backend.empty()) return explore_program(file, request);
     Origin origin = origin_for(file, on_the_stand_in(request), own.settings, request);
     origin.facts.insert(own.facts.begin(), own.facts.end());

@@ -75,15 +75,15 @@ std::string what_is_missing(const Access& earlier, const Access& later) {
   const char* orders = is_one_rank ? "a barrier or a lock of the threads"
                                    : "a fence, a barrier, a message or an exclusive lock";
   if (!earlier.end) return fmt::format("Nothing orders the two, as {} would", orders);
-  if (earlier.end->is_done()) {
-    return fmt::format("That is completed by {}, and nothing orders that before this, as {} would",
-                       describe(earlier.end->by), orders);
-  }
-  return fmt::format("That is not complete{}: {} is missing between the two{}",
-                     earlier.is_at_target() ? " at its target" : "", earlier.end->cure,
-                     is_one_rank || !std::string_view{earlier.end->cure}.starts_with("MPI_Win_fl")
-                         ? ""
-                         : ", before whatever tells this rank to go on");
+  const Completion& end = *earlier.end;
+  const std::string_view cure = end.cure;
+  const bool orders_too = is_one_rank ? !end.is_done() : cure.ends_with("fence");
+  const auto state =
+      end.is_done()
+          ? fmt::format("That is complete only at {}, which need not come first", describe(end.by))
+          : fmt::format("That is not complete{}", earlier.is_at_target() ? " at its target" : "");
+  return fmt::format("{}: {} is missing between the two{}", state, cure,
+                     orders_too ? "" : fmt::format(", and after it {}", orders));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-// Explores the MPI program in this process: it is searched, and sampled if that does not exhaust it.
+// Explores the MPI program in this process: it is searched, and sampled if that does not exhaust
+// it.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -64,7 +65,9 @@ class MpiSearch {
   }
 
  private:
-  [[nodiscard]] bool has_had_enough() const { return request_.runs && executions_ >= *request_.runs; }
+  [[nodiscard]] bool has_had_enough() const {
+    return request_.runs && executions_ >= *request_.runs;
+  }
 
   Trace trace_of(const SystemSearch& search) {
     Trace trace = simulation_.trace(origin_);

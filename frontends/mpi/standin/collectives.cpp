@@ -10,9 +10,12 @@ namespace {
 std::shared_ptr<Collective> enter(Communicator& communicator, int member) {
   const auto number = communicator[member].collectives++;
   auto& open = communicator.open[number];
-  if (!open) open = std::make_shared<Collective>(Collective{std::vector<Collective::Member>(communicator.ranks.size())});
+  if (!open)
+    open = std::make_shared<Collective>(
+        Collective{std::vector<Collective::Member>(communicator.ranks.size())});
   auto collective = open;
-  collective->members[static_cast<std::size_t>(member)] = {self().state.call, simulation().turn().number()};
+  collective->members[static_cast<std::size_t>(member)] = {self().state.call,
+                                                           simulation().turn().number()};
   if (++collective->made == collective->members.size()) communicator.open.erase(number);
   self().spins.note_effect();
   return collective;
@@ -27,8 +30,10 @@ class Share final : public Operation {
     const int portions = !side.exists() ? 0 : side.spread == Spread::one ? 1 : call_->members;
     for (int peer = 0; peer < portions; ++peer) {
       const Portion portion = side.portion_for(peer);
-      const auto address = call_.send + static_cast<std::int64_t>(portion.first) * side.type->extent;
-      sent.push_back(pack(reinterpret_cast<const void*>(address), static_cast<std::int64_t>(portion.count), given.send));
+      const auto address =
+          call_.send + static_cast<std::int64_t>(portion.first) * side.type->extent;
+      sent.push_back(pack(reinterpret_cast<const void*>(address),
+                          static_cast<std::int64_t>(portion.count), given.send));
     }
   }
 
@@ -56,7 +61,7 @@ class Share final : public Operation {
         deliver(bytes, call_, data_, room.first);
         continue;
       }
-      if (total) reduce(*total, bytes, data_, op_);
+      if (total) combine(*total, bytes, data_, op_);
       total = std::move(bytes);
     }
     if (total) deliver(*total, call_, data_, 0);
@@ -66,7 +71,9 @@ class Share final : public Operation {
   [[nodiscard]] const Collective::Member& member(int n) const {
     return collective_->members[static_cast<std::size_t>(n)];
   }
-  [[nodiscard]] bool waits_for(int n) const { return !simulation().buffers() || call_->hears_from(n); }
+  [[nodiscard]] bool waits_for(int n) const {
+    return !simulation().buffers() || call_->hears_from(n);
+  }
 
   Call call_ = self().state.call;
   std::shared_ptr<Collective> collective_;

@@ -10,13 +10,15 @@ constexpr int first_key = 1 << 20;  // Beyond the predefined ones.
 
 Keyval keyval_of(int key) {
   const auto& keyvals = self().state.keyvals;
-  if (key < first_key || key - first_key >= std::ssize(keyvals)) simulation().refuse("there is no such key");
+  if (key < first_key || key - first_key >= std::ssize(keyvals))
+    simulation().refuse("there is no such key");
   return keyvals[static_cast<std::size_t>(key - first_key)];
 }
 
 void destroy(MPI_Comm handle, Attribute attribute) {
   const Keyval keyval = keyval_of(attribute.key);
-  if (keyval.destroy != nullptr) keyval.destroy(handle, attribute.key, attribute.value, keyval.state);
+  if (keyval.destroy != nullptr)
+    keyval.destroy(handle, attribute.key, attribute.value, keyval.state);
 }
 
 }  // namespace
@@ -72,8 +74,8 @@ HEDDLE_STANDS_IN(Comm_group)(MPI_Comm comm, MPI_Group* group)->int {
 HEDDLE_STANDS_IN(Comm_compare)(MPI_Comm first, MPI_Comm second, int* result)->int {
   const auto& a = communicator_of(first).shared->ranks;
   const auto& b = communicator_of(second).shared->ranks;
-  *result = first == second ? MPI_IDENT
-            : a == b        ? MPI_CONGRUENT
+  *result = first == second                     ? MPI_IDENT
+            : a == b                            ? MPI_CONGRUENT
             : std::ranges::is_permutation(a, b) ? MPI_SIMILAR
                                                 : MPI_UNEQUAL;
   return MPI_SUCCESS;
@@ -84,7 +86,8 @@ HEDDLE_STANDS_IN(Comm_split)(MPI_Comm comm, int colour, int key, MPI_Comm* made)
   return MPI_SUCCESS;
 }
 
-HEDDLE_STANDS_IN(Comm_split_type)(MPI_Comm comm, int type, int key, MPI_Info /*info*/, MPI_Comm* made)->int {
+HEDDLE_STANDS_IN(Comm_split_type)
+(MPI_Comm comm, int type, int key, MPI_Info /*info*/, MPI_Comm* made)->int {
   simulation().leave_out("MPI_Comm_split_type put all ranks on one host.");
   return own_Comm_split(comm, type == MPI_UNDEFINED ? MPI_UNDEFINED : 0, key, made);
 }
@@ -125,7 +128,8 @@ HEDDLE_STANDS_IN(Comm_free)(MPI_Comm* comm)->int {
 }
 
 HEDDLE_STANDS_IN(Comm_create_keyval)
-(MPI_Comm_copy_attr_function* copy, MPI_Comm_delete_attr_function* destroy, int* key, void* state)->int {
+(MPI_Comm_copy_attr_function* copy, MPI_Comm_delete_attr_function* destroy, int* key, void* state)
+    ->int {
   auto& keyvals = self().state.keyvals;
   *key = first_key + static_cast<int>(keyvals.size());
   keyvals.push_back({copy, destroy, state});

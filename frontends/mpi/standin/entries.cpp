@@ -61,13 +61,14 @@ std::vector<Entry> entries;
 
 // They need no other rank and change nothing that lasts, so the library itself answers them.
 bool is_local(std::string_view name) {
-  constexpr std::array starts{"Type_",        "Info_",        "Pack",          "Unpack",
-                              "Get_address",  "Address",      "Get_count",     "Get_elements",
-                              "Get_version",  "Get_library",  "Get_processor", "Dims_create",
-                              "Error_",       "Aint_",        "Reduce_local",  "Status_",
-                              "Test_cancelled", "Sizeof",     "Wtick",         "Pcontrol",
-                              "F_sync_reg",   "Op_commutative", "Errhandler_free"};
-  constexpr std::array ends{"_f2c", "_c2f", "_set_name", "_get_name", "_get_errhandler", "_get_info", "_set_info"};
+  constexpr std::array starts{"Type_",          "Info_",          "Pack",           "Unpack",
+                              "Get_address",    "Address",        "Get_count",      "Get_elements",
+                              "Get_version",    "Get_library",    "Get_processor",  "Dims_create",
+                              "Error_",         "Aint_",          "Reduce_local",   "Status_",
+                              "Test_cancelled", "Sizeof",         "Wtick",          "Pcontrol",
+                              "F_sync_reg",     "Op_commutative", "Errhandler_free"};
+  constexpr std::array ends{"_f2c",      "_c2f",     "_set_name", "_get_name", "_get_errhandler",
+                            "_get_info", "_set_info"};
   return !name.starts_with("File_") &&
          (std::ranges::any_of(starts, [&](const char* one) { return name.starts_with(one); }) ||
           std::ranges::any_of(ends, [&](const char* one) { return name.ends_with(one); }));
@@ -173,7 +174,8 @@ std::vector<calls::LoadedModule> take_over_calls(const native::Image& image) {
     });
     return module.kind == Kind::fortran_binding || (module.kind == Kind::other && !calls_mpi);
   });
-  std::erase_if(modules, [&](const auto& one) { return one.kind == Kind::cxx_library && !uses_cxx; });
+  std::erase_if(modules,
+                [&](const auto& one) { return one.kind == Kind::cxx_library && !uses_cxx; });
   return modules;
 }
 

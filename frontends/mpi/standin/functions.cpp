@@ -73,16 +73,21 @@ std::vector<int> group_of(MPI_Group handle) {
 
 void require_member(const Communicator& communicator, int member, const char* argument) {
   if (member >= 0 && member < communicator.size()) return;
-  simulation().refuse(
-      fmt::format("{} is {}, and the ranks are 0 to {}", argument, member, communicator.size() - 1));
+  simulation().refuse(fmt::format("{} is {}, and the ranks are 0 to {}", argument, member,
+                                  communicator.size() - 1));
 }
 
 void deliver(std::string_view bytes, const Call& call, const calls::Data& data, Wide first_item) {
   if (bytes.empty()) return;
   const Side& side = call->receive;
-  const auto [start, end] = side.reach_of({0, first_item, (std::ssize(bytes) + side.type->size - 1) / side.type->size});
-  note_store({call.receive + static_cast<std::int64_t>(start), static_cast<std::int64_t>(end - start)});
-  unpack(bytes, reinterpret_cast<void*>(call.receive + static_cast<std::int64_t>(first_item) * side.type->extent), data);
+  const auto [start, end] =
+      side.reach_of({0, first_item, (std::ssize(bytes) + side.type->size - 1) / side.type->size});
+  note_store(
+      {call.receive + static_cast<std::int64_t>(start), static_cast<std::int64_t>(end - start)});
+  unpack(bytes,
+         reinterpret_cast<void*>(call.receive +
+                                 static_cast<std::int64_t>(first_item) * side.type->extent),
+         data);
 }
 
 HEDDLE_STANDS_IN(Init)(int* /*argc*/, char*** /*argv*/)->int {
@@ -90,8 +95,8 @@ HEDDLE_STANDS_IN(Init)(int* /*argc*/, char*** /*argv*/)->int {
   if (rank.state.phase != Phase::starting) simulation().refuse("it has been called before");
   rank.state.phase = Phase::in_mpi;
   rank.state.communicators.add_predefined(MPI_COMM_WORLD, {simulation().world(), rank.number});
-  rank.state.communicators.add_predefined(MPI_COMM_SELF,
-                                          {std::make_shared<Communicator>(std::vector{rank.number})});
+  rank.state.communicators.add_predefined(
+      MPI_COMM_SELF, {std::make_shared<Communicator>(std::vector{rank.number})});
   rank.begin();
   return MPI_SUCCESS;
 }

@@ -9,8 +9,8 @@
 #include "frontends/mpi/standin/simulation.hpp"
 
 // Begins the definition of the stand-in's MPI_name.
-#define HEDDLE_STANDS_IN(name)                                                              \
-  static decltype(MPI_##name) own_##name;                                                   \
+#define HEDDLE_STANDS_IN(name)                                                                 \
+  static decltype(MPI_##name) own_##name;                                                      \
   static const bool has_##name = add_own_function(#name, reinterpret_cast<void*>(own_##name)); \
   static auto own_##name
 
@@ -64,7 +64,8 @@ struct Collective {
 
   std::vector<Member> members;
   std::size_t made = 0;
-  std::map<std::int64_t, std::shared_ptr<Communicator>> communicators{};  // That it makes, by colour.
+  std::map<std::int64_t, std::shared_ptr<Communicator>>
+      communicators{};  // That it makes, by colour.
   std::shared_ptr<Window> window{};
 };
 // Waits until all members have given their words.

@@ -10,7 +10,8 @@ std::byte* pointer_to(std::int64_t address) { return reinterpret_cast<std::byte*
 
 // What the loader has made read-only is left out.
 std::vector<Stretch> data_of(const calls::LoadedModule& module) {
-  const auto fixed = std::ranges::find(module.headers, ElfW(Word){PT_GNU_RELRO}, &ElfW(Phdr)::p_type);
+  const auto fixed =
+      std::ranges::find(module.headers, ElfW(Word){PT_GNU_RELRO}, &ElfW(Phdr)::p_type);
   const auto fixed_end = fixed == module.headers.end() ? 0 : fixed->p_vaddr + fixed->p_memsz;
   std::vector<Stretch> data;
   for (const auto& header : module.headers) {

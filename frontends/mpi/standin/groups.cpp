@@ -15,7 +15,8 @@ int index_of(const Numbers& ranks, int rank) {
 }
 
 Numbers those_of(Numbers ranks, const Numbers& others, bool are_among_them) {
-  std::erase_if(ranks, [&](int rank) { return (index_of(others, rank) != MPI_UNDEFINED) != are_among_them; });
+  std::erase_if(
+      ranks, [&](int rank) { return (index_of(others, rank) != MPI_UNDEFINED) != are_among_them; });
   return ranks;
 }
 
@@ -129,12 +130,14 @@ HEDDLE_STANDS_IN(Group_excl)(MPI_Group group, int count, const int* members, MPI
   return give(made, those_of(group_of(group), chosen_from(group, count, members), false));
 }
 
-HEDDLE_STANDS_IN(Group_range_incl)(MPI_Group group, int count, int (*ranges)[3], MPI_Group* made)->int {
+HEDDLE_STANDS_IN(Group_range_incl)
+(MPI_Group group, int count, int (*ranges)[3], MPI_Group* made)->int {
   const auto members = spelled_out(count, ranges);
   return own_Group_incl(group, static_cast<int>(members.size()), members.data(), made);
 }
 
-HEDDLE_STANDS_IN(Group_range_excl)(MPI_Group group, int count, int (*ranges)[3], MPI_Group* made)->int {
+HEDDLE_STANDS_IN(Group_range_excl)
+(MPI_Group group, int count, int (*ranges)[3], MPI_Group* made)->int {
   const auto members = spelled_out(count, ranges);
   return own_Group_excl(group, static_cast<int>(members.size()), members.data(), made);
 }
@@ -160,10 +163,12 @@ HEDDLE_STANDS_IN(Group_free)(MPI_Group* group)->int {
 }
 
 HEDDLE_STANDS_IN(Cart_create)
-(MPI_Comm comm, int count, const int* sizes, const int* periods, int /*reorder*/, MPI_Comm* made)->int {
+(MPI_Comm comm, int count, const int* sizes, const int* periods, int /*reorder*/, MPI_Comm* made)
+    ->int {
   const OwnCommunicator& own = communicator_of(comm);
   const auto ranks = std::accumulate(sizes, sizes + count, std::int64_t{1}, std::multiplies{});
-  if (ranks > own.shared->size() || std::any_of(sizes, sizes + count, [](int size) { return size < 1; }))
+  if (ranks > own.shared->size() ||
+      std::any_of(sizes, sizes + count, [](int size) { return size < 1; }))
     simulation().refuse("the grid does not fit the communicator");
   return make_cartesian(made, split(comm, own.member < ranks ? 0 : MPI_UNDEFINED, 0),
                         {sizes, sizes + count}, {periods, periods + count});
@@ -193,7 +198,8 @@ HEDDLE_STANDS_IN(Cartdim_get)(MPI_Comm comm, int* count)->int {
   return MPI_SUCCESS;
 }
 
-HEDDLE_STANDS_IN(Cart_get)(MPI_Comm comm, int room, int* sizes, int* periods, int* coordinates)->int {
+HEDDLE_STANDS_IN(Cart_get)
+(MPI_Comm comm, int room, int* sizes, int* periods, int* coordinates)->int {
   const Grid grid{comm};
   copy_out(grid.sizes, room, sizes);
   copy_out(grid.periods, room, periods);
@@ -215,7 +221,8 @@ HEDDLE_STANDS_IN(Cart_rank)(MPI_Comm comm, const int* coordinates, int* rank)->i
 
 HEDDLE_STANDS_IN(Cart_shift)(MPI_Comm comm, int direction, int by, int* source, int* dest)->int {
   const Grid grid{comm};
-  if (direction < 0 || direction >= std::ssize(grid.sizes)) simulation().refuse("the grid has no such direction");
+  if (direction < 0 || direction >= std::ssize(grid.sizes))
+    simulation().refuse("the grid has no such direction");
   for (const auto& [step, rank] : {std::pair{-by, source}, {by, dest}}) {
     auto coordinates = grid.coordinates_of(grid.member);
     coordinates[static_cast<std::size_t>(direction)] += step;

@@ -83,7 +83,8 @@ History::Field History::last_read(std::int32_t rank, Test test) const {
   for (auto read = reads_.rbegin(); read != reads_.rend(); ++read) {
     for (std::size_t at = 0; read->call.rank == rank && at + sizeof(Number) <= read->bytes.size();
          at += sizeof(Number)) {
-      if (test(*read, read->address + static_cast<std::int64_t>(at), number_at<Number>(read->bytes, at)))
+      if (test(*read, read->address + static_cast<std::int64_t>(at),
+               number_at<Number>(read->bytes, at)))
         return {&*read, at};
     }
   }
@@ -122,9 +123,9 @@ void History::explain(Breach& breach) const {
   }
   if (chain.empty()) return;
   breach.what += fmt::format(
-      ". The pointer was half written: {} read its rank as {} had left it, and its address as {} "
-      "had",
-      describe(chain[2]), describe(chain[0]), describe(chain[1]));
+      ". The pointer was half written: its rank came from {} and its address from {}, and {} read "
+      "the two together",
+      describe(chain[0]), describe(chain[1]), describe(chain[2]));
   breach.calls.insert(breach.calls.end(), chain.begin(), chain.end());
 }
 

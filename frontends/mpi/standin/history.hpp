@@ -21,8 +21,8 @@ class History {
   std::size_t add(const Call& call);
   void set_returned(std::size_t position, std::int64_t time);
   // A call has taken effect on these bytes of its target. They were `found`, and are `left`.
-  void add_effect(const Call& call, std::int32_t owner, std::int64_t address, std::string_view found,
-                  std::string_view left);
+  void add_effect(const Call& call, std::int32_t owner, std::int64_t address,
+                  std::string_view found, std::string_view left);
   void add_match(const Call& receive, const Call& send);
 
   [[nodiscard]] const std::vector<Call>& calls() const { return calls_; }

@@ -1,5 +1,6 @@
 // Answers the hooks of a rank: its accesses, its heap, and the rest of what it asks of libc.
 #include <fmt/format.h>
+#include <pthread.h>
 
 #include <bit>
 #include <cerrno>
@@ -29,12 +30,14 @@ Stretch stretch_of(Word address, Word size) {
 
 // The ranks share one process here, but must not notice.
 void require_own(Rank& rank, Word address, Word size, const char* verb) {
-  if (address < size_of_a_null_page) fail_at(fmt::format("tried to {} through a null pointer", verb));
+  if (address < size_of_a_null_page)
+    fail_at(fmt::format("tried to {} through a null pointer", verb));
   if (!native::areas.contains(address) || rank.thread.stack.contains(address)) return;
   const Word owner = native::Thread::owner_of(address);
   native::Thread& shared = simulation().shared_memory;
   if (owner != rank.thread.number && owner != shared.number)
-    fail_at(fmt::format("tried to {} at {:#x}, which is an address of rank {}", verb, address, owner));
+    fail_at(
+        fmt::format("tried to {} at {:#x}, which is an address of rank {}", verb, address, owner));
   native::Thread& area = owner == shared.number ? shared : rank.thread;
   if (!area.has_in_heap(address)) return;
   const auto* block = area.heap.nearest(address);
@@ -52,7 +55,8 @@ void look_for_a_spin(Rank& rank) {
   constexpr std::uint64_t fewest_between_looks = 1024;
   const auto* start = rank.thread.context.registers;
   const auto depth = rank.thread.stack.end - reinterpret_cast<Word>(start);
-  if (++rank.state.accesses < std::max<std::uint64_t>(fewest_between_looks, std::bit_ceil(depth))) return;
+  if (++rank.state.accesses < std::max<std::uint64_t>(fewest_between_looks, std::bit_ceil(depth)))
+    return;
   rank.state.accesses = 0;
   simulation().visit({start, depth});
 }
@@ -64,7 +68,8 @@ void access(Rank& rank, Word address, Word size, bool is_write) {
   if (is_write) note_store(bytes);
   const auto instruction = 2 * (calls::address_of(rank.thread.caller) - 1) + (is_write ? 1 : 0);
   auto& recent = rank.recording.accesses;
-  if (recent.version != rank.regions.version() || !recent.extend(instruction, bytes.start, bytes.end()))
+  if (recent.version != rank.regions.version() ||
+      !recent.extend(instruction, bytes.start, bytes.end()))
     rank.access(rank.recording, instruction, bytes);
   if (!is_write && recent.entries[recent.index_of(instruction)].floor != unknown)
     simulation().look_at(rank, rank.number, bytes);
@@ -93,7 +98,8 @@ Word changed_by(Action action, Word found, Word operand, Word expected) {
   }
 }
 
-Word atomic(Rank& rank, native::Request request, Word address, Word operand, Word expected) {
+Word processors_atomic(Rank& rank, native::Request request, Word address, Word operand,
+                       Word expected) {
   if (request.size > sizeof(Word)) simulation().lack("an atomic of 16 bytes");
   require_own(rank, address, request.size, "use an atomic");
   const Stretch bytes = stretch_of(address, request.size);
@@ -113,7 +119,8 @@ Word atomic(Rank& rank, native::Request request, Word address, Word operand, Wor
   std::memcpy(&found, reinterpret_cast<void*>(address), request.size);
   const Word left = changed_by(request.action, found, operand, expected);
   rank.thread.context.has_lost_swap = found != expected;
-  if (request.action != Action::store) rank.order(rank.recording, record::Ordered::acquire, bytes.start, true);
+  if (request.action != Action::store)
+    rank.order(rank.recording, record::Ordered::acquire, bytes.start, true);
   if (left != found) {
     rank.order(rank.recording, record::Ordered::release, bytes.start, true);
     note_store(bytes);
@@ -123,7 +130,20 @@ Word atomic(Rank& rank, native::Request request, Word address, Word operand, Wor
   return found;
 }
 
-// A rank has one thread, so no lock is ever held by another.
+// A rank has one thread. Its locks are the real ones, since Fortran's library may take one itself
+// and leave the program's frame to give it back.
+Word answer_for_a_lock(Hook call, Word lock, Word deadline) {
+  auto* mutex = reinterpret_cast<pthread_mutex_t*>(lock);
+  auto* rwlock = reinterpret_cast<pthread_rwlock_t*>(lock);
+  const int error = call == Hook::lock             ? pthread_mutex_trylock(mutex)
+                    : call == Hook::unlock         ? pthread_mutex_unlock(mutex)
+                    : call == Hook::lock_shared    ? pthread_rwlock_tryrdlock(rwlock)
+                    : call == Hook::lock_exclusive ? pthread_rwlock_trywrlock(rwlock)
+                                                   : pthread_rwlock_unlock(rwlock);
+  if (error == EBUSY && deadline != native::at_once) simulation().lack("for a lock that is held");
+  return static_cast<Word>(error);
+}
+
 Word answer_of_libc(Rank& rank, Hook call, Word a, Word b, Word c) {
   RankState& state = rank.state;
   switch (call) {
@@ -136,6 +156,11 @@ Word answer_of_libc(Rank& rank, Hook call, Word a, Word b, Word c) {
       rank.thread.context.second = argument;
       return function;
     }
+    case Hook::lock:
+    case Hook::unlock:
+    case Hook::lock_shared:
+    case Hook::lock_exclusive:
+    case Hook::unlock_rwlock: return answer_for_a_lock(call, a, b);
     case Hook::create_key: return state.specifics.emplace(state.specifics.size(), 0).first->first;
     case Hook::get_key: return state.specifics[a];
     case Hook::set_key: state.specifics[a] = b; return 0;
@@ -144,7 +169,9 @@ Word answer_of_libc(Rank& rank, Hook call, Word a, Word b, Word c) {
     case Hook::opened: state.files.insert({a, reinterpret_cast<native::Close>(b)}); return 0;
     case Hook::closed: state.files.erase(a); return 0;
     case Hook::read_clock: return start_of_time + read_clock();
-    case Hook::sleep: state.clock += (a & native::from_now) != 0 ? a - native::from_now : 0; return 0;
+    case Hook::sleep:
+      state.clock += (a & native::from_now) != 0 ? a - native::from_now : 0;
+      return 0;
     case Hook::random: rank.spins.note_effect(); return static_cast<Word>(rank.draw());
     case Hook::seed_random:
       state.random_seed = static_cast<unsigned>(a);
@@ -152,6 +179,7 @@ Word answer_of_libc(Rank& rank, Hook call, Word a, Word b, Word c) {
       return 0;
     case Hook::thread_number: return rank.thread.number;
     case Hook::spawn: simulation().lack("pthread_create in a program that uses MPI");
+    case Hook::lock_spinlock:
     case Hook::wait:
     case Hook::wait_on_futex:
     case Hook::take_semaphore:
@@ -173,7 +201,7 @@ Word answer(Rank& rank, native::Request request, Word a, Word b, Word c) {
     case Hook::write:
     case Hook::write_volatile: access(rank, a, b, true); return 0;
     case Hook::run: return make_call(a);
-    case Hook::atomic: return atomic(rank, request, a, b, c);
+    case Hook::atomic: return processors_atomic(rank, request, a, b, c);
     case Hook::allocate: return allocate(a, b, c != 0);
     case Hook::free: free_block(a, b); return 0;
     case Hook::size_of: {
@@ -182,8 +210,9 @@ Word answer(Rank& rank, native::Request request, Word a, Word b, Word c) {
     }
     case Hook::exit: simulation().exit(static_cast<int>(a));
     case Hook::fail:
-      simulation().fail(Fault::Type::check, fmt::format("failed the assertion `{}`",
-                                                        abridged(reinterpret_cast<const char*>(a), 200)));
+      simulation().fail(Fault::Type::check,
+                        fmt::format("failed the assertion `{}`",
+                                    abridged(reinterpret_cast<const char*>(a), 200)));
       simulation().check();
       return 0;
     default: return answer_of_libc(rank, request.call, a, b, c);

@@ -122,7 +122,7 @@ void unpack(std::string_view bytes, void* buffer, const calls::Data& data) {
               static_cast<int>(items), data.type, MPI_COMM_SELF);
 }
 
-void reduce(std::string_view first, std::string& second, const calls::Data& data, MPI_Op op) {
+void combine(std::string_view first, std::string& second, const calls::Data& data, MPI_Op op) {
   const record::Datatype& type = data.described->record;
   const auto count = type.size == 0 ? 0 : std::ssize(first) / type.size;
   if (count == 0 || first.size() > second.size()) return;
@@ -132,7 +132,8 @@ void reduce(std::string_view first, std::string& second, const calls::Data& data
     return;
   }
   const auto lead = std::max<std::int64_t>(-type.hull.start, 0);
-  const auto room = static_cast<std::size_t>(lead + count * std::abs(type.extent) + type.hull.end());
+  const auto room =
+      static_cast<std::size_t>(lead + count * std::abs(type.extent) + type.hull.end());
   std::vector<char> a(room);
   std::vector<char> b(room);
   unpack(first, a.data() + lead, data);
@@ -141,9 +142,10 @@ void reduce(std::string_view first, std::string& second, const calls::Data& data
   second.replace(0, first.size(), pack(b.data() + lead, count, data));
 }
 
-void accumulate(std::string_view first, std::string& second, const calls::Data& data, MPI_Op op) {
+void combine_elements(std::string_view first, std::string& second, const calls::Data& data,
+                      MPI_Op op) {
   MPI_Datatype element = data.described->is_predefined ? data.type : element_of(data.type);
-  reduce(first, second, {nullptr, nullptr, element, calls::describe(element)}, op);
+  combine(first, second, {nullptr, nullptr, element, calls::describe(element)}, op);
 }
 
 }  // namespace heddle::mpi::standin

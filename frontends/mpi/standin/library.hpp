@@ -44,8 +44,9 @@ std::string pack(const void* buffer, std::int64_t count, const calls::Data& data
 void unpack(std::string_view bytes, void* buffer, const calls::Data& data);
 
 // Both are packed. `second` becomes `first` combined with it.
-void reduce(std::string_view first, std::string& second, const calls::Data& data, MPI_Op op);
+void combine(std::string_view first, std::string& second, const calls::Data& data, MPI_Op op);
 // The same by elements, as an accumulate does it.
-void accumulate(std::string_view first, std::string& second, const calls::Data& data, MPI_Op op);
+void combine_elements(std::string_view first, std::string& second, const calls::Data& data,
+                      MPI_Op op);
 
 }  // namespace heddle::mpi::standin

@@ -1,5 +1,5 @@
-// Point-to-point messages. A receive takes the first that has arrived and fits. They arrive at once,
-// unless their receiver uses MPI_ANY_SOURCE: then the search chooses the order.
+// Point-to-point messages. A receive takes the first that has arrived and fits. They arrive at
+// once, unless their receiver uses MPI_ANY_SOURCE: then the search chooses the order.
 #include <algorithm>
 
 #include "frontends/mpi/standin/functions.hpp"
@@ -37,7 +37,9 @@ class Receive {
     send = std::move(message);
     send->posted = started;
     simulation().history.add_match(call, send->call);
-    simulation().take(call.rank, Resolved{call.number, {send->call->member, send->call.tag, std::ssize(send->bytes)}});
+    simulation().take(
+        call.rank,
+        Resolved{call.number, {send->call->member, send->call.tag, std::ssize(send->bytes)}});
   }
 
   Call call;
@@ -59,8 +61,9 @@ typename Items::value_type take_first(Items& items, Test test) {
 
 void arrive(const std::shared_ptr<Send>& send) {
   auto& queues = send->communicator[send->call->peer];
-  const auto receive = take_first(
-      queues.posted, [&](const auto& one) { return send->fits(one->call->source, one->call.operand); });
+  const auto receive = take_first(queues.posted, [&](const auto& one) {
+    return send->fits(one->call->source, one->call.operand);
+  });
   receive ? receive->take(send) : queues.arrived.push_back(send);
 }
 
@@ -79,10 +82,11 @@ class Exchange final : public Operation {
     if (given.given_source == MPI_PROC_NULL) return;
     if (call->source != any_rank) require_member(*communicator_, given.given_source, "source");
     if (!call->receive.exists()) simulation().refuse("the datatype is null");
-    receive_ = std::make_shared<Receive>(Receive{call, given.receive, simulation().turn().number()});
+    receive_ =
+        std::make_shared<Receive>(Receive{call, given.receive, simulation().turn().number()});
     auto& queues = (*communicator_)[member_];
-    auto message =
-        take_first(queues.arrived, [&](const auto& one) { return one->fits(call->source, call.operand); });
+    auto message = take_first(
+        queues.arrived, [&](const auto& one) { return one->fits(call->source, call.operand); });
     message ? receive_->take(std::move(message)) : queues.posted.push_back(receive_);
   }
 
@@ -119,8 +123,10 @@ class Exchange final : public Operation {
     require_member(*communicator_, given.given_peer, "dest");
     if (call.tag < 0) simulation().refuse("the tag is negative");
     if (!call->send.exists()) simulation().refuse("the datatype is null");
-    send_ = std::make_shared<Send>(*communicator_, pack(given.send.buffer, call->send.count, given.send));
-    waits_for_receive_ = call->has(synchronous) || (!call->has(buffered) && !simulation().buffers());
+    send_ = std::make_shared<Send>(*communicator_,
+                                   pack(given.send.buffer, call->send.count, given.send));
+    waits_for_receive_ =
+        call->has(synchronous) || (!call->has(buffered) && !simulation().buffers());
     const auto receiver = call->group->rank_of(call->peer);
     if (!simulation().knows(Lesson::any_source, receiver)) {
       send_->call = call;
@@ -150,7 +156,8 @@ std::function<const Send*()> finder_of(int source, int tag, MPI_Comm comm) {
   note_wildcards(source, tag);
   return [source, tag, shared = own.shared, member = own.member]() -> const Send* {
     const auto& arrived = (*shared)[member].arrived;
-    const auto found = std::ranges::find_if(arrived, [&](const auto& one) { return one->fits(source, tag); });
+    const auto found =
+        std::ranges::find_if(arrived, [&](const auto& one) { return one->fits(source, tag); });
     return found == arrived.end() ? nullptr : found->get();
   };
 }

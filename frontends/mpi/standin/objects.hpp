@@ -56,7 +56,7 @@ struct Communicator {
   struct Member {
     std::uint64_t collectives = 0;
     std::deque<std::shared_ptr<Receive>> posted{};
-    std::deque<std::shared_ptr<Send>> arrived{};  // And not received.
+    std::deque<std::shared_ptr<Send>> arrived{};                    // And not received.
     std::map<std::pair<int, int>, std::shared_ptr<Send>> latest{};  // By source and tag.
   };
 

@@ -70,7 +70,8 @@ Rank::Memory Rank::memory_at(const void* buffer, std::int64_t first_byte) {
   if (!native::areas.contains(address)) {
     return module_at(first) == nullptr ? Memory{} : Memory{record::Side::global, {first, 1}};
   }
-  const bool is_in_heap = native::Thread::owner_of(address) == thread.number && thread.has_in_heap(address);
+  const bool is_in_heap =
+      native::Thread::owner_of(address) == thread.number && thread.has_in_heap(address);
   const auto* block = is_in_heap ? thread.heap.nearest(address) : nullptr;
   if (block == nullptr) return {};
   const auto size = block->is_freed ? 0 : block->bytes.end - block->bytes.begin;

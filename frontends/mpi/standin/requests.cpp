@@ -13,7 +13,8 @@ MPI_Request add_request(Request request) {
 
 Request* request_of(MPI_Request handle) {
   Request* found = self().state.requests.find(handle);
-  if (found == nullptr && handle != MPI_REQUEST_NULL) simulation().refuse("the request has been freed");
+  if (found == nullptr && handle != MPI_REQUEST_NULL)
+    simulation().refuse("the request has been freed");
   return found;
 }
 
@@ -42,7 +43,8 @@ void retire(MPI_Request& handle, MPI_Status& status) {
   if (request == nullptr || !request->operation) return;
   std::exchange(request->operation, nullptr)->finish(status);
   self().spins.note_effect();
-  if (!request->is_persistent) self().state.requests.remove(std::exchange(handle, MPI_REQUEST_NULL));
+  if (!request->is_persistent)
+    self().state.requests.remove(std::exchange(handle, MPI_REQUEST_NULL));
 }
 
 bool are_ready(const std::vector<Active>& all) {
@@ -54,7 +56,8 @@ bool test_all(const std::vector<Active>& all) {
 }
 
 // Gives MPI_UNDEFINED if none is active, and nothing if a test fails.
-std::optional<int> complete_any(int count, MPI_Request* handles, MPI_Status& status, bool is_a_test) {
+std::optional<int> complete_any(int count, MPI_Request* handles, MPI_Status& status,
+                                bool is_a_test) {
   const auto all = active_among(count, handles);
   set_empty(status);
   if (all.empty()) return MPI_UNDEFINED;
@@ -75,7 +78,8 @@ std::optional<int> complete_any(int count, MPI_Request* handles, MPI_Status& sta
 int complete_some(int count, MPI_Request* handles, int* done, int* indices, MPI_Status* statuses,
                   bool is_a_test) {
   MPI_Status status{};
-  if (count > 1) simulation().leave_out("MPI_Waitsome and MPI_Testsome gave one request at a time.");
+  if (count > 1)
+    simulation().leave_out("MPI_Waitsome and MPI_Testsome gave one request at a time.");
   const auto index = complete_any(count, handles, status, is_a_test);
   *done = !index ? 0 : *index == MPI_UNDEFINED ? MPI_UNDEFINED : 1;
   if (*done == 1) std::tie(*indices, *statuses) = std::pair{*index, status};
@@ -171,7 +175,8 @@ HEDDLE_STANDS_IN(Testsome)
 }
 
 HEDDLE_STANDS_IN(Cancel)(MPI_Request* handle)->int {
-  simulation().leave_out("MPI_Cancel stopped a receive unless its message had come, and never a send.");
+  simulation().leave_out(
+      "MPI_Cancel stopped a receive unless its message had come, and never a send.");
   for (const Active& one : active_among(1, handle)) one.operation->cancel();
   return MPI_SUCCESS;
 }

@@ -23,7 +23,8 @@ Simulation* only = nullptr;
 
 std::int32_t ranks_in(const Origin& origin) {
   const auto ranks = parse_integer<std::uint32_t>(origin.facts.at(ranks_fact)).value_or(0);
-  if (ranks == 0 || ranks >= native::most_threads) throw Error{"a program is explored on 1 to 255 ranks"};
+  if (ranks == 0 || ranks >= native::most_threads)
+    throw Error{"a program is explored on 1 to 255 ranks"};
   return static_cast<std::int32_t>(ranks);
 }
 
@@ -47,13 +48,15 @@ Simulation::Simulation(native::Hooks& hooks, native::Image image, native::Main m
       arguments_{arguments.begin(), arguments.end()},
       most_failed_tests_{setting_in_range(origin.settings, "max-tries", 0, 100'000)},
       remarks_{remarks_for(origin)},
-      guard_{std::chrono::milliseconds{setting_in_range(origin.settings, "hang-ms", 1, 1'000'000'000)},
-             true} {
+      guard_{
+          std::chrono::milliseconds{setting_in_range(origin.settings, "hang-ms", 1, 1'000'000'000)},
+          true} {
   only = this;
   hooks_.serve = serve;
   for (std::int32_t rank = 0; rank < ranks_in(origin); ++rank)
     ranks_.push_back(std::make_unique<Rank>(rank, image, places_));
-  std::istringstream learned{origin.facts.contains(lessons_fact) ? origin.facts.at(lessons_fact) : ""};
+  std::istringstream learned{origin.facts.contains(lessons_fact) ? origin.facts.at(lessons_fact)
+                                                                 : ""};
   for (int lesson = 0, rank = 0; learned >> lesson >> rank;)
     lessons_.emplace(static_cast<Lesson>(lesson), rank);
   remarks_.note(
@@ -65,7 +68,8 @@ Simulation::Simulation(native::Hooks& hooks, native::Image image, native::Main m
 Word Simulation::run_main(Word rank) {
   auto& arguments = reinterpret_cast<Rank*>(rank)->arguments;
   const auto count = static_cast<int>(arguments.size() - 1);
-  for (const native::Main constructor : only->constructors_) constructor(count, arguments.data(), environ);
+  for (const native::Main constructor : only->constructors_)
+    constructor(count, arguments.data(), environ);
   only->hooks_.exit(only->main_(count, arguments.data(), environ));
   return 0;
 }
@@ -117,7 +121,8 @@ std::span<const Mover> Simulation::enabled() {
   if (const Rank* rank = runnable()) return {&enabled_.emplace_back(Mover{rank->thread.number}), 1};
   for (const auto& helper : helpers_) {
     if (helper->is_enabled())
-      enabled_.push_back({static_cast<std::uint32_t>(helper->call.rank), helper->number, helper->is_owed()});
+      enabled_.push_back(
+          {static_cast<std::uint32_t>(helper->call.rank), helper->number, helper->is_owed()});
   }
   if (std::ranges::any_of(enabled_, &Mover::is_owed)) return enabled_;
   if (give_up_a_test()) return enabled();
@@ -132,7 +137,8 @@ void Simulation::move(Mover mover, Turn& turn) {
     resume(rank(static_cast<std::int32_t>(mover.actor)));
   } else {
     const auto found = std::ranges::find_if(helpers_, [&](const auto& one) {
-      return one->number == mover.helper && one->call.rank == static_cast<std::int32_t>(mover.actor);
+      return one->number == mover.helper &&
+             one->call.rank == static_cast<std::int32_t>(mover.actor);
     });
     const auto helper = std::move(*found);
     helpers_.erase(found);
@@ -189,13 +195,15 @@ void Simulation::learn(Lesson lesson, std::int32_t rank) {
 void Simulation::fail(Fault::Type type, const std::string& what) {
   if (fault_ || running_ == nullptr) return;
   const auto place = running_->place();
-  fault_ = {type,
-            fmt::format("Rank {} {}{}", running_->number, what, place.empty() ? "" : " (" + place + ')'),
-            Time{time_}};
+  fault_ = {
+      type,
+      fmt::format("Rank {} {}{}", running_->number, what, place.empty() ? "" : " (" + place + ')'),
+      Time{time_}};
 }
 
 void Simulation::refuse(const std::string& why) {
-  fail(Fault::Type::crash, fmt::format("made a call of {} that MPI refuses: {}", running_->state.function, why));
+  fail(Fault::Type::crash,
+       fmt::format("made a call of {} that MPI refuses: {}", running_->state.function, why));
   suspend();
   std::abort();
 }
@@ -229,7 +237,8 @@ void Simulation::die(Fault::Type type, const char* what, const void* instruction
 Trace Simulation::trace(Origin origin) const {
   constexpr std::ptrdiff_t most_calls = 2000;
   std::string learned;
-  for (const auto& [lesson, rank] : lessons_) learned += fmt::format("{} {} ", static_cast<int>(lesson), rank);
+  for (const auto& [lesson, rank] : lessons_)
+    learned += fmt::format("{} {} ", static_cast<int>(lesson), rank);
   if (!learned.empty()) origin.facts[lessons_fact] = learned;
   Trace trace{.origin = std::make_shared<const Origin>(std::move(origin)),
               .ranks = std::vector<RankHost>(ranks_.size())};

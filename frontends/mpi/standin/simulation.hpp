@@ -2,8 +2,9 @@
 //
 // Without a race, what a rank does between two waits cannot be told apart by when it happens. So
 // ranks run for as long as any can, and the search chooses only among what is left: the atomics
-// that may take effect, the requests for locks that may arrive, and the messages that a wildcard may
-// take. The judge sees each call as `watch` would give it, and the first race ends the execution.
+// that may take effect, the requests for locks that may arrive, and the messages that a wildcard
+// may take. The judge sees each call as `watch` would give it, and the first race ends the
+// execution.
 #pragma once
 
 #include <set>
@@ -47,7 +48,9 @@ class Simulation final : public TransitionSystem, private Guarded {
   [[nodiscard]] Turn& turn() const { return *turn_; }
   [[nodiscard]] native::Hooks& hooks() const { return hooks_; }
   [[nodiscard]] std::int32_t size() const { return static_cast<std::int32_t>(ranks_.size()); }
-  [[nodiscard]] Rank& rank(std::int32_t number) const { return *ranks_[static_cast<std::size_t>(number)]; }
+  [[nodiscard]] Rank& rank(std::int32_t number) const {
+    return *ranks_[static_cast<std::size_t>(number)];
+  }
   [[nodiscard]] const std::shared_ptr<Communicator>& world() const { return world_; }
   // Whether MPI buffers messages in this execution, and lets a collective call return early.
   [[nodiscard]] bool buffers() const { return buffers_; }
@@ -69,7 +72,8 @@ class Simulation final : public TransitionSystem, private Guarded {
   std::uint32_t pick(std::uint32_t count);
   // A test, which may fail at any time, but succeeds only once `is_ready`. Gives which of `choices`
   // it is to succeed for.
-  std::optional<std::uint32_t> test(std::uint32_t choices, std::function<bool(std::uint32_t)> is_ready);
+  std::optional<std::uint32_t> test(std::uint32_t choices,
+                                    std::function<bool(std::uint32_t)> is_ready);
   // It sleeps if it is in a spin. `state` is its registers and its stack.
   void visit(std::span<const std::byte> state);
   void look_at(Rank& rank, std::int32_t owner, Stretch bytes);

@@ -37,7 +37,9 @@ class Spins {
   bool visit(const void* site, std::span<const std::byte> state, std::uint32_t locks,
              std::size_t in_flight);
   // Those of the last time round.
-  [[nodiscard]] std::span<const Look> looks() const { return std::span{looks_}.subspan(first_look_); }
+  [[nodiscard]] std::span<const Look> looks() const {
+    return std::span{looks_}.subspan(first_look_);
+  }
 
  private:
   struct Visit {

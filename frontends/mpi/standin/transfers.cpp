@@ -41,8 +41,10 @@ class Transfer final : public Operation {
     address_ = part.base + call.operand * part.unit;
     is_in_shared_memory_ = window.shared->flavour == MPI_WIN_FLAVOR_SHARED;
     operand_ = pack(given.send.buffer, call->send.count, given.send);
-    if (call->compared != 0) expected_ = pack(reinterpret_cast<const void*>(call->compared), 1, given.send);
-    if (fetches()) fetched_.resize(static_cast<std::size_t>(call->target.count * call->target.type->size));
+    if (call->compared != 0)
+      expected_ = pack(reinterpret_cast<const void*>(call->compared), 1, given.send);
+    if (fetches())
+      fetched_.resize(static_cast<std::size_t>(call->target.count * call->target.type->size));
   }
 
   [[nodiscard]] bool fetches() const { return call->receive.exists(); }
@@ -62,7 +64,9 @@ class Transfer final : public Operation {
     complete_at_target();
     is_finished_ = true;
     const Side& side = call->receive;
-    deliver(std::string_view{fetched_}.substr(0, static_cast<std::size_t>(side.count * side.type->size)), call, result_, 0);
+    deliver(std::string_view{fetched_}.substr(
+                0, static_cast<std::size_t>(side.count * side.type->size)),
+            call, result_, 0);
   }
 
   void demand_all() {
@@ -86,11 +90,12 @@ class Transfer final : public Operation {
     const auto offset = static_cast<std::size_t>(first * type.size);
     const std::string found = pack(place, count, target_);
     std::string left = found;
-    const auto operand = std::string_view{operand_}.substr(std::min(offset, operand_.size()), found.size());
+    const auto operand =
+        std::string_view{operand_}.substr(std::min(offset, operand_.size()), found.size());
     if (call->compared != 0 ? found == expected_ : op_ == MPI_REPLACE || !call->has(atomic)) {
       left.replace(0, operand.size(), operand);
     } else if (call->compared == 0 && op_ != MPI_NO_OP) {
-      accumulate(operand, left, target_, op_);
+      combine_elements(operand, left, target_, op_);
     }
     Rank& origin = simulation().rank(call.rank);
     if (left != found) {
@@ -101,7 +106,8 @@ class Transfer final : public Operation {
     if (fetches()) fetched_.replace(offset, found.size(), found);
     simulation().history.add_effect(call, owner, address, found, left);
     if (!landings.empty())
-      simulation().touch(is_in_shared_memory_ ? space_of_shared_memory : owner, hull, left != found);
+      simulation().touch(is_in_shared_memory_ ? space_of_shared_memory : owner, hull,
+                         left != found);
     return left != found || (call->has(writes_target) && call->compared == 0);
   }
 
@@ -142,12 +148,15 @@ void add_landings(Transfer& transfer, const OwnWindow& window, bool is_predefine
     const auto landing = std::make_shared<Landing>(transfer, first, is_by_element ? 1 : count);
     landing->hull = transfer.hull_of(first, landing->count);
     for (auto other = window.transfers.rbegin(); other != window.transfers.rend(); ++other) {
-      if ((*other)->call->peer != form.peer || !(*other)->call->has(atomic) || !form.has(atomic)) continue;
+      if ((*other)->call->peer != form.peer || !(*other)->call->has(atomic) || !form.has(atomic))
+        continue;
       for (const auto& earlier : (*other)->landings) {
         if (earlier->hull.overlaps(landing->hull)) landing->after.push_back(earlier);
       }
       const Stretch* last = landing->after.empty() ? nullptr : &landing->after.back()->hull;
-      if (last != nullptr && last->start <= landing->hull.start && last->end() >= landing->hull.end()) break;
+      if (last != nullptr && last->start <= landing->hull.start &&
+          last->end() >= landing->hull.end())
+        break;
     }
     transfer.landings.push_back(landing);
     simulation().start(landing);

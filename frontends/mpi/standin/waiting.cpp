@@ -59,7 +59,8 @@ bool Simulation::give_up_a_test() {
   Wait* first = nullptr;
   for (const auto& rank : ranks_) {
     Wait* wait = rank->state.has_ended ? nullptr : rank->state.wait;
-    const auto otherwise = wait != nullptr && wait->otherwise ? wait->otherwise() : Otherwise::hangs;
+    const auto otherwise =
+        wait != nullptr && wait->otherwise ? wait->otherwise() : Otherwise::hangs;
     is_covered_ = is_covered_ || otherwise == Otherwise::is_covered;
     const bool has_failed_less = first == nullptr || running_ != rank.get();
     if (otherwise == Otherwise::gives_up && has_failed_less) first = wait;
@@ -101,7 +102,8 @@ void Simulation::wake_sleepers() {
   for (const auto& rank : ranks_) {
     RankState& state = rank->state;
     if (state.wait != nullptr && state.wait->is_a_spin && !state.woken_by &&
-        std::ranges::any_of(rank->spins.looks(), [&](const Look& one) { return has_changed(one); })) {
+        std::ranges::any_of(rank->spins.looks(),
+                            [&](const Look& one) { return has_changed(one); })) {
       state.woken_by = turn_->number();
     }
   }
@@ -132,8 +134,8 @@ void Simulation::report_hang() {
     if (rank->state.has_ended) continue;
     waits.push_back(rank->state.wait->is_a_spin
                         ? fmt::format("rank {} polls at {}", rank->number, rank->place())
-                        : fmt::format("rank {} waits in {} ({})", rank->number, rank->state.function,
-                                      rank->place()));
+                        : fmt::format("rank {} waits in {} ({})", rank->number,
+                                      rank->state.function, rank->place()));
   }
   if (waits.empty()) return;
   if (waits.size() > most_named) {

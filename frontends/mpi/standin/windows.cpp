@@ -14,7 +14,8 @@ constexpr Word alignment = 64;
 void lay_out(Window& window, const Collective& collective) {
   Word size = 0;
   for (const auto& part : window.parts) size += static_cast<Word>(part.size);
-  auto base = static_cast<std::int64_t>(simulation().shared_memory.heap.allocate(size, alignment, false, 0));
+  auto base = static_cast<std::int64_t>(
+      simulation().shared_memory.heap.allocate(size, alignment, false, 0));
   for (std::size_t n = 0; n < window.parts.size(); base += window.parts[n++].size) {
     const Call& call = collective.members[n].call;
     window.parts[n].base = base;
@@ -26,7 +27,8 @@ void lay_out(Window& window, const Collective& collective) {
 void* create(MPI_Comm comm, int flavour, const void* base, MPI_Aint size, int unit, MPI_Win* win) {
   const auto number = described_call().number();
   const OwnCommunicator& own = communicator_of(comm);
-  if (size < 0 || unit < 1) simulation().refuse("the size is negative, or the unit is not positive");
+  if (size < 0 || unit < 1)
+    simulation().refuse("the size is negative, or the unit is not positive");
   auto address = calls::address_of(base);
   if (flavour == MPI_WIN_FLAVOR_ALLOCATE) {
     address = static_cast<std::int64_t>(allocate(static_cast<Word>(size), alignment, false));
@@ -35,9 +37,10 @@ void* create(MPI_Comm comm, int flavour, const void* base, MPI_Aint size, int un
   const auto collective = meet(*own.shared, own.member, {address, size, unit});
   if (!collective->window) {
     collective->window = std::make_shared<Window>(own.shared->ranks, flavour);
-    std::ranges::transform(collective->members, collective->window->parts.begin(), [](const auto& one) {
-      return Window::Part{one.words[0], one.words[1], static_cast<int>(one.words[2])};
-    });
+    std::ranges::transform(
+        collective->members, collective->window->parts.begin(), [](const auto& one) {
+          return Window::Part{one.words[0], one.words[1], static_cast<int>(one.words[2])};
+        });
     if (flavour == MPI_WIN_FLAVOR_SHARED) lay_out(*collective->window, *collective);
   }
   *win = self().state.windows.add({collective->window, own.member},
@@ -46,7 +49,8 @@ void* create(MPI_Comm comm, int flavour, const void* base, MPI_Aint size, int un
 }
 
 std::pair<int, int> targets_of(const Call& call) {
-  return call->peer == all_ranks ? std::pair{0, call->members} : std::pair{call->peer, call->peer + 1};
+  return call->peer == all_ranks ? std::pair{0, call->members}
+                                 : std::pair{call->peer, call->peer + 1};
 }
 
 // Requests are granted in the order in which they arrive.
@@ -92,7 +96,8 @@ void lock(Window& window, const Call& call) {
   for (int target = first; target < end; ++target) {
     if (const auto release = window[target].exclusive_release) turn.follow(*release);
     if (!call->has(exclusive)) continue;
-    for (const MoveId release : std::exchange(window[target].shared_releases, {})) turn.follow(release);
+    for (const MoveId release : std::exchange(window[target].shared_releases, {}))
+      turn.follow(release);
   }
 }
 
@@ -116,7 +121,8 @@ std::vector<int> partners_of(const Window& window, const Call& call) {
   std::vector<int> members;
   for (const int rank : call->partners) {
     const auto found = std::ranges::find(window.group.ranks, rank);
-    if (found == window.group.ranks.end()) simulation().refuse("the group has a rank that the window lacks");
+    if (found == window.group.ranks.end())
+      simulation().refuse("the group has a rank that the window lacks");
     members.push_back(static_cast<int>(found - window.group.ranks.begin()));
   }
   return members;
@@ -160,15 +166,18 @@ void synchronise(calls::Intercepted& given) {
       complete_transfers(own, all_ranks, true);
       meet(window.group, own.member);
       return;
-    case Role::post: return signal(window.posts, own.member, own.origins = partners_of(window, call));
-    case Role::start: return take_signals(window.posts, own.targets = partners_of(window, call), own.member);
+    case Role::post:
+      return signal(window.posts, own.member, own.origins = partners_of(window, call));
+    case Role::start:
+      return take_signals(window.posts, own.targets = partners_of(window, call), own.member);
     case Role::complete:
       complete_transfers(own, all_ranks, true);
       return signal(window.completions, own.member, own.targets);
     case Role::wait_for_origins: return take_signals(window.completions, own.origins, own.member);
     case Role::attach:
     case Role::detach:
-      if (window.flavour != MPI_WIN_FLAVOR_DYNAMIC) simulation().refuse("the window is not dynamic");
+      if (window.flavour != MPI_WIN_FLAVOR_DYNAMIC)
+        simulation().refuse("the window is not dynamic");
       return self().spins.note_effect();
     default: return;
   }
@@ -176,7 +185,8 @@ void synchronise(calls::Intercepted& given) {
 
 HEDDLE_STANDS_IN(Win_test)(MPI_Win win, int* flag)->int {
   const OwnWindow& own = window_of(win);
-  const auto have_completed = [window = own.shared, origins = own.origins, member = own.member](std::uint32_t) {
+  const auto have_completed = [window = own.shared, origins = own.origins,
+                               member = own.member](std::uint32_t) {
     return have_signalled(window->completions, origins, member);
   };
   *flag = simulation().test(1, have_completed) ? 1 : 0;
@@ -207,7 +217,8 @@ HEDDLE_STANDS_IN(Win_allocate_shared)
   return MPI_SUCCESS;
 }
 
-HEDDLE_STANDS_IN(Win_shared_query)(MPI_Win win, int rank, MPI_Aint* size, int* unit, void* base)->int {
+HEDDLE_STANDS_IN(Win_shared_query)
+(MPI_Win win, int rank, MPI_Aint* size, int* unit, void* base)->int {
   Window& window = *window_of(win).shared;
   if (window.flavour != MPI_WIN_FLAVOR_SHARED) simulation().refuse("the window is not shared");
   if (rank == MPI_PROC_NULL) {

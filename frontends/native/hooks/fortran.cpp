@@ -41,6 +41,17 @@ struct ArrayDescriptor {
 
 }  // namespace
 
+// Its handlers for a backtrace would take the place of the model's.
+HEDDLE_HOOK(void, _gfortran_set_options, int count, const int* given) {
+  constexpr int backtrace = 3;
+  std::array<int, 16> options{};
+  if (!is_modelled() || count > std::ssize(options))
+    return next__gfortran_set_options()(count, given);
+  for (int n = 0; n < count; ++n)
+    options[static_cast<std::size_t>(n)] = n == backtrace ? 0 : given[n];
+  next__gfortran_set_options()(count, options.data());
+}
+
 // A statement that writes an item reads its variable.
 #define HEDDLE_TRANSFER(name, call, Size, bytes)                    \
   HEDDLE_HOOK(void, name, void* statement, void* item, Size size) { \

@@ -39,8 +39,12 @@ int note_system_module(dl_phdr_info* module, std::size_t /*size*/, void* /*data*
 }  // namespace
 
 // Before glibc 2.36, dlsym gives the oldest version, and condition variables have changed since.
+// A lookup that fails allocates, which it must not when malloc itself has called the hook.
 void* find_next(const char* name) {
-  void* found = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
+  constexpr std::string_view changed = "pthread_cond_";
+  std::size_t same = 0;
+  while (same < changed.size() && name[same] == changed[same]) ++same;
+  void* found = same == changed.size() ? dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2") : nullptr;
   return found != nullptr ? found : dlsym(RTLD_NEXT, name);
 }
 

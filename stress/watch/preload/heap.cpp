@@ -89,9 +89,16 @@ Table& table() {
   pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
 }
 
+// It calls no function, since a program's hooks for those may allocate.
+bool is_intact(const std::byte* end) {
+  std::byte difference{};
+  for (std::size_t n = 0; n < guard.size(); ++n) difference |= end[n] ^ guard[n];
+  return difference == std::byte{};
+}
+
 void inspect(const Block& block) {
   const std::byte* end = block.start + block.size;
-  if (first_overrun.bytes > 0 || std::memcmp(end, guard.data(), guard.size()) == 0) return;
+  if (first_overrun.bytes > 0 || is_intact(end)) return;
   std::size_t bytes = guard.size();
   while (bytes > 1 && end[bytes - 1] == guard[bytes - 1]) --bytes;
   first_overrun = {block, bytes};
