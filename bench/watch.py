@@ -1,11 +1,12 @@
-"""Programs as they stand: python3 bench/watch.py [cost] [memory] [catch] [grids]"""
+"""Programs as they stand: python3 bench/watch.py [PART...]"""
 
 import json
 import os
+import pathlib
 import statistics
 import sys
 
-from harness import BIN, ROOT, Run, heading, heddle, row, run
+from harness import BIN, ROOT, SCRATCH, Run, heading, heddle, row, run
 
 WATCH = [BIN / "heddle", "watch", "--json"]
 
@@ -34,16 +35,58 @@ def cost() -> None:
     heading("bare call, µs", "loop, watched / bare", "whole command, watched / bare")
     row(
         f"{statistics.median(10 * inside(bare) for bare, _ in pairs):.1f}",
-        f"{statistics.median(inside(watched) / inside(bare) for bare, watched in pairs):.2f}",
-        f"{statistics.median(watched.seconds / bare.seconds for bare, watched in pairs):.2f}",
+        f"{statistics.median(inside(seen) / inside(bare) for bare, seen in pairs):.2f}",
+        f"{statistics.median(seen.seconds / bare.seconds for bare, seen in pairs):.2f}",
     )
 
 
+def built_stencil(name: str, *compiler: object) -> pathlib.Path:
+    run(*compiler, "-O2", "-g", ROOT / "bench/programs/stencil.c", "-o", SCRATCH / name)
+    return SCRATCH / name
+
+
+def watched(*command: object) -> Run:
+    done = run(*WATCH, "--", "mpirun", "-n", 2, *command)
+    assert json.loads(done.output.splitlines()[-1])["verdict"] == "holds", done.output
+    return done
+
+
+def stencil() -> None:
+    """Whole commands, so the judge's time is in those under watch."""
+    plain = built_stencil("plain", "mpicc")
+    instrumented = built_stencil("instrumented", BIN / "heddle", "build", "--", "mpicc")
+    sanitized = built_stencil("sanitized", "mpicc", "-fsanitize=thread")
+    sanitizer = ["env", "TSAN_OPTIONS=report_bugs=0", "setarch", "-R"]
+    heading("grid, steps", "bare, s", "watch / bare", "built / bare", "TSan / bare", "built / TSan")
+    for size in ((64, 50_000), (512, 1_000)):
+        rounds = [
+            (
+                run("mpirun", "-n", 2, plain, *size).seconds,
+                watched(plain, *size).seconds,
+                watched(instrumented, *size).seconds,
+                run("mpirun", "-n", 2, *sanitizer, sanitized, *size).seconds,
+            )
+            for _ in range(3)
+        ]
+        bare, *others = map(statistics.median, zip(*rounds, strict=True))
+        ratios = [*(other / bare for other in others), others[1] / others[2]]
+        row(f"{size[0]}², {size[1]:,}", f"{bare:.2f}", *(f"{ratio:.2f}" for ratio in ratios))
+
+
 def memory() -> None:
-    heading("calls of each rank", "peak MB, bare", "peak MB, watched")
-    for calls in (10_000, 100_000, 1_000_000):
-        bare, watched = loop(calls, 64), loop(calls, 64, *WATCH, "--")
-        row(f"{calls:,}", f"{bare.peak_mb:.0f}", f"{watched.peak_mb:.0f}")
+    plain = built_stencil("plain", "mpicc")
+    heading("calls of each rank", "peak MB, bare", "watched collectives", "watched stencil")
+    for calls in (100_000, 1_000_000):
+        runs = loop(calls, 64), loop(calls, 64, *WATCH, "--"), watched(plain, 8, calls // 4)
+        row(f"{calls:,}", *(f"{one.peak_mb:.0f}" for one in runs))
+
+
+def sampling() -> None:
+    corpus = pathlib.Path(os.environ.get("HEDDLE_CORPUS_DIR", ROOT.parent / "shared/corpus"))
+    source = corpus.parent / "cases/mpi/list_right.c"
+    one = heddle("explore", source, "--actors", 3, "--strategy", "pct", "--time", "5s")
+    heading("program", "verdict", "executions a second")
+    row(source.name, one["verdict"], f"{one['executions'] / one['seconds']:,.0f}")
 
 
 def catch() -> None:
@@ -79,6 +122,6 @@ def grids() -> None:
 
 if __name__ == "__main__":
     use_mpi()
-    parts = {part.__name__: part for part in (cost, memory, catch, grids)}
+    parts = {part.__name__: part for part in (cost, stencil, memory, sampling, catch, grids)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -13,7 +13,8 @@
 #include "campaign/prepare.hpp"
 #include "campaign/programs/task.hpp"
 #include "campaign/tally.hpp"
-#include "model/model.hpp"
+#include "core/mpi/parameters.hpp"
+#include "model/engine/engine.hpp"
 #include "stress/backends/mpi/launcher.hpp"
 
 namespace heddle::programs {
@@ -39,11 +40,14 @@ watch::Watch watch_for(const std::filesystem::path& executable, const Origin& or
 }  // namespace
 
 std::vector<Parameter> mpi_parameters(bool is_stress) {
-  auto all = is_stress ? watch::parameters() : model::engine_parameters();
-  std::erase_if(
-      all, [](const Parameter& one) { return one.name == "fairness" || one.name == "max-states"; });
-  std::ranges::copy(is_stress ? mpi::launcher_parameters() : model::pct_strategy().parameters,
-                    std::back_inserter(all));
+  auto all = is_stress ? watch::parameters() : mpi::rule_parameters();
+  for (const auto& more :
+       is_stress ? std::vector{mpi::launcher_parameters()}
+                 : std::vector{model::engine_parameters(), model::pct_strategy().parameters}) {
+    std::ranges::copy_if(more, std::back_inserter(all), [](const Parameter& one) {
+      return one.name != "fairness" && one.name != "max-states";
+    });
+  }
   return all;
 }
 

@@ -12,7 +12,7 @@ void Buffering::wait(const Call& waiting, const Pending& pending, bool could_go_
     add(waiting.rank, {waiting, pending.sent, true, nullptr, could_go_another_way});
   if (pending.received)
     add(waiting.rank, {waiting, pending.received, false, nullptr, could_go_another_way});
-  if (pending.meeting && waiting->role != Role::finalize)
+  if (pending.meeting && pending.entrance.call->may_synchronise())
     add(waiting.rank, {waiting, nullptr, false, pending.meeting, could_go_another_way});
 }
 
@@ -81,12 +81,12 @@ void Buffering::advance() {
     std::rotate(cycle.begin(), std::ranges::max_element(cycle, {}, relies_on_buffering),
                 cycle.end());
     if (std::ranges::none_of(cycle, [&](auto rank) { return first_of(rank).could_go_another_way; }))
-      return report(std::move(cycle));
+      report(cycle);
     ranks_[static_cast<std::size_t>(cycle.front())].ahead.pop_front();
   }
 }
 
-void Buffering::report(std::vector<std::int32_t> cycle) {
+void Buffering::report(const std::vector<std::int32_t>& cycle) {
   constexpr std::size_t most_named = 4;
   const Wait& first = at(cycle.front()).ahead.front();
   Breach breach{Kind::no_progress, "buffering",
@@ -104,7 +104,7 @@ void Buffering::report(std::vector<std::int32_t> cycle) {
     breach.what += fmt::format("{} more in turn, and the last for ", cycle.size() - most_named);
   breach.what +=
       cycle.size() == 1 ? "a later call of its own rank" : fmt::format("rank {}", cycle.front());
-  run_.report(std::move(breach));
+  run_.report_or_note(std::move(breach), run_.remarks.notes_buffering, "buffering");
 }
 
 }  // namespace heddle::mpi

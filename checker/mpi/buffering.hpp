@@ -46,7 +46,7 @@ class Buffering {
   [[nodiscard]] std::int32_t blocker_of(const Wait& wait) const;
   bool pass_what_is_free();
   [[nodiscard]] std::vector<std::int32_t> find_cycle() const;
-  void report(std::vector<std::int32_t> cycle);
+  void report(const std::vector<std::int32_t>& cycle);
 
   Run& run_;
   std::vector<Rank> ranks_;

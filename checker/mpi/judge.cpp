@@ -194,11 +194,13 @@ void Judge::finalize(const Call& call) {
   have_finished_[static_cast<std::size_t>(call.rank)] = true;
   for (const auto& [number, pending] : at(call.rank).requests) {
     if (pending.buffers && pending.buffers->is_done()) continue;
-    run_.report(Breach{Kind::mismatch,
-                       "request",
-                       "its request is still pending at MPI_Finalize. Nothing has waited for it, "
-                       "tested it with success or freed it",
-                       {pending.entrance.call, call}});
+    run_.report_or_note(
+        Breach{Kind::mismatch,
+               "request",
+               "its request is still pending at MPI_Finalize. Nothing has waited for it, "
+               "tested it with success or freed it",
+               {pending.entrance.call, call}},
+        run_.remarks.notes_leftovers, "leftovers");
   }
   windows_.report_incomplete(call);
 }

@@ -56,14 +56,16 @@ void Messages::report_leftovers() {
   for (const auto& [envelope, queue] : unpaired_) {
     const Entrance& send = queue.front()->send;
     if (!send.is_made()) continue;
-    run_.report(Breach{
-        Kind::mismatch,
-        "dest",
-        fmt::format(
-            "rank {} called MPI_Finalize and never received this message, which has tag {}{}",
-            queue.front()->destination, send.call.tag,
-            queue.size() > 1 ? fmt::format(", or {} more like it", queue.size() - 1) : ""),
-        {send.call}});
+    run_.report_or_note(
+        Breach{
+            Kind::mismatch,
+            "dest",
+            fmt::format(
+                "rank {} called MPI_Finalize and never received this message, which has tag {}{}",
+                queue.front()->destination, send.call.tag,
+                queue.size() > 1 ? fmt::format(", or {} more like it", queue.size() - 1) : ""),
+            {send.call}},
+        run_.remarks.notes_leftovers, "leftovers");
   }
 }
 

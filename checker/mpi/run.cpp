@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "checker/mpi/rules.hpp"
+#include "core/mpi/parameters.hpp"
 
 namespace heddle::mpi {
 
@@ -26,7 +27,8 @@ std::vector<std::string> Remarks::all() const {
 }
 
 Remarks remarks_for(const Origin& origin) {
-  Remarks remarks;
+  Remarks remarks{.notes_leftovers = is_only_noted(origin.settings, "leftovers"),
+                  .notes_buffering = is_only_noted(origin.settings, "buffering")};
   const auto given = origin.facts.find(ignored_races_fact);
   std::istringstream lines{given == origin.facts.end() ? "" : given->second};
   for (std::string line; std::getline(lines, line);) remarks.ignored_lines[line] = false;
@@ -36,6 +38,16 @@ Remarks remarks_for(const Origin& origin) {
 void Run::report(std::optional<Breach> found) {
   if (found && (!breach || precedence_of(*found) < precedence_of(*breach)))
     breach = std::move(found);
+}
+
+void Run::report_or_note(Breach found, bool is_noted, const char* setting) {
+  const Form& call = *found.calls.front().form;
+  if (is_noted) {
+    return remarks.note(fmt::format("{} ({}) breaks a rule that {}=noted passes over.", call.name,
+                                    call.place, setting));
+  }
+  found.what += fmt::format(". To pass over this rule, give --set {}=noted", setting);
+  report(std::move(found));
 }
 
 void Run::report_of_two_ranks(Breach found) {

@@ -25,6 +25,8 @@ struct Circumstances {
 struct Remarks {
   std::set<std::string, std::less<>> notes;
   std::map<std::string, bool> ignored_lines;  // With whether a race was met there.
+  bool notes_leftovers = false;
+  bool notes_buffering = false;
 
   void note(std::string_view sentence) {
     if (!notes.contains(sentence)) notes.emplace(sentence);
@@ -34,7 +36,7 @@ struct Remarks {
   [[nodiscard]] std::vector<std::string> all() const;
 };
 
-// With the lines that it is to ignore.
+// With what it is to pass over.
 Remarks remarks_for(const Origin& origin);
 
 struct Run {
@@ -55,6 +57,8 @@ struct Run {
 
   ActorId actor_of(const Call& call) { return actors.of(call.rank, call.thread); }
   void report(std::optional<Breach> found);
+  // For one that the setting of this name can make a note.
+  void report_or_note(Breach found, bool is_noted, const char* setting);
   // For one that another order of two ranks would rule out.
   void report_of_two_ranks(Breach found);
   void settle_suspicion();

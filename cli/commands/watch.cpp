@@ -19,8 +19,7 @@ Command watch_command() {
            {"--time", "T", "Stop the program after this long"},
            {"--ignore-race", "FILE:LINE", "Pass over a race there; may be repeated"},
            flag::seed,
-           {"--set", "NAME=VALUE",
-            "heap=off leaves malloc alone; hang-ms=60000 is how long all may wait"},
+           {"--set", "NAME=VALUE", "heap=off, hang-ms=60000, leftovers=noted or buffering=noted"},
            flag::out},
           run_watch};
 }

@@ -109,6 +109,11 @@ struct Form {
 
   [[nodiscard]] bool has(Trait trait) const { return (traits & trait) != 0; }
   [[nodiscard]] bool is_collective() const;
+  // Whether this collective call may wait for all, as any may that has data to move.
+  [[nodiscard]] bool may_synchronise() const {
+    return role != Role::finalize &&
+           (pattern <= Pattern::barrier || !send.portions.empty() || !receive.portions.empty());
+  }
   // Whether this collective call cannot end before that member has made it.
   [[nodiscard]] bool hears_from(std::int32_t other) const;
 };

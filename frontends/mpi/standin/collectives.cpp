@@ -72,7 +72,7 @@ class Share final : public Operation {
     return collective_->members[static_cast<std::size_t>(n)];
   }
   [[nodiscard]] bool waits_for(int n) const {
-    return !simulation().buffers() || call_->hears_from(n);
+    return (!simulation().buffers() && call_->may_synchronise()) || call_->hears_from(n);
   }
 
   Call call_ = self().state.call;

@@ -42,7 +42,6 @@ void retire(MPI_Request& handle, MPI_Status& status) {
   Request* request = request_of(handle);
   if (request == nullptr || !request->operation) return;
   std::exchange(request->operation, nullptr)->finish(status);
-  self().spins.note_effect();
   if (!request->is_persistent)
     self().state.requests.remove(std::exchange(handle, MPI_REQUEST_NULL));
 }
@@ -71,6 +70,7 @@ std::optional<int> complete_any(int count, MPI_Request* handles, MPI_Status& sta
                : Wait::Otherwise::hangs;
   };
   if (!is_a_test) simulation().await({[&] { return is_ready(*chosen); }, otherwise});
+  self().spins.note_effect();
   retire(handles[all[*chosen].index], status);
   return all[*chosen].index;
 }
@@ -114,7 +114,6 @@ void wait_for(Operation& operation, MPI_Status* status) {
 
 void conclude(calls::Intercepted& call, std::shared_ptr<Operation> operation) {
   if (call.request == nullptr) return wait_for(*operation, call.status);
-  self().spins.note_effect();
   if (!call.is_persistent) {
     *call.request = add_request({std::move(operation)});
   } else if (std::exchange(request_of(*call.request)->operation, std::move(operation))) {

@@ -59,6 +59,7 @@ Simulation::Simulation(native::Hooks& hooks, native::Image image, native::Main m
                                                                  : ""};
   for (int lesson = 0, rank = 0; learned >> lesson >> rank;)
     lessons_.emplace(static_cast<Lesson>(lesson), rank);
+  if (remarks_.notes_buffering) leave_out("MPI buffered every message (buffering=noted).");
   remarks_.note(
       "Only code that `heddle build` has compiled was checked for races and bad accesses. The "
       "ranks shared the global variables of other libraries.");
@@ -132,7 +133,7 @@ std::span<const Mover> Simulation::enabled() {
 
 void Simulation::move(Mover mover, Turn& turn) {
   turn_ = &turn;
-  if (turn.number() == 0) buffers_ = turn.pick(2) == 0;
+  if (turn.number() == 0) buffers_ = remarks_.notes_buffering || turn.pick(2) == 0;
   if (mover.helper == 0) {
     resume(rank(static_cast<std::int32_t>(mover.actor)));
   } else {

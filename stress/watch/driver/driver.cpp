@@ -8,6 +8,7 @@
 
 #include "base/file.hpp"
 #include "base/host.hpp"
+#include "core/mpi/parameters.hpp"
 #include "core/mpi/records.hpp"
 #include "core/settings.hpp"
 #include "traces/journal/journal.hpp"
@@ -90,9 +91,13 @@ std::optional<Fault> supervise(const Watch& watch, const Observer& observer,
 }  // namespace
 
 std::vector<Parameter> parameters() {
-  return {
-      {"heap", "on", "Whether heddle stands in for malloc, to know buffers' sizes.", {"on", "off"}},
-      {"hang-ms", "60000", "How long all ranks may wait inside MPI."}};
+  auto all = mpi::rule_parameters();
+  all.push_back({"heap",
+                 "on",
+                 "Whether heddle stands in for malloc, to know buffers' sizes.",
+                 {"on", "off"}});
+  all.push_back({"hang-ms", "60000", "How long all ranks may wait inside MPI."});
+  return all;
 }
 
 void ensure_room(const fs::path& journals) {

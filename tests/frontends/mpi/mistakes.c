@@ -110,8 +110,8 @@ static void freed(void) { use_dynamic(0); }
 
 static void aliased(void) {
   int all[3] = {0};
-  MPI_Allgather(is_right ? MPI_IN_PLACE : all + self, 1, MPI_INT, all, 1, MPI_INT,
-                WORLD); /* aliased */
+  const void* from = is_right ? MPI_IN_PLACE : all + self;
+  MPI_Allgather(from, 1, MPI_INT, all, 1, MPI_INT, WORLD); /* aliased */
 }
 
 static void in_place(void) {

@@ -126,6 +126,15 @@ def test_a_race_can_be_passed_over(heddle):
         assert f"Races at {line} were passed over (--ignore-race)." in result["notes"]
 
 
+def test_leftovers_and_reliance_on_buffering_can_be_made_notes(heddle):
+    program = built(heddle, "mistakes.c")
+    for tool in (watch, explore):
+        for name, rule in (("forgotten_request", "leftovers"), ("early_return", "buffering")):
+            result = tool(heddle, program, name, flags=["--set", f"{rule}=noted"])
+            assert result["verdict"] == "holds"
+            assert any(line_of(name, "mistakes.c") in note for note in result["notes"])
+
+
 def test_on_several_hosts_a_race_is_found_unless_only_the_clocks_show_it(heddle, testbed):
     program, hosts = built(heddle, "mistakes.c"), testbed("three-hosts")
     assert outcome(watch(heddle, program, "broadcast_order", under=hosts)) == "data-race"
