@@ -35,7 +35,6 @@ struct Reader {
 
 Judgement judge_job(mpi::Job& job, mpi::Remarks& remarks) {
   mpi::Judge judge{{.ranks = job.ranks,
-                    .needs_order = job.has_windows || job.is_instrumented(),
                     .has_several_hosts = job.has_several_hosts(),
                     .calls_at_once = job.calls_at_once},
                    remarks};

@@ -41,13 +41,13 @@ watch::Watch watch_for(const std::filesystem::path& executable, const Origin& or
 
 std::vector<Parameter> mpi_parameters(bool is_stress) {
   auto all = is_stress ? watch::parameters() : mpi::rule_parameters();
-  for (const auto& more :
-       is_stress ? std::vector{mpi::launcher_parameters()}
-                 : std::vector{model::engine_parameters(), model::pct_strategy().parameters}) {
+  const auto add = [&](const std::vector<Parameter>& more) {
     std::ranges::copy_if(more, std::back_inserter(all), [](const Parameter& one) {
       return one.name != "fairness" && one.name != "max-states";
     });
-  }
+  };
+  add(is_stress ? mpi::launcher_parameters() : model::engine_parameters());
+  if (!is_stress) add(model::pct_strategy().parameters);
   return all;
 }
 

@@ -37,8 +37,9 @@ std::int32_t Buffering::blocker_of(const Wait& wait) const {
       ++meeting.reached;
     return meeting.reached < meeting.ranks.size() ? meeting.ranks[meeting.reached] : unknown;
   }
-  const auto& [send, receive, destination] = *wait.message;
-  if (wait.is_senders) return is_reached(receive) ? unknown : destination;
+  const Entrance& send = wait.message->send;
+  if (wait.is_senders)
+    return is_reached(wait.message->receive) ? unknown : wait.message->destination;
   return !send.is_made() || is_reached(send) ? unknown : send.call.rank;
 }
 

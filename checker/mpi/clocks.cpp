@@ -16,7 +16,7 @@ void ReleasedClocks::add_to(Clock& clock, Key key) const {
   if (const auto found = clocks_.find(key); found != clocks_.end()) clock.join(found->second);
 }
 
-Actors::Actors(std::int32_t ranks, bool keeps_order) : keeps_order_{keeps_order} {
+Actors::Actors(std::int32_t ranks) {
   for (std::int32_t rank = 0; rank < ranks; ++rank) add();
 }
 

@@ -54,8 +54,7 @@ class ReleasedClocks {
 
 class Actors {
  public:
-  // Unless it `keeps_order`, no actor ever learns of another.
-  Actors(std::int32_t ranks, bool keeps_order);
+  explicit Actors(std::int32_t ranks);
 
   // The one that the thread is at present.
   ActorId of(std::int32_t rank, std::uint64_t thread) {
@@ -66,7 +65,6 @@ class Actors {
   [[nodiscard]] bool has_threads() const { return has_threads_; }
 
   void release(ActorId actor, Clock& into) {
-    if (!keeps_order_) return;
     into.join(clocks_[actor]);
     clocks_[actor].tick(actor);
   }
@@ -91,7 +89,6 @@ class Actors {
   Thread& thread_of(std::int32_t rank, std::uint64_t thread);
   ActorId add();
 
-  bool keeps_order_;
   bool has_threads_ = false;
   std::deque<Clock> clocks_;
   std::vector<bool> are_idle_;

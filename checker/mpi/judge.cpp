@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "checker/mpi/rules.hpp"
 
@@ -82,6 +83,11 @@ void Judge::on(std::int32_t rank, const Call& call) {
   run_.report(check_alone(call));
   Pending pending{{call, {}, buffering_.position_of(rank)}};
   enter(pending);
+  for (Races::Suspect& suspect : std::exchange(races_.suspects, {})) {
+    const auto receive = at(rank).requests.find(suspect.receive->call.number);
+    if (receive != at(rank).requests.end() && pending.sent)
+      receive->second.sent_meanwhile.emplace_back(pending.sent, std::move(suspect));
+  }
   if (call->has(gives_request)) {
     at(rank).requests.emplace(call.number, std::move(pending));
   } else if (!is_instant(call->role, call->traits)) {
@@ -144,11 +150,28 @@ void Judge::on(std::int32_t rank, const Resolved& resolved) {
   if (call->role == Role::message && call->group) messages_.receive(pending);
 }
 
+void Judge::take_message(const Pending& pending, ActorId actor) {
+  Message& message = *pending.received;
+  run_.actors.acquire(actor, message.send.clock);
+  if (pending.entrance.call->role == Role::probe) return;
+  message.receiver = actor;
+  message.received_at = run_.actors.clock(actor)[actor];
+  for (const auto& [sent, suspect] : pending.sent_meanwhile) {
+    if (sent->received_at != 0 && message.send.clock[sent->receiver] >= sent->received_at) {
+      run_.remarks.note(
+          "A rank sent from the buffer of a pending receive, whose message was an answer to that. "
+          "The two cannot overlap, but MPI forbids it.");
+    } else if (run_.knows_matching) {
+      races_.report(pending.entrance.call.rank, suspect.bytes, *suspect.receive, suspect.send);
+    }
+  }
+}
+
 void Judge::leave(Pending& pending, const Call& by) {
   const Call& call = pending.entrance.call;
   const ActorId actor = run_.actor_of(by);
   if (call->role == Role::probe && call->group) pending.received = messages_.probed_by(call);
-  if (pending.received) run_.actors.acquire(actor, pending.received->send.clock);
+  if (pending.received) take_message(pending, actor);
   if (pending.sent && call->has(synchronous))
     run_.actors.acquire(actor, pending.sent->receive.clock);
   if (pending.meeting) meetings_.leave(pending, actor);

@@ -54,6 +54,7 @@ class Judge {
   void enter(Pending& pending);
   [[nodiscard]] bool can_leave(const Pending& pending) const;
   void leave(Pending& pending, const Call& by);
+  void take_message(const Pending& pending, ActorId actor);
   void use_buffer(const Pending& pending, const Side& side, std::int64_t address, bool writes);
   void free_request(const Call& call);
   void finalize(const Call& call);

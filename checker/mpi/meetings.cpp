@@ -61,13 +61,14 @@ bool Meetings::can_leave(const Pending& pending) {
   return true;
 }
 
-// Where the pattern is not known, it may have heard from all that have come.
+// Where the pattern is not known, it may have heard from all that have come. A large communicator
+// is taken so too, since to tell its members apart would cost the cube of its size.
 void Meetings::leave(const Pending& pending, ActorId actor) {
+  constexpr std::int32_t most_told_apart = 128;
   const Meeting& meeting = *pending.meeting;
   const Form& form = *pending.entrance.call.form;
-  if (!run_.circumstances.needs_order) return;
   if (form.pattern == Pattern::unknown) run_.is_ordered_by_time = true;
-  if (form.pattern == Pattern::unknown || hears_all_alike(form))
+  if (form.pattern == Pattern::unknown || hears_all_alike(form) || form.members > most_told_apart)
     return run_.actors.acquire(actor, meeting.of_all);
   for (std::size_t n = 0; n < meeting.members.size(); ++n) {
     if (form.hears_from(static_cast<std::int32_t>(n)))

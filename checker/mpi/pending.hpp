@@ -21,6 +21,8 @@ struct Message {
   Entrance send;
   Entrance receive;
   std::int32_t destination = 0;
+  ActorId receiver = 0;
+  std::uint32_t received_at = 0;  // Its epoch, once the receive has ended.
 };
 
 // One collective call.
@@ -47,7 +49,9 @@ struct Pending {
   std::shared_ptr<Message> received{};
   std::shared_ptr<Meeting> meeting{};
   std::vector<std::shared_ptr<AtomicOrder>> fetches{};  // Their results are there when it ends.
-  std::optional<HeldLock> lock{};                       // That it gives up.
+  // Messages that were sent from the buffer of this receive.
+  std::vector<std::pair<std::shared_ptr<const Message>, Races::Suspect>> sent_meanwhile{};
+  std::optional<HeldLock> lock{};  // That it gives up.
 };
 
 }  // namespace heddle::mpi

@@ -131,7 +131,13 @@ void Races::check(std::int32_t owner, Stretch bytes, const Access& later) {
         }
       } else if (!is_done || earlier->is_in_a_window || is_surely_one_variable(*earlier, later)) {
         const auto start = std::max(one->first, bytes.start);
-        report(owner, {start, std::min(one->second.end, bytes.end()) - start}, *earlier, later);
+        const Stretch both{start, std::min(one->second.end, bytes.end()) - start};
+        if (!is_done && earlier->call->role == Role::message && later.call->role == Role::message &&
+            !later.writes && earlier->call.rank == later.call.rank) {
+          suspects.push_back({both, earlier, later});
+        } else {
+          report(owner, both, *earlier, later);
+        }
       }
     }
   }

@@ -56,6 +56,16 @@ class Races {
   explicit Races(Run& run) : run_{run}, ranks_(static_cast<std::size_t>(run.circumstances.ranks)) {}
 
   void add(std::int32_t owner, std::span<const Stretch> bytes, Access access);
+  // A send from the buffer of a pending receive is no race if that receive's message is an answer
+  // to it, which shows only later. `add` leaves such pairs here.
+  struct Suspect {
+    Stretch bytes;
+    std::shared_ptr<const Access> receive;
+    Access send;
+  };
+  std::vector<Suspect> suspects;
+  void report(std::int32_t owner, Stretch bytes, const Access& earlier, const Access& later);
+
   void complete(Completion& completion, const Call& by);
   // Null unless that call is still to complete an access there.
   [[nodiscard]] const Access* pending(std::int32_t rank, std::uint64_t call, Stretch bytes) const;
@@ -81,7 +91,6 @@ class Races {
   [[nodiscard]] static bool is_over(const Access& access, const Clock& now);
   void check(std::int32_t owner, Stretch bytes, const Access& later);
   void note_bare_store(const Memory& memory, const Access& store);
-  void report(std::int32_t owner, Stretch bytes, const Access& earlier, const Access& later);
   void keep(Segments& segments, Stretch bytes, const Shared& access);
   void forget_the_past();
 

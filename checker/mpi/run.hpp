@@ -15,7 +15,6 @@ namespace heddle::mpi {
 
 struct Circumstances {
   std::int32_t ranks = 0;
-  bool needs_order = true;         // It has windows or threads.
   bool has_landings = false;       // It is known when each atomic takes effect.
   bool has_several_hosts = false;  // So times may not show what came first.
   bool calls_at_once = false;      // Several threads of a rank are in MPI together.
@@ -42,7 +41,7 @@ Remarks remarks_for(const Origin& origin);
 struct Run {
   Circumstances circumstances;
   Remarks& remarks;
-  Actors actors{circumstances.ranks, circumstances.needs_order};
+  Actors actors{circumstances.ranks};
   ReleasedClocks released{};
   std::optional<Breach> breach{};
 

@@ -58,7 +58,7 @@ def test_each_scatterv_case_gets_its_verdict(heddle, corpus):
         assert result["verdict"] == case["verdict"], case["file"]
         assert str(result.get("rank", "-")) in case["rank"].split(","), result
         assert result.get("argument", "-") in case["argument"].split(","), result
-        assert "notes" not in result
+        assert len(result.get("notes", [])) == (case["verdict"] == "holds")
         if case["file"] == "two_level_short_read_buffer.f90":
             assert (
                 "sendbuf holds 6,688 reals, but displs(3) + sendcounts(3) is 6,776"

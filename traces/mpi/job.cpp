@@ -50,7 +50,6 @@ void Job::survey(std::int32_t rank, RankJournal& journal) {
     Call* call = std::get_if<Call>(&event);
     if (call == nullptr) continue;
     ++calls;
-    has_windows = has_windows || (*call)->role == Role::create_window;
     calls_at_once = calls_at_once || (journal.joined->has_threads != 0 && call->thread != 0);
     if (last.size() == calls_kept) last.pop_front();
     last.push_back(std::move(*call));

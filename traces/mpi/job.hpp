@@ -29,7 +29,6 @@ struct Job {
   std::map<std::int32_t, std::deque<Call>> last_calls;
   std::int32_t ranks = 0;
   std::uint64_t calls = 0;
-  bool has_windows = false;
   bool calls_at_once = false;  // Several threads of a rank may have been in MPI together.
 
  private:

@@ -152,6 +152,19 @@ static void early_return(void) {
   if (self == 1 && is_right) MPI_Recv(&token, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
 }
 
+/* As BLACS does, it posts the receive for an answer before it sends the question. */
+static void one_buffer(void) {
+  int item = 0, other = 0;
+  MPI_Request request;
+  if (self == 1 && !is_right) MPI_Send(&other, 1, MPI_INT, 0, 0, WORLD);
+  if (self == 1) MPI_Recv(&item, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+  if (self == 1 && is_right) MPI_Send(&other, 1, MPI_INT, 0, 0, WORLD);
+  if (self != 0) return;
+  MPI_Irecv(&item, 1, MPI_INT, 1, 0, WORLD, &request);
+  MPI_Send(&item, 1, MPI_INT, 1, 0, WORLD); /* one_buffer */
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 static void pending_collective(void) {
   int sum;
   MPI_Request request;
@@ -181,6 +194,7 @@ int main(int argc, char** argv) {
   MISTAKE(short_buffer);
   MISTAKE(forgotten_request);
   MISTAKE(early_return);
+  MISTAKE(one_buffer);
   MISTAKE(pending_collective);
   return MPI_Finalize();
 }

@@ -27,6 +27,7 @@ MISTAKES = [
     ("short_buffer", "invalid-access", "buf holds 2 ints, but the message's count is 3"),
     ("forgotten_request", "mismatch", "still pending at MPI_Finalize"),
     ("early_return", "no-progress", "let the call return before all had made it"),
+    ("one_buffer", "data-race", "MPI_Wait is missing"),
     ("pending_collective", "data-race", "MPI_Wait is missing"),
 ]
 
@@ -104,7 +105,8 @@ def test_the_right_twin_of_each_mistake_holds(heddle):
     program = built(heddle, "mistakes.c")
     result = watch(heddle, program, "all", "right", flags=["--delays", "on"])
     assert (result["verdict"], result["saw"]) == ("holds", "loads-and-stores")
-    assert "notes" not in result
+    (note,) = result["notes"]
+    assert "whose message was an answer" in note
     for name, _, _ in MISTAKES:
         assert explore(heddle, program, name, "right")["verdict"] == "holds", name
 
