@@ -257,7 +257,7 @@ void Judge::on(std::int32_t rank, const record::Changed& changed) {
       Kind::data_race,
       read->side->name(0),
       fmt::format("{} was changed while this call was still reading it: {} is missing before the "
-                  "change. Build with `heddle build` to see which line makes it",
+                  "change",
                   read->side->name(0), read->end->cure),
       {read->call}});
 }

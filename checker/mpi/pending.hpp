@@ -38,6 +38,8 @@ struct Meeting {
 struct AtomicOrder {
   absl::InlinedVector<ReleasedClocks::Key, 2> released_at;
   absl::InlinedVector<ReleasedClocks::Key, 2> acquired_from;
+  std::int32_t owner = 0;
+  Stretch first_element{};
   Clock start{};
   Clock seen{};
 };
@@ -51,6 +53,7 @@ struct Pending {
   std::vector<std::shared_ptr<AtomicOrder>> fetches{};  // Their results are there when it ends.
   // Messages that were sent from the buffer of this receive.
   std::vector<std::pair<std::shared_ptr<const Message>, Races::Suspect>> sent_meanwhile{};
+  bool has_completed_an_access = false;
   std::optional<HeldLock> lock{};  // That it gives up.
 };
 

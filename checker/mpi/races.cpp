@@ -61,7 +61,8 @@ std::string memory_of(std::int32_t owner, Stretch bytes, const Access& earlier,
   return later.side == nullptr ? size : fmt::format("{} of {}", size, later.side->name(0));
 }
 
-std::string what_is_missing(const Access& earlier, const Access& later) {
+// `now` is the clock of the later one.
+std::string what_is_missing(const Access& earlier, const Access& later, const Clock& now) {
   const bool is_one_rank = earlier.call.rank == later.call.rank;
   if (earlier.family != 0 && later.family != 0) {
     const auto type_of = [](const Access& one) { return one.side->type->runs.front().name; };
@@ -74,23 +75,36 @@ std::string what_is_missing(const Access& earlier, const Access& later) {
   }
   const char* orders = is_one_rank ? "a barrier or a lock of the threads"
                                    : "a fence, a barrier, a message or an exclusive lock";
-  if (!earlier.end) return fmt::format("Nothing orders the two, as {} would", orders);
-  const Completion& end = *earlier.end;
-  const std::string_view cure = end.cure;
-  const bool orders_too = is_one_rank ? !end.is_done() : cure.ends_with("fence");
-  const auto state =
-      end.is_done()
-          ? fmt::format("That is complete only at {}, which need not come first", describe(end.by))
-          : fmt::format("That is not complete{}", earlier.is_at_target() ? " at its target" : "");
-  return fmt::format("{}: {} is missing between the two{}", state, cure,
-                     orders_too ? "" : fmt::format(", and after it {}", orders));
+  const bool is_in_one_epoch =
+      earlier.end && std::string_view{earlier.end->cure}.ends_with("fence");
+  if (is_in_one_epoch) return "Both are in one epoch: MPI_Win_fence is missing between the two";
+  if (!earlier.end || now[earlier.actor] < earlier.epoch)
+    return fmt::format("Nothing orders the two, as {} would", orders);
+  return fmt::format("That has begun by then, but need not be complete{}: {} is missing after it",
+                     earlier.is_at_target() ? " at its target" : "", earlier.end->cure);
 }
 
 }  // namespace
 
 bool Races::is_over(const Access& access, const Clock& now) {
   if (!access.end) return now[access.actor] >= access.epoch;
-  return access.end->is_done() && now[access.end->actor] >= access.end->epoch;
+  return (access.end->is_done() && now[access.end->actor] >= access.end->epoch) ||
+         std::ranges::any_of(access.readers,
+                             [&](auto one) { return now[one.first] >= one.second; });
+}
+
+void Races::note_read(std::int32_t owner, Stretch element, const Clock& seen, ActorId actor) {
+  const Segments& segments = ranks_[static_cast<std::size_t>(owner)].segments;
+  const auto one = first_after(segments, element.start);
+  if (one == segments.end() || one->first > element.start) return;
+  const Clock& now = run_.actors.clock(actor);
+  for (const Shared& access : one->second.accesses) {
+    const Side& side = access->call->target;
+    if (access->family != 0 && access->writes && side.count * side.type->size == element.size &&
+        seen[access->actor] >= access->epoch && !is_over(*access, now)) {
+      access->readers.emplace_back(actor, now[actor]);
+    }
+  }
 }
 
 void Races::complete(Completion& completion, const Call& by) {
@@ -167,6 +181,7 @@ void Races::report(std::int32_t owner, Stretch bytes, const Access& earlier, con
   if (run_.breach || run_.remarks.ignores(later.call) || run_.remarks.ignores(earlier.call)) return;
   const bool is_one_actor = earlier.call.rank == later.call.rank && !run_.actors.has_threads();
   if (!is_one_actor && (!run_.knows_order || (run_.doubt && run_.is_ordered_by_time))) return;
+  const Clock& now = run_.actors.clock(later.actor);
   const auto verb = [](const Access& one) {
     return one.call->role == Role::free     ? "frees"
            : one.call->role == Role::detach ? "detaches"
@@ -179,9 +194,10 @@ void Races::report(std::int32_t owner, Stretch bytes, const Access& earlier, con
                 fmt::format("it {} {}, which {} {}{}. {}", verb(later),
                             memory_of(owner, bytes, earlier, later), describe(earlier.call),
                             verb(earlier), has_buffer ? " as its " + earlier.side->name(0) : "",
-                            what_is_missing(earlier, later)),
+                            what_is_missing(earlier, later, now)),
                 {later.call, earlier.call}};
-  if (earlier.end && earlier.end->is_done()) breach.calls.push_back(earlier.end->by);
+  if (earlier.end && earlier.end->is_done() && now[earlier.actor] >= earlier.epoch)
+    breach.calls.push_back(earlier.end->by);
   if (earlier.call.rank == later.call.rank) return run_.report(std::move(breach));
   run_.report_of_two_ranks(std::move(breach));
 }

@@ -44,12 +44,15 @@ struct Access {
   HeldLock lock{};
   ActorId actor = 0;
   std::uint32_t epoch = 0;
+  // An atomic is over too once its value has been read. These are the actors that did, and when.
+  mutable std::vector<std::pair<ActorId, std::uint32_t>> readers{};
 
   [[nodiscard]] bool is_at_target() const { return side == &call->target; }
 };
 
 constexpr const char* too_many_pieces =
-    "Some accesses have a datatype of too many pieces, and were not checked for races.";
+    "Some accesses have a datatype of too many pieces, or of a distributed array, and were not "
+    "checked for races.";
 
 class Races {
  public:
@@ -67,6 +70,8 @@ class Races {
   void report(std::int32_t owner, Stretch bytes, const Access& earlier, const Access& later);
 
   void complete(Completion& completion, const Call& by);
+  // The actor has got the result of an atomic on this one element, which comes after `seen`.
+  void note_read(std::int32_t owner, Stretch element, const Clock& seen, ActorId actor);
   // Null unless that call is still to complete an access there.
   [[nodiscard]] const Access* pending(std::int32_t rank, std::uint64_t call, Stretch bytes) const;
 

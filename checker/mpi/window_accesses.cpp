@@ -103,6 +103,8 @@ void Windows::order_by(Pending& pending, Batch& batch, std::int32_t owner, std::
   const auto order = std::make_shared<AtomicOrder>();
   const bool is_large =
       call->target.count * call->target.type->size > most_elements_told_apart * element;
+  order->owner = owner;
+  order->first_element = {bytes_.front().start, element};
   order->released_at = {{owner, is_large ? key_of_large_atomics : key_of_small_atomics}};
   order->acquired_from = {{owner, key_of_large_atomics}};
   if (is_large) order->acquired_from.emplace_back(owner, key_of_small_atomics);
@@ -144,6 +146,7 @@ void Windows::acquire_fetches(const Pending& pending, ActorId actor) {
     }
     fetch->acquired_from.clear();
     run_.actors.acquire(actor, fetch->seen);
+    races_.note_read(fetch->owner, fetch->first_element, fetch->seen, actor);
   }
 }
 

@@ -40,6 +40,7 @@ void Windows::add_alias(std::int32_t rank, const record::Alias& alias) {
       std::ranges::find_if(views, [&](const View& one) { return one.window->id == alias.window; });
   if (own == views.end() || alias.member < 0 || alias.member >= std::ssize(own->window->parts))
     return;
+  own->window->is_shared = true;
   views.push_back(
       {alias.bytes, own->window, static_cast<std::int32_t>(alias.member), own->own_member});
 }
@@ -122,6 +123,7 @@ void Windows::complete(Part& own, Pending& pending, bool is_remote_too) {
   auto one = is_for_all ? own.batches.begin() : own.batches.find(call->peer);
   while (one != own.batches.end() && (is_for_all || one->first == call->peer)) {
     Batch& batch = one->second;
+    pending.has_completed_an_access = true;
     if (batch.local) races_.complete(*std::exchange(batch.local, nullptr), call);
     for (const auto& request : std::exchange(batch.of_requests, {}))
       races_.complete(*request, call);
@@ -173,15 +175,17 @@ void Windows::leave(const Pending& pending, ActorId actor) {
   if (window == nullptr) return;
   Part& own = (*window)[call->member];
   for (const auto& [target, lock] : own.epochs.locks) {
-    if (call->peer < 0 || target == call->peer || target == all_ranks)
+    const bool may_be_late =
+        call->role == Role::lock && target >= 0 && target != call->member && !window->is_shared;
+    if (!may_be_late && (call->peer < 0 || target == call->peer || target == all_ranks))
       acquire_lock(*window, target, lock, actor);
   }
-  if (pending.lock && !run_.circumstances.has_landings)
+  if (pending.lock && pending.has_completed_an_access)
     acquire_lock(*window, call->peer, *pending.lock, actor);
   if (call->role == Role::start && own.epochs.targets) {
     for (const int target : *own.epochs.targets) {
       if (own.posts[target].empty()) continue;
-      run_.actors.acquire(actor, own.posts[target].front());
+      if (!call->has(no_check)) run_.actors.acquire(actor, own.posts[target].front());
       own.posts[target].pop_front();
     }
   } else if (call->role == Role::wait_for_origins && own.epochs.origins) {

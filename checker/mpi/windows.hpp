@@ -63,6 +63,7 @@ class Windows {
     Clock of_exclusive_locks{};
     Clock of_locks_on_all{};
     std::size_t freed_by = 0;
+    bool is_shared = false;
 
     Part& operator[](std::int32_t member) { return parts[static_cast<std::size_t>(member)]; }
   };

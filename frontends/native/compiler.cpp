@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 
 #include "base/descriptor.hpp"
 #include "base/file.hpp"
@@ -98,6 +99,23 @@ std::string without_comments(std::string_view text) {
   return kept;
 }
 
+// It follows the headers that lie beside the file that includes them.
+bool mentions_mpi(const fs::path& file, std::set<fs::path>& seen) {
+  std::error_code missing;
+  if (!fs::is_regular_file(file, missing) || !seen.insert(fs::canonical(file)).second) return false;
+  const auto text = read_file(file);
+  const auto code = without_comments(text);
+  if (code.find("MPI_Init") != std::string::npos || code.find("<mpi.h>") != std::string::npos)
+    return true;
+  constexpr std::string_view include = "#include \"";
+  for (auto at = text.find(include); at != std::string::npos; at = text.find(include, at)) {
+    at += include.size();
+    const auto name = text.substr(at, text.find('"', at) - at);
+    if (name == "mpi.h" || mentions_mpi(file.parent_path() / name, seen)) return true;
+  }
+  return false;
+}
+
 // An installation's prefix, or else the source tree.
 fs::path include_folder() {
   const auto installed = shipped("prelude.h").parent_path() / "../../include";
@@ -157,10 +175,7 @@ bool is_source(const fs::path& file) {
 
 bool uses_mpi(const fs::path& file) {
   if (is_fortran(file)) return true;
-  if (is_source(file)) {
-    const auto text = without_comments(read_file(file));
-    return text.find("MPI_Init") != std::string::npos || text.find("<mpi.h>") != std::string::npos;
-  }
+  if (std::set<fs::path> seen; is_source(file)) return mentions_mpi(file, seen);
   const MappedFile program{file};
   const std::string_view bytes{reinterpret_cast<const char*>(program.bytes().data()),
                                program.bytes().size()};

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 #include "campaign/programs/worker/worker.hpp"
@@ -17,8 +18,6 @@ namespace {
 
 using model::SystemSearch;
 using Ending = SystemSearch::Ending;
-
-constexpr const char* too_long = "An execution had not ended after --set max-steps.";
 
 class MpiSearch {
  public:
@@ -50,8 +49,10 @@ class MpiSearch {
         strategy.is_systematic &&
         search(strategy, must_exhaust ? deadline : deadline.within(time * share_of_the_search));
     if (!is_exhausted && !must_exhaust && !result_.trace) {
-      has_met_no_end_ = false;
       search(strategy.is_systematic ? model::pct_strategy() : strategy, deadline);
+      // Only a fair schedule tells a loop without end from one that was kept waiting.
+      if (strategy.is_systematic && !result_.trace && !std::exchange(endless_, {}).empty())
+        search(model::random_strategy(), deadline);
     }
     result_.executions = executions_;
     if (blocked_ > 0) result_.blocked = blocked_;
@@ -78,7 +79,7 @@ class MpiSearch {
   // Returns whether no execution is left.
   bool search(const model::StrategyKind& strategy, const Deadline& deadline) {
     std::optional<SystemSearch> search;
-    while (!deadline.passed() && !has_had_enough() && !has_met_no_end_) {
+    while (!deadline.passed() && !has_had_enough() && endless_.empty()) {
       if (!search) search.emplace(simulation_, strategy, origin_.settings, origin_.seed);
       const Ending ending = search->run_next();
       if (ending == Ending::none_left) return true;
@@ -99,7 +100,12 @@ class MpiSearch {
         result_.trace = trace_of(*search);
         return false;
       }
-      has_met_no_end_ = ending == Ending::too_long;
+      if (ending == Ending::too_long) {
+        endless_ = fmt::format(
+            "An execution had not ended after {} moves (--set max-steps). Rank {} was at {}.",
+            grouped(search->schedule().size()), simulation_.running().number,
+            simulation_.running().place());
+      }
     }
     return false;
   }
@@ -123,7 +129,7 @@ class MpiSearch {
   // Why an exploration in which nothing failed says nothing, or empty.
   [[nodiscard]] std::string shortfall(bool is_exhausted, bool must_exhaust) const {
     if (request_.stop.requested()) return Interrupted{}.what();
-    if (has_met_no_end_) return too_long;
+    if (!endless_.empty()) return endless_;
     if (!is_exhausted && (must_exhaust || executions_ == 0)) {
       return fmt::format("Nothing failed in {}, but the search did not finish ({}).",
                          counted(executions_, "execution"),
@@ -153,7 +159,7 @@ class MpiSearch {
   Result result_;
   std::uint64_t executions_ = 0;
   std::uint64_t blocked_ = 0;
-  bool has_met_no_end_ = false;
+  std::string endless_;  // About the last execution, if it was cut off.
 };
 
 }  // namespace

@@ -142,6 +142,11 @@ void Recorder::free(ThreadState& thread, Stretch block, const void* return_addre
 }
 
 void Recorder::lend(LentBuffer& buffer) {
+  if (has_threads && !regions.overlap(buffer.hull)) {
+    note_unfollowed(
+        record::Unfollowed::some_accesses,
+        "threads, whose use of a buffer outside windows is seen only from its first call on");
+  }
   regions.add(buffer.hull);
   if (buffer.type) buffer.digest = digest_of(buffer);
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "frontends/mpi/calls/intercepted.hpp"
+#include "frontends/mpi/calls/type_layout.hpp"
 
 namespace heddle::mpi::calls {
 namespace {
@@ -17,8 +18,6 @@ void spell(std::array<char, size>& into, std::string_view text) {
 }
 
 constexpr std::size_t most_runs = 1024;
-constexpr std::size_t most_stretches = 65536;
-constexpr std::int64_t widest_mapped = std::int64_t{16} << 20U;
 
 struct Signature {
   std::vector<Run> runs;
@@ -81,64 +80,31 @@ std::vector<Run> runs_of_predefined(MPI_Datatype type) {
   return size_of(type) == 0 ? std::vector<Run>{} : std::vector{run_of(type, 1)};
 }
 
-struct Envelope {
-  explicit Envelope(MPI_Datatype type) {
-    PMPI_Type_get_envelope(type, &integers, &addresses, &types, &combiner);
-  }
-
-  int integers = 0, addresses = 0, types = 0, combiner = 0;
-};
-
 // Every constructor but that of a struct only repeats one older type.
 Signature signature_of(MPI_Datatype type) {
-  const Envelope envelope{type};
-  if (envelope.combiner == MPI_COMBINER_NAMED) return {runs_of_predefined(type)};
-  std::vector<int> integers(static_cast<std::size_t>(envelope.integers));
-  std::vector<MPI_Aint> addresses(static_cast<std::size_t>(envelope.addresses));
-  std::vector<MPI_Datatype> parts(static_cast<std::size_t>(envelope.types));
+  const Contents contents{type};
+  const auto& [combiner, integers, addresses, parts] = contents;
+  if (combiner == MPI_COMBINER_NAMED) return {runs_of_predefined(type)};
   if (parts.empty()) {
     Run run{{}, size_of(type), 1};
-    spell(run.name, envelope.combiner == MPI_COMBINER_F90_REAL      ? "MPI_REAL"
-                    : envelope.combiner == MPI_COMBINER_F90_COMPLEX ? "MPI_COMPLEX"
-                                                                    : "MPI_INTEGER");
+    spell(run.name, combiner == MPI_COMBINER_F90_REAL      ? "MPI_REAL"
+                    : combiner == MPI_COMBINER_F90_COMPLEX ? "MPI_COMPLEX"
+                                                           : "MPI_INTEGER");
     return {{run}};
   }
-  PMPI_Type_get_contents(type, envelope.integers, envelope.addresses, envelope.types,
-                         integers.data(), addresses.data(), parts.data());
   Signature signature;
   for (std::size_t n = 0; n < parts.size(); ++n) {
-    if (envelope.combiner == MPI_COMBINER_STRUCT) {
+    if (combiner == MPI_COMBINER_STRUCT) {
       signature.append(signature_of(parts[n]), integers[n + 1]);
     } else {
       signature = signature_of(parts[n]);
       signature.repeats *= size_of(type) / std::max<std::int64_t>(size_of(parts[n]), 1);
     }
-    if (Envelope{parts[n]}.types > 0) HEDDLE_LIBRARY(Type_free)(&parts[n]);
   }
-  const bool is_strided = envelope.combiner == MPI_COMBINER_HVECTOR && integers[0] > 2;
-  if (!addresses.empty() && !is_strided && envelope.combiner != MPI_COMBINER_RESIZED)
+  const bool is_strided = combiner == MPI_COMBINER_HVECTOR && integers[0] > 2;
+  if (!addresses.empty() && !is_strided && combiner != MPI_COMBINER_RESIZED)
     signature.has_addresses = true;
   return signature;
-}
-
-// MPI itself shows which bytes a type covers, by unpacking ones over zeros.
-std::vector<Stretch> stretches_of(MPI_Datatype type, const record::Datatype& described) {
-  const auto [start, span] = described.hull;
-  if (described.size == span && Envelope{type}.types == 0) return {{start, span}};
-  if (std::max(span, described.size) > widest_mapped) return {};
-  const std::vector<char> ones(static_cast<std::size_t>(described.size), 1);
-  std::vector<char> covered(static_cast<std::size_t>(span));
-  int position = 0;
-  PMPI_Unpack(ones.data(), static_cast<int>(ones.size()), &position, covered.data() - start, 1,
-              type, MPI_COMM_SELF);
-  std::vector<Stretch> stretches;
-  for (auto at = std::ranges::find(covered, 1); at != covered.end();) {
-    if (stretches.size() == most_stretches) return {};
-    const auto end = std::find(at, covered.end(), 0);
-    stretches.push_back({start + (at - covered.begin()), end - at});
-    at = std::find(end, covered.end(), 1);
-  }
-  return stretches;
 }
 
 auto& described_types() {
@@ -163,8 +129,8 @@ const std::shared_ptr<const DescribedType>& describe(MPI_Datatype type) {
                            signature.repeats,
                            static_cast<std::uint32_t>(signature.runs.size()),
                            signature.has_addresses ? 1U : 0U}};
-  described.is_predefined = Envelope{type}.types == 0;
-  if (described.record.size > 0) described.covers = stretches_of(type, described.record);
+  described.is_predefined = Contents{type}.parts.empty();
+  if (described.record.size > 0) described.covers = covers_of(type);
   described.tail = bytes_of(signature.runs.data(), signature.runs.size());
   described.tail += bytes_of(described.covers.data(), described.covers.size());
   described.record.id = hash_of(bytes_of(&described.record), hash_of(described.tail));

@@ -195,7 +195,9 @@ void Intercepted::begin() {
         "calls from threads that neither pthread_create nor GCC's OpenMP set to work");
   }
   std::tie(number_, position_) = recorder_.add_call(*this);
-  if (request != nullptr || shape.role == Role::access) lend_buffers();
+  const bool moves_data = shape.role == Role::message || shape.role == Role::collective;
+  if (request != nullptr || shape.role == Role::access || (moves_data && recorder_.has_threads))
+    lend_buffers();
   state_ = State::begun;
   lock_.unlock();
 }
@@ -222,7 +224,8 @@ void Intercepted::lend_buffers() {
         side.storage != record::Side::heap ||
         (buffer.hull.start >= side.block.start && buffer.hull.end() <= side.block.end());
     if (&side == &shape.send && address == called.send && can_be_compared && fits &&
-        !side.is_in_place && side.spread != Spread::varying &&
+        is_instant(shape.role, shape.traits) && !side.is_in_place &&
+        side.spread != Spread::varying &&
         (type->is_solid() || end * std::ssize(type->covers) <= most_pieces_compared)) {
       buffer.type = type;
     }

@@ -25,6 +25,12 @@ void add_receive(Intercepted& call, const char* names, HEDDLE_RECEIVE) {
     call.add(call.shape.receive, Spread::one, {names, buffer, type}, count);
 }
 
+void add_packed(Intercepted& call, record::Side& side, const char* names, const void* buffer,
+                const Data& items, int count) {
+  if (items.described)
+    call.add(side, Spread::one, {names, buffer, MPI_PACKED}, count * items.described->record.size);
+}
+
 // The program may ignore the status, but the rules do not.
 template <class Real, class... Arguments>
 int with_status(Wrapped<Real>& call, MPI_Status* status, Arguments... arguments) {
@@ -133,6 +139,31 @@ HEDDLE_WRAP(Probe)(int peer, int tag, MPI_Comm comm, MPI_Status* status) {
 
 HEDDLE_WRAP(Iprobe)(int peer, int tag, MPI_Comm comm, int* flag, MPI_Status* status) {
   return poll(HEDDLE_CALL(Iprobe, probe), peer, tag, comm, flag, status);
+}
+
+// These two use buffers as a message to oneself would.
+HEDDLE_WRAP(Pack)
+(const void* from, int count, MPI_Datatype type, void* into, int size, int* position,
+ MPI_Comm comm) {
+  auto call = HEDDLE_CALL(Pack, message);
+  if (position != nullptr && call.is_recorded()) {
+    call.add(call.shape.send, Spread::one, {"inbuf incount datatype", from, type}, count);
+    add_packed(call, call.shape.receive, "outbuf", static_cast<char*>(into) + *position, call.send,
+               count);
+  }
+  return call(from, count, type, into, size, position, comm);
+}
+
+HEDDLE_WRAP(Unpack)
+(const void* from, int size, int* position, void* into, int count, MPI_Datatype type,
+ MPI_Comm comm) {
+  auto call = HEDDLE_CALL(Unpack, message);
+  if (position != nullptr && call.is_recorded()) {
+    call.add(call.shape.receive, Spread::one, {"outbuf outcount datatype", into, type}, count);
+    add_packed(call, call.shape.send, "inbuf count", static_cast<const char*>(from) + *position,
+               call.receive, count);
+  }
+  return call(from, size, position, into, count, type, comm);
 }
 
 // A matched probe takes its message as a receive does, and MPI_Mrecv only fills a buffer.

@@ -184,6 +184,7 @@ HEDDLE_WRAP(Win_post)(MPI_Group group, int assertion, MPI_Win win) {
 
 HEDDLE_WRAP(Win_start)(MPI_Group group, int assertion, MPI_Win win) {
   auto call = HEDDLE_CALL(Win_start, start);
+  call.set(no_check, (assertion & MPI_MODE_NOCHECK) != 0);
   add_partners(call, group, win);
   return call(group, assertion, win);
 }

@@ -12,6 +12,7 @@
 
 // Entry n puts its number, the registers that outlast a call and the arguments on the stack, as a
 // Frame. The result goes back in both of the registers that may be expected to have it.
+// A counting entry only counts the call on its way.
 asm(R"(
   .pushsection .text
   .balign 16
@@ -32,9 +33,26 @@ heddle_mpi_entries:
   addq $104, %rsp
   movq %rax, %xmm0
   ret
+
+  .balign 16
+heddle_counting_entries:
+  .set .Lentry, 0
+  .rept 256
+  .balign 16
+  incq heddle_counted_calls(%rip)
+  jmp *heddle_counted_functions + 8 * .Lentry(%rip)
+  .set .Lentry, .Lentry + 1
+  .endr
   .popsection
 )");
-extern "C" [[gnu::visibility("hidden")]] const char heddle_mpi_entries[];
+#pragma GCC visibility push(hidden)
+extern "C" {
+extern const char heddle_mpi_entries[];
+extern const char heddle_counting_entries[];
+[[gnu::used]] std::uint64_t heddle_counted_calls = 0;
+[[gnu::used]] std::array<void*, 256> heddle_counted_functions{};
+}
+#pragma GCC visibility pop
 
 namespace heddle::mpi::standin {
 namespace {
@@ -95,6 +113,24 @@ void redirect(void** slot, const void* to) {
   *slot = const_cast<void*>(to);
 }
 
+const void* entry_number(std::ptrdiff_t number, const char* first = heddle_mpi_entries) {
+  return first + static_cast<std::size_t>(number) * size_of_an_entry;
+}
+
+void redirect_libc(std::string_view symbol, void** slot) {
+  if (void* function = replacement_in_libc(symbol);
+      function != nullptr && entries.size() < most_entries) {
+    entries.push_back({std::string{symbol}, std::string{symbol}, function, false});
+    return redirect(slot, entry_number(std::ssize(entries) - 1));
+  }
+  if (!has_hidden_state(symbol)) return;
+  auto& functions = heddle_counted_functions;
+  auto* const free = std::ranges::find(functions, nullptr);
+  if (free == functions.end()) throw Error{"the program uses too many functions for input"};
+  *free = *slot;
+  redirect(slot, entry_number(free - functions.begin(), heddle_counting_entries));
+}
+
 // A call from Fortran goes on to its binding, whose own call comes back to the stand-in. The
 // bindings for attributes make none.
 const void* entry_for(std::string_view symbol, const std::string& name) {
@@ -110,7 +146,7 @@ const void* entry_for(std::string_view symbol, const std::string& name) {
     if (!is_known || (is_fortran && is_of_attributes)) function = nullptr;
     found = entries.insert(found, {std::string{symbol}, "MPI_" + name, function, is_fortran});
   }
-  return heddle_mpi_entries + static_cast<std::size_t>(found - entries.begin()) * size_of_an_entry;
+  return entry_number(found - entries.begin());
 }
 
 // Every argument of MPI is an integer or a pointer, and a function ignores those that it lacks.
@@ -139,6 +175,8 @@ extern "C" [[gnu::used, gnu::visibility("hidden")]] Word heddle_mpi_enter(Frame*
   return result;
 }
 
+bool has_changed_hidden_state() { return std::exchange(heddle_counted_calls, 0) != 0; }
+
 Word make_call(Word frame) {
   const Frame& given = *reinterpret_cast<const Frame*>(frame);
   Rank& rank = self();
@@ -165,6 +203,7 @@ std::vector<calls::LoadedModule> take_over_calls(const native::Image& image) {
     module.for_each_import([&](std::string_view symbol, void** slot) {
       uses_cxx = uses_cxx || (module.kind == Kind::instrumented && symbol.starts_with("_Z"));
       auto name = calls::mpi_function_named(symbol);
+      if (name.empty() && module.kind == Kind::instrumented) redirect_libc(symbol, slot);
       if (name.empty()) return;
       name.front() = static_cast<char>(std::toupper(name.front()));
       calls_mpi = true;

@@ -12,6 +12,9 @@ namespace heddle::mpi::standin {
 // variables each rank must have for itself.
 std::vector<calls::LoadedModule> take_over_calls(const native::Image& image);
 
+// Whether the program has read input or drawn a random number, since this was last asked.
+bool has_changed_hidden_state();
+
 // On the stack of the stand-in. `frame` is what an entry has left on the rank's own.
 Word make_call(Word frame);
 

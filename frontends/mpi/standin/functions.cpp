@@ -155,12 +155,30 @@ HEDDLE_STANDS_IN(Buffer_detach)(void* buffer, int* size)->int {
   return MPI_SUCCESS;
 }
 
-// A call that MPI refuses ends the execution, whichever handler is set.
-HEDDLE_STANDS_IN(Comm_set_errhandler)(MPI_Comm /*comm*/, MPI_Errhandler /*handler*/)->int {
+HEDDLE_STANDS_IN(Comm_set_errhandler)(MPI_Comm /*comm*/, MPI_Errhandler handler)->int {
+  if (handler == MPI_ERRORS_RETURN) self().state.expects_errors = true;
   return MPI_SUCCESS;
 }
-HEDDLE_STANDS_IN(Win_set_errhandler)(MPI_Win /*win*/, MPI_Errhandler /*handler*/)->int {
-  return MPI_SUCCESS;
+HEDDLE_STANDS_IN(Win_set_errhandler)(MPI_Win /*win*/, MPI_Errhandler handler)->int {
+  return own_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+}
+
+HEDDLE_STANDS_IN(Pack)
+(const void* from, int count, MPI_Datatype type, void* into, int size, int* position,
+ MPI_Comm /*comm*/)
+    ->int {
+  described_call();
+  self().spins.note_effect();
+  return HEDDLE_LIBRARY(Pack)(from, count, type, into, size, position, MPI_COMM_SELF);
+}
+
+HEDDLE_STANDS_IN(Unpack)
+(const void* from, int size, int* position, void* into, int count, MPI_Datatype type,
+ MPI_Comm /*comm*/)
+    ->int {
+  described_call();
+  self().spins.note_effect();
+  return HEDDLE_LIBRARY(Unpack)(from, size, position, into, count, type, MPI_COMM_SELF);
 }
 
 HEDDLE_STANDS_IN(Type_commit)(MPI_Datatype* type)->int {

@@ -231,7 +231,11 @@ Word read_clock() {
   constexpr Word shortest_tick = 1000;
   RankState& state = self().state;
   self().spins.note_effect();
-  return state.clock += std::clamp<Word>(state.clock / 16, shortest_tick, 100'000'000);
+  simulation().note(
+      "Each rank's clock ran at one rate of its own, so what depends on the time was tried only "
+      "one way.");
+  const Word tick = std::clamp<Word>(state.clock / 16, shortest_tick, 100'000'000);
+  return state.clock += tick + tick * (self().thread.number % 4) / 4;
 }
 
 Word allocate(Word size, Word alignment, bool of_zeros) {

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "frontends/mpi/calls/intercepted.hpp"
+#include "frontends/mpi/calls/type_layout.hpp"
 
 namespace heddle::mpi::standin {
 namespace {
@@ -33,20 +34,8 @@ bool is_bare(const calls::Data& data) {
 
 // The predefined type that all of an accumulate's elements have.
 MPI_Datatype element_of(MPI_Datatype type) {
-  int integers = 0, addresses = 0, types = 0, combiner = 0;
-  PMPI_Type_get_envelope(type, &integers, &addresses, &types, &combiner);
-  if (types == 0) return type;
-  std::vector<int> numbers(static_cast<std::size_t>(integers));
-  std::vector<MPI_Aint> displacements(static_cast<std::size_t>(addresses));
-  std::vector<MPI_Datatype> parts(static_cast<std::size_t>(types));
-  PMPI_Type_get_contents(type, integers, addresses, types, numbers.data(), displacements.data(),
-                         parts.data());
-  MPI_Datatype element = element_of(parts.front());
-  for (MPI_Datatype& part : parts) {
-    PMPI_Type_get_envelope(part, &integers, &addresses, &types, &combiner);
-    if (types > 0) HEDDLE_LIBRARY(Type_free)(&part);
-  }
-  return element;
+  const calls::Contents contents{type};
+  return contents.parts.empty() ? type : element_of(contents.parts.front());
 }
 
 }  // namespace
@@ -102,8 +91,9 @@ std::string pack(const void* buffer, std::int64_t count, const calls::Data& data
   if (is_bare(data)) return {static_cast<const char*>(buffer), size};
   std::string bytes(size, '\0');
   int position = 0;
-  PMPI_Pack(buffer, static_cast<int>(count), data.type, bytes.data(), static_cast<int>(size),
-            &position, MPI_COMM_SELF);
+  HEDDLE_LIBRARY(Pack)
+  (buffer, static_cast<int>(count), data.type, bytes.data(), static_cast<int>(size), &position,
+   MPI_COMM_SELF);
   return bytes;
 }
 
@@ -118,8 +108,9 @@ void unpack(std::string_view bytes, void* buffer, const calls::Data& data) {
   std::string whole = bytes.size() % size == 0 ? "" : pack(buffer, items, data);
   whole.replace(0, bytes.size(), bytes);
   int position = 0;
-  PMPI_Unpack(whole.data(), static_cast<int>(whole.size()), &position, buffer,
-              static_cast<int>(items), data.type, MPI_COMM_SELF);
+  HEDDLE_LIBRARY(Unpack)
+  (whole.data(), static_cast<int>(whole.size()), &position, buffer, static_cast<int>(items),
+   data.type, MPI_COMM_SELF);
 }
 
 void combine(std::string_view first, std::string& second, const calls::Data& data, MPI_Op op) {

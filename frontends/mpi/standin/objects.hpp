@@ -113,6 +113,7 @@ struct Window {
 struct OwnWindow {
   std::shared_ptr<Window> shared;
   int member = 0;
+  bool orders_atomics = true;
   std::vector<std::shared_ptr<Transfer>> transfers{};  // That are not complete.
   std::vector<int> targets{};                          // Of MPI_Win_start, as members.
   std::vector<int> origins{};                          // Of MPI_Win_post.

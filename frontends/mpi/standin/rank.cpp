@@ -40,7 +40,11 @@ std::string Rank::place() {
     return module != nullptr && module->kind == calls::LoadedModule::Kind::instrumented;
   };
   const void* here = thread.caller;
-  if (!is_programs(here) && !thread.frames().empty()) here = thread.frames().back().entry;
+  if (!is_programs(here) && !thread.frames().empty()) {
+    const native::Frame& last = thread.frames().back();
+    here = reinterpret_cast<const void* const*>(last.stack_pointer)[-1];
+    if (!is_programs(here)) here = last.entry;
+  }
   return is_programs(here) ? decoder.line_at(calls::address_of(here) - 1) : "";
 }
 
@@ -73,7 +77,7 @@ Rank::Memory Rank::memory_at(const void* buffer, std::int64_t first_byte) {
   const bool is_in_heap =
       native::Thread::owner_of(address) == thread.number && thread.has_in_heap(address);
   const auto* block = is_in_heap ? thread.heap.nearest(address) : nullptr;
-  if (block == nullptr) return {};
+  if (block == nullptr) return {.can_be_compared = thread.stack.contains(address)};
   const auto size = block->is_freed ? 0 : block->bytes.end - block->bytes.begin;
   return {record::Side::heap,
           {block->is_freed ? first : static_cast<std::int64_t>(block->bytes.begin),

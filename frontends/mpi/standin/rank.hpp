@@ -6,6 +6,7 @@
 
 #include "core/mpi/decoder.hpp"
 #include "frontends/mpi/calls/recorder.hpp"
+#include "frontends/mpi/standin/libc.hpp"
 #include "frontends/mpi/standin/objects.hpp"
 #include "frontends/mpi/standin/spins.hpp"
 #include "frontends/native/thread.hpp"
@@ -34,6 +35,7 @@ struct RankState {
 
   Phase phase{};
   bool has_ended = false;
+  bool expects_errors = false;
   int thread_level = MPI_THREAD_SINGLE;
   Wait* wait = nullptr;
   std::optional<MoveId> last_move{};
@@ -58,6 +60,7 @@ struct RankState {
   std::vector<Callback> exit_handlers{};
   std::map<Word, Word> specifics{};
   std::map<Word, native::Close> files{};
+  LibcState libc{};
   Word clock = 0;
   unsigned random_seed = 1;
   bool is_random_seeded = false;

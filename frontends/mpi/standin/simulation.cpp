@@ -28,8 +28,13 @@ std::int32_t ranks_in(const Origin& origin) {
   return static_cast<std::int32_t>(ranks);
 }
 
-void on_refusal(const std::string& what) {
-  only->fail(Fault::Type::crash, fmt::format("made a call that MPI refuses: {}", what));
+void on_refusal(const std::string& why) {
+  const RankState& state = self().state;
+  only->fail(
+      state.expects_errors ? Fault::Type::limit : Fault::Type::crash,
+      fmt::format(
+          "made a call of {} that MPI refuses: {}{}", state.function, why,
+          state.expects_errors ? ". heddle cannot explore what it does with the error" : ""));
 }
 
 }  // namespace
@@ -97,7 +102,6 @@ void Simulation::begin_execution() {
     rank->arguments.push_back(nullptr);
     rank->fiber.restart(
         [](void* own) {
-          optind = 1;
           static_cast<Rank*>(own)->thread.enter(only->hooks_, reinterpret_cast<Word>(run_main),
                                                 reinterpret_cast<Word>(own));
         },
@@ -152,8 +156,13 @@ void Simulation::move(Mover mover, Turn& turn) {
 
 void Simulation::resume(Rank& rank) {
   if (const auto last = std::exchange(rank.state.last_move, turn_->number())) turn_->follow(*last);
-  globals.make_resident(rank.number);
-  if (std::exchange(running_, &rank) != &rank) native::set_thread_pointer(rank.thread.handle());
+  if (running_ != &rank) {
+    if (running_ != nullptr) running_->state.libc.save();
+    running_ = &rank;
+    globals.make_resident(rank.number);
+    rank.state.libc.restore();
+    native::set_thread_pointer(rank.thread.handle());
+  }
   guard_.enter(this);
   scheduler_.switch_to(rank.fiber);
   guard_.enter(nullptr);
@@ -203,8 +212,7 @@ void Simulation::fail(Fault::Type type, const std::string& what) {
 }
 
 void Simulation::refuse(const std::string& why) {
-  fail(Fault::Type::crash,
-       fmt::format("made a call of {} that MPI refuses: {}", running_->state.function, why));
+  on_refusal(why);
   suspend();
   std::abort();
 }
@@ -250,7 +258,13 @@ Trace Simulation::trace(Origin origin) const {
     if (rank->state.call.form) calls.push_back(rank->state.call);
   }
   auto breach = judge_->breach();
-  if (breach) history.explain(*breach);
+  if (breach) {
+    history.explain(*breach);
+    // The execution was cut short, so a call that had not returned was not stuck.
+    for (auto* some : {&calls, &breach->calls}) {
+      for (Call& call : *some) call.returned = std::max(call.returned, call.time);
+    }
+  }
   store(trace, std::move(calls), breach, [&](const Call& call) { return history.remark_on(call); });
   return trace;
 }

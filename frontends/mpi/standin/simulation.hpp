@@ -39,7 +39,9 @@ class Simulation final : public TransitionSystem, private Guarded {
   [[nodiscard]] Trace trace(Origin origin) const;
 
   [[nodiscard]] bool has_seen_a_call() const { return has_seen_a_call_; }
-  [[nodiscard]] bool has_left_something_out() const { return has_left_something_out_; }
+  [[nodiscard]] bool has_left_something_out() const {
+    return has_left_something_out_ || remarks_.notes.contains(too_many_pieces);
+  }
   [[nodiscard]] std::vector<std::string> notes() const { return remarks_.all(); }
   bool keeps_history = false;
 
@@ -58,6 +60,8 @@ class Simulation final : public TransitionSystem, private Guarded {
   std::int64_t tick() { return ++time_; }
   // Gives the event's position in the history.
   std::size_t take(std::int32_t rank, const Event& event);
+  void note(std::string_view what) { remarks_.note(what); }
+  // The same, for what makes a search less than exhaustive.
   void leave_out(std::string_view what);
 
   // What changes which moves there are. The first time, it ends the execution.

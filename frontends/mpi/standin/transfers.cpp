@@ -63,6 +63,7 @@ class Transfer final : public Operation {
     if (!has_a_result()) return;
     complete_at_target();
     is_finished_ = true;
+    --self().state.in_flight;
     const Side& side = call->receive;
     deliver(std::string_view{fetched_}.substr(
                 0, static_cast<std::size_t>(side.count * side.type->size)),
@@ -147,7 +148,8 @@ void add_landings(Transfer& transfer, const OwnWindow& window, bool is_predefine
   for (std::int64_t first = 0; first < count; first += is_by_element ? 1 : count) {
     const auto landing = std::make_shared<Landing>(transfer, first, is_by_element ? 1 : count);
     landing->hull = transfer.hull_of(first, landing->count);
-    for (auto other = window.transfers.rbegin(); other != window.transfers.rend(); ++other) {
+    for (auto other = window.transfers.rbegin();
+         window.orders_atomics && other != window.transfers.rend(); ++other) {
       if ((*other)->call->peer != form.peer || !(*other)->call->has(atomic) || !form.has(atomic))
         continue;
       for (const auto& earlier : (*other)->landings) {
@@ -213,8 +215,9 @@ void complete_transfers(OwnWindow& window, int target, bool is_remote_too) {
     if (!is_due(one)) continue;
     one->complete_at_target();
     one->finish(ignored);
+    if (!one->fetches()) --self().state.in_flight;
   }
-  self().state.in_flight -= std::erase_if(window.transfers, is_due);
+  std::erase_if(window.transfers, is_due);
 }
 
 }  // namespace heddle::mpi::standin

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "frontends/mpi/standin/entries.hpp"
 #include "frontends/mpi/standin/simulation.hpp"
 
 namespace heddle::mpi::standin {
@@ -83,6 +84,7 @@ bool Simulation::has_changed(const Look& look) {
 // If it is a test that would now succeed, another execution has waited for that.
 void Simulation::visit(std::span<const std::byte> state) {
   Rank& rank = *running_;
+  if (has_changed_hidden_state()) rank.spins.note_effect();
   if (!rank.spins.visit(rank.thread.caller, state, rank.state.locks, rank.state.in_flight)) return;
   const auto looks = rank.spins.looks();
   if (rank.is_open()) rank.flush(rank.recording);

@@ -23,8 +23,22 @@ void lay_out(Window& window, const Collective& collective) {
   }
 }
 
+bool orders_atomics(MPI_Info info) {
+  std::array<char, 32> value{};
+  int is_given = 0;
+  if (info != MPI_INFO_NULL)
+    PMPI_Info_get(info, "accumulate_ordering", static_cast<int>(value.size()) - 1, value.data(),
+                  &is_given);
+  if (is_given == 0) return true;
+  if (std::string_view{value.data()} == "none") return false;
+  simulation().leave_out(
+      "Atomics kept all of their orders, though accumulate_ordering names only some.");
+  return true;
+}
+
 // Gives the base of the rank's own part.
-void* create(MPI_Comm comm, int flavour, const void* base, MPI_Aint size, int unit, MPI_Win* win) {
+void* create(MPI_Comm comm, MPI_Info info, int flavour, const void* base, MPI_Aint size, int unit,
+             MPI_Win* win) {
   const auto number = described_call().number();
   const OwnCommunicator& own = communicator_of(comm);
   if (size < 0 || unit < 1)
@@ -43,7 +57,7 @@ void* create(MPI_Comm comm, int flavour, const void* base, MPI_Aint size, int un
         });
     if (flavour == MPI_WIN_FLAVOR_SHARED) lay_out(*collective->window, *collective);
   }
-  *win = self().state.windows.add({collective->window, own.member},
+  *win = self().state.windows.add({collective->window, own.member, orders_atomics(info)},
                                   [](std::size_t n) { return simulation().library.window(n); });
   return reinterpret_cast<void*>((*collective->window)[own.member].base);
 }
@@ -195,25 +209,26 @@ HEDDLE_STANDS_IN(Win_test)(MPI_Win win, int* flag)->int {
 }
 
 HEDDLE_STANDS_IN(Win_create)
-(void* base, MPI_Aint size, int unit, MPI_Info /*info*/, MPI_Comm comm, MPI_Win* win)->int {
-  create(comm, MPI_WIN_FLAVOR_CREATE, base, size, unit, win);
+(void* base, MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, MPI_Win* win)->int {
+  create(comm, info, MPI_WIN_FLAVOR_CREATE, base, size, unit, win);
   return MPI_SUCCESS;
 }
 
-HEDDLE_STANDS_IN(Win_create_dynamic)(MPI_Info /*info*/, MPI_Comm comm, MPI_Win* win)->int {
-  create(comm, MPI_WIN_FLAVOR_DYNAMIC, nullptr, 0, 1, win);
+HEDDLE_STANDS_IN(Win_create_dynamic)(MPI_Info info, MPI_Comm comm, MPI_Win* win)->int {
+  create(comm, info, MPI_WIN_FLAVOR_DYNAMIC, nullptr, 0, 1, win);
   return MPI_SUCCESS;
 }
 
 HEDDLE_STANDS_IN(Win_allocate)
-(MPI_Aint size, int unit, MPI_Info /*info*/, MPI_Comm comm, void* base, MPI_Win* win)->int {
-  *static_cast<void**>(base) = create(comm, MPI_WIN_FLAVOR_ALLOCATE, nullptr, size, unit, win);
+(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void* base, MPI_Win* win)->int {
+  *static_cast<void**>(base) =
+      create(comm, info, MPI_WIN_FLAVOR_ALLOCATE, nullptr, size, unit, win);
   return MPI_SUCCESS;
 }
 
 HEDDLE_STANDS_IN(Win_allocate_shared)
-(MPI_Aint size, int unit, MPI_Info /*info*/, MPI_Comm comm, void* base, MPI_Win* win)->int {
-  *static_cast<void**>(base) = create(comm, MPI_WIN_FLAVOR_SHARED, nullptr, size, unit, win);
+(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void* base, MPI_Win* win)->int {
+  *static_cast<void**>(base) = create(comm, info, MPI_WIN_FLAVOR_SHARED, nullptr, size, unit, win);
   return MPI_SUCCESS;
 }
 

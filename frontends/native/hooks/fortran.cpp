@@ -52,28 +52,33 @@ HEDDLE_HOOK(void, _gfortran_set_options, int count, const int* given) {
   next__gfortran_set_options()(count, options.data());
 }
 
-// A statement that writes an item reads its variable.
-#define HEDDLE_TRANSFER(name, call, Size, bytes)                    \
-  HEDDLE_HOOK(void, name, void* statement, void* item, Size size) { \
-    report_access(Call::call, item, word_of(bytes));                \
-    next_##name()(statement, item, size);                           \
+// A statement that writes an item reads its variable. The library's function for that only calls
+// the other, and would come to its hook.
+#define HEDDLE_ITEM(type, Size, bytes)                                                             \
+  HEDDLE_HOOK(void, _gfortran_transfer_##type, void* statement, void* item, Size size) {           \
+    report_access(Call::write, item, word_of(bytes));                                              \
+    next__gfortran_transfer_##type()(statement, item, size);                                       \
+  }                                                                                                \
+  HEDDLE_EXPORT(void, _gfortran_transfer_##type##_write, void* statement, void* item, Size size) { \
+    report_access(Call::read, item, word_of(bytes));                                               \
+    next__gfortran_transfer_##type()(statement, item, size);                                       \
   }
-#define HEDDLE_ITEM(type, Size, bytes)                           \
-  HEDDLE_TRANSFER(_gfortran_transfer_##type, write, Size, bytes) \
-  HEDDLE_TRANSFER(_gfortran_transfer_##type##_write, read, Size, bytes)
 HEDDLE_ITEM(integer, int, size)
 HEDDLE_ITEM(real, int, size)
 HEDDLE_ITEM(logical, int, size)
 HEDDLE_ITEM(complex, int, 2 * size)
 HEDDLE_ITEM(character, Word, size)
 
-#define HEDDLE_ARRAY(name, call)                                                                  \
-  HEDDLE_HOOK(void, name, void* statement, const ArrayDescriptor* array, int kind, Word length) { \
-    report_elements(Call::call, *array);                                                          \
-    next_##name()(statement, array, kind, length);                                                \
-  }
-HEDDLE_ARRAY(_gfortran_transfer_array, write)
-HEDDLE_ARRAY(_gfortran_transfer_array_write, read)
+HEDDLE_HOOK(void, _gfortran_transfer_array, void* statement, const ArrayDescriptor* array, int kind,
+            Word length) {
+  report_elements(Call::write, *array);
+  next__gfortran_transfer_array()(statement, array, kind, length);
+}
+HEDDLE_EXPORT(void, _gfortran_transfer_array_write, void* statement, const ArrayDescriptor* array,
+              int kind, Word length) {
+  report_elements(Call::read, *array);
+  next__gfortran_transfer_array()(statement, array, kind, length);
+}
 
 HEDDLE_HOOK(void*, _gfortran_internal_pack, const ArrayDescriptor* array) {
   void* packed = next__gfortran_internal_pack()(array);

@@ -48,13 +48,11 @@ Stretch own_stack() {
   return {address_of(start), static_cast<std::int64_t>(size)};
 }
 
-// Those of MPI 4, and those that reach beyond the job.
+// Those of MPI 4. One that makes a communicator needs no entry, since a call on that is noticed.
 bool communicates_unseen(std::string_view name) {
-  constexpr std::array starts{
-      "isendrecv",   "psend",          "precv",          "comm_spawn",          "comm_connect",
-      "comm_accept", "comm_join",      "session_init",   "comm_idup_with_info", "barrier_init",
-      "bcast_init",  "allreduce_init", "allgather_init", "alltoall_init",       "reduce_init",
-      "gather_init", "scatter_init"};
+  constexpr std::array starts{"isendrecv",   "psend",          "precv",          "barrier_init",
+                              "bcast_init",  "allreduce_init", "allgather_init", "alltoall_init",
+                              "reduce_init", "gather_init",    "scatter_init"};
   constexpr std::array local_starts{"type_", "get_count", "get_elements", "pack",    "unpack",
                                     "file_", "op_",       "reduce_local", "buffer_", "status_",
                                     "t_"};
@@ -110,10 +108,7 @@ void WatchedRank::note_unwrapped_calls() {
   for (const auto& module : calls::loaded_modules()) {
     if (module.kind != Kind::other && module.kind != Kind::instrumented) continue;
     module.for_each_import([&](std::string_view symbol, void** /*slot*/) {
-      if (!communicates_unseen(calls::mpi_function_named(symbol)) ||
-          module.path.find("cxx") != std::string::npos) {
-        return;
-      }
+      if (!communicates_unseen(calls::mpi_function_named(symbol))) return;
       note_unfollowed(
           record::Unfollowed::calls,
           std::string{symbol} + ", which the program may call and heddle does not record");
