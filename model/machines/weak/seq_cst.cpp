@@ -46,17 +46,22 @@ std::uint32_t SeqCstOrder::floor_for(LabelId start, LabelId access, std::uint32_
     if (frontier.empty()) find_ancestors(start, start != access, relation, horizon, frontier);
     return target < frontier[number(graph_[target].actor)];
   };
+  const Location& location = graph_.location_of(access);
+  const bool is_read = start == access && graph_[access].action != Action::store;
+  auto position = location.last();
   const auto forbids = [&](LabelId target) {
     if (target == start || !causality_.in_scope(start, target)) return false;
     if (running == RunningOrder::real_time && target < start &&
         !(has_weak_read_ && precedes(target, Relation::real_time, by_real_time_))) {
-      return true;
+      // A read cannot run before `target` either if the write that it meets comes after that.
+      if (!has_weak_read_ || !is_read) return true;
+      while (least < position && !runs_after(location.writes[least], target, horizon)) ++least;
+      if (least == position) return true;
     }
     return precedes(target, Relation::psc, by_psc_);
   };
-  const Location& location = graph_.location_of(access);
   const auto fences = graph_.seq_cst_fences();
-  for (auto position = location.last(); position > least; --position) {
+  for (; position > least; --position) {
     const LabelId write = location.writes[position];
     if (graph_[write].is_seq_cst() && forbids(write)) return position;
     for (auto fence = fences.rbegin(); fence != fences.rend() && *fence >= horizon; ++fence) {
@@ -64,6 +69,12 @@ std::uint32_t SeqCstOrder::floor_for(LabelId start, LabelId access, std::uint32_
     }
   }
   return least;
+}
+
+bool SeqCstOrder::runs_after(LabelId write, LabelId other, LabelId horizon) {
+  if (write == no_label || write < other) return false;
+  find_ancestors(write, true, Relation::real_time, horizon, before_write_);
+  return other < before_write_[number(graph_[other].actor)];
 }
 
 bool SeqCstOrder::leads_to(LabelId write, LabelId fence, bool through_readers) const {

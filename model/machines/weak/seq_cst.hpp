@@ -50,6 +50,7 @@ class SeqCstOrder {
 
   std::uint32_t floor_for(LabelId start, LabelId access, std::uint32_t least, LabelId horizon,
                           RunningOrder running);
+  bool runs_after(LabelId write, LabelId other, LabelId horizon);
   [[nodiscard]] bool leads_to(LabelId write, LabelId fence, bool through_readers) const;
   void find_ancestors(LabelId id, bool is_placed, Relation relation, LabelId horizon,
                       Frontier& frontier);
@@ -70,6 +71,7 @@ class SeqCstOrder {
   std::vector<LabelId> known_here_;
   Frontier by_psc_;
   Frontier by_real_time_;
+  Frontier before_write_;
 };
 
 }  // namespace heddle::model

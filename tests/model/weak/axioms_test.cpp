@@ -77,6 +77,18 @@ TEST_P(Axioms, EveryInterleavingTogetherHasTheSameOutcomes) {
   }
 }
 
+// The last thread's read comes before the seq_cst store to its word in their total order, but can
+// only run after that.
+TEST_P(Axioms, ASeqCstReadMissesAStoreThatRanBeforeTheOneThatItMeets) {
+  WeakShape shape{{{{.action = Action::load, .word = 1, .order = Order::relaxed},
+                    {.action = Action::store, .order = Order::release, .value = 3}},
+                   {{.action = Action::store, .order = Order::seq_cst, .value = 1},
+                    {.action = Action::store, .word = 1, .order = Order::seq_cst, .value = 4}},
+                   {{.action = Action::load, .order = Order::seq_cst}}}};
+  if (is_gpu()) shape.placements.resize(3);
+  expect_agreement(shape, "dfs");
+}
+
 TEST_P(Axioms, LoadBufferingAddsOnlyWhatTheRuleAgainstCyclesForbids) {
   const auto count = effort(100);
   std::uint64_t buffered = 0;
