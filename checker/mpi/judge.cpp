@@ -85,8 +85,11 @@ void Judge::on(std::int32_t rank, const Call& call) {
   enter(pending);
   for (Races::Suspect& suspect : std::exchange(races_.suspects, {})) {
     const auto receive = at(rank).requests.find(suspect.receive->call.number);
-    if (receive != at(rank).requests.end() && pending.sent)
+    if (receive != at(rank).requests.end() && pending.sent) {
       receive->second.sent_meanwhile.emplace_back(pending.sent, std::move(suspect));
+    } else {
+      races_.report(rank, suspect.bytes, *suspect.receive, suspect.send);
+    }
   }
   if (call->has(gives_request)) {
     at(rank).requests.emplace(call.number, std::move(pending));

@@ -174,6 +174,54 @@ static void pending_collective(void) {
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+static void unpacked(void) {
+  char packed[16] = {0};
+  int position = 0, item = 0;
+  MPI_Request request;
+  if (self == 1) MPI_Send(packed, sizeof item, MPI_PACKED, 0, 0, WORLD);
+  if (self != 0) return;
+  MPI_Irecv(packed, sizeof packed, MPI_PACKED, 1, 0, WORLD, &request); /* unpacked */
+  MPI_Send(packed, sizeof packed, MPI_PACKED, MPI_PROC_NULL, 0, WORLD);
+  if (is_right) MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Unpack(packed, sizeof packed, &position, &item, 1, MPI_INT, WORLD);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+/* MPI may put off taking a lock until there is an access under it. */
+static void unused_lock(void) {
+  int* unused;
+  MPI_Win lock;
+  open_window();
+  MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, &unused, &lock);
+  if (self > 0) {
+    int item;
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, lock);
+    if (is_right) MPI_Get(&item, 1, MPI_INT, 0, 0, 1, MPI_INT, lock);
+    if (is_right) MPI_Win_flush(0, lock);
+    MPI_Put(&self, 1, MPI_INT, 0, 0, 1, MPI_INT, win); /* unused_lock */
+    MPI_Win_flush(0, win);
+    MPI_Win_unlock(0, lock);
+  }
+  MPI_Win_free(&lock);
+  close_window();
+}
+
+/* Its type reaches over megabytes. */
+static void columns(void) {
+  enum { rows = 4, width = 1 << 20 };
+  const int column[rows] = {0};
+  MPI_Datatype type;
+  MPI_Type_vector(rows, 1, width, MPI_INT, &type);
+  MPI_Type_commit(&type);
+  MPI_Win_allocate(self == 0 ? sizeof(int) * rows * width : 0, sizeof(int), MPI_INFO_NULL, WORLD,
+                   &cells, &win);
+  MPI_Win_fence(0, win);
+  MPI_Put(column, rows, MPI_INT, 0, is_right ? self : 0, 1, type, win); /* columns */
+  MPI_Win_fence(0, win);
+  MPI_Win_free(&win);
+  MPI_Type_free(&type);
+}
+
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(WORLD, &self);
@@ -196,5 +244,8 @@ int main(int argc, char** argv) {
   MISTAKE(early_return);
   MISTAKE(one_buffer);
   MISTAKE(pending_collective);
+  MISTAKE(unpacked);
+  MISTAKE(unused_lock);
+  MISTAKE(columns);
   return MPI_Finalize();
 }

@@ -29,6 +29,9 @@ MISTAKES = [
     ("early_return", "no-progress", "let the call return before all had made it"),
     ("one_buffer", "data-race", "MPI_Wait is missing"),
     ("pending_collective", "data-race", "MPI_Wait is missing"),
+    ("unpacked", "data-race", "MPI_Unpack"),
+    ("unused_lock", "data-race", "Nothing orders the two"),
+    ("columns", "data-race", "MPI_Win_fence is missing"),
 ]
 
 
@@ -201,6 +204,23 @@ def test_a_call_that_the_stand_in_lacks_is_named_with_its_line(heddle):
     assert line_of("file", "schedules.c") in result["message"]
 
 
+def test_each_rank_has_its_own_options_tokens_and_random_numbers(heddle):
+    assert explore(heddle, HERE / "schedules.c", "-n", "2")["coverage"] == "exhaustive"
+
+
+def test_an_error_that_would_be_returned_is_not_explored(heddle):
+    result = explore(heddle, HERE / "schedules.c", "returned")
+    assert result["verdict"] == "inconclusive"
+    assert "what it does with the error" in result["message"]
+
+
+@pytest.mark.parametrize("tool", [watch, explore])
+def test_fortran_reads_what_it_prints_and_writes_what_it_reads(heddle, tool):
+    program = built(heddle, "formatted.f90")
+    assert tool(heddle, program, "print", ranks=2)["verdict"] == "holds"
+    assert outcome(tool(heddle, program, "read", ranks=2)) == "data-race"
+
+
 def test_watch_follows_intercommunicators_and_matched_probes(heddle):
     program = built(heddle, "others.c")
     notes = watch(heddle, program)["notes"]
@@ -209,7 +229,7 @@ def test_watch_follows_intercommunicators_and_matched_probes(heddle):
 
 
 def test_threads_are_ordered_by_their_own_locks_and_futures(heddle):
-    program = built(heddle, "threads.cpp", "-DOMPI_SKIP_MPICXX")
+    program = built(heddle, "threads.cpp")
     verdicts = [
         outcome(watch(heddle, program, how, ranks=2)) for how in ("none", "mutex", "future")
     ]

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
 #define IS(name) (strcmp(argv[1], name) == 0)
@@ -55,6 +56,17 @@ static void with_messages(char** argv) {
   assert(items[0] == 1 && first == 0 && flag == IS("test"));
 }
 
+static void with_hidden_state(int argc, char** argv) {
+  char words[] = "one two";
+  const int option = getopt(argc, argv, "n:");
+  strtok(words, " ");
+  srand48(self);
+  const long first = lrand48();
+  srand48(self);
+  MPI_Barrier(WORLD);
+  assert(option == 'n' && *optarg == '2' && strtok(NULL, " ") == words + 4 && lrand48() == first);
+}
+
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(WORLD, &self);
@@ -68,7 +80,9 @@ int main(int argc, char** argv) {
   int* pointer = calloc(1, sizeof *pointer);
   if (IS("foreign")) MPI_Bcast((void*)&pointer, sizeof pointer, MPI_BYTE, 0, WORLD);
   *pointer = 1;
-  if (IS("no-rank")) MPI_Send(&self, 1, MPI_INT, 3, 0, WORLD);
+  if (IS("-n")) with_hidden_state(argc, argv);
+  if (IS("returned")) MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+  if (IS("no-rank") || IS("returned")) MPI_Send(&self, 1, MPI_INT, 3, 0, WORLD);
   if (IS("abort") && self == 1) abort();
   return IS("unfinished") ? 0 : MPI_Finalize();
 }
