@@ -68,7 +68,7 @@ def stencil() -> None:
             )
             for _ in range(3)
         ]
-        bare, *others = map(statistics.median, zip(*rounds, strict=True))
+        bare, *others = (statistics.median(one[n] for one in rounds) for n in range(4))
         ratios = [*(other / bare for other in others), others[1] / others[2]]
         row(f"{size[0]}², {size[1]:,}", f"{bare:.2f}", *(f"{ratio:.2f}" for ratio in ratios))
 
@@ -84,9 +84,10 @@ def memory() -> None:
 def sampling() -> None:
     corpus = pathlib.Path(os.environ.get("HEDDLE_CORPUS_DIR", ROOT.parent / "shared/corpus"))
     source = corpus.parent / "cases/mpi/list_right.c"
-    one = heddle("explore", source, "--actors", 3, "--strategy", "pct", "--time", "5s")
-    heading("program", "verdict", "executions a second")
-    row(source.name, one["verdict"], f"{one['executions'] / one['seconds']:,.0f}")
+    heading("program", "jobs", "verdict", "executions a second")
+    for jobs in (1, 2):
+        one = heddle("explore", source, "--actors=3", "--strategy=pct", "--time=5s", "--jobs", jobs)
+        row(source.name, jobs, one["verdict"], f"{one['executions'] / one['seconds']:,.0f}")
 
 
 def catch() -> None:

@@ -46,8 +46,8 @@ std::uint64_t digest_of(const LentBuffer& buffer) {
 
 }  // namespace
 
-void Recorder::access(ThreadState& thread, std::int64_t instruction, Stretch bytes) {
-  if (!is_programs_own(thread) || !is_open() || bytes.size <= 0) return;
+Stretch Recorder::access(ThreadState& thread, std::int64_t instruction, Stretch bytes) {
+  if (!is_programs_own(thread) || !is_open() || bytes.size <= 0) return {};
   RecentAccesses& recent = thread.accesses;
   const auto index = RecentAccesses::index_of(instruction);
   auto& entry = recent.entries[index];
@@ -55,7 +55,7 @@ void Recorder::access(ThreadState& thread, std::int64_t instruction, Stretch byt
       entry.floor != unknown && bytes.start >= entry.floor && bytes.end() >= entry.start &&
       bytes.end() <= entry.end) {
     entry.start = std::min(entry.start, bytes.start);
-    return;
+    return {};
   }
   const InRecorder inside{*this, thread};
   if (recent.version != regions.version()) flush(thread);
@@ -63,15 +63,17 @@ void Recorder::access(ThreadState& thread, std::int64_t instruction, Stretch byt
   add_accesses(thread, entry);
   const auto [piece, matters] = regions.around(bytes.start);
   entry = {instruction, piece.start, piece.end(), piece.end(), unknown};
-  if (!matters && bytes.end() <= piece.end()) return;
+  if (!matters && bytes.end() <= piece.end()) return piece;
   const LoadedModule* module = module_at(instruction / 2);
-  if (module == nullptr || module->kind != LoadedModule::Kind::instrumented) return;
+  if (module == nullptr || module->kind != LoadedModule::Kind::instrumented) return {};
   if (thread.followed_scopes == 0) {
-    return note_unfollowed(record::Unfollowed::some_accesses,
-                           "threads that neither pthread_create nor GCC's OpenMP set to work");
+    note_unfollowed(record::Unfollowed::some_accesses,
+                    "threads that neither pthread_create nor GCC's OpenMP set to work");
+    return {};
   }
   entry = {instruction, bytes.start, bytes.end(), piece.end(), piece.start};
   recent.has_any_that_matter = true;
+  return {};
 }
 
 void Recorder::add_accesses(ThreadState& thread, const RecentAccesses::Entry& entry) {

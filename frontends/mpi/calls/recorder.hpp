@@ -155,7 +155,8 @@ class Recorder {
   void name(MPI_Comm communicator, std::uint64_t parent, MPI_Comm like);
 
   // In accesses.cpp. The first three take the mutex themselves, and only if they need it.
-  void access(ThreadState& thread, std::int64_t instruction, Stretch bytes);
+  // It may give the bytes around these of which none matters, until the regions change.
+  Stretch access(ThreadState& thread, std::int64_t instruction, Stretch bytes);
   void order(ThreadState& thread, record::Ordered::How how, std::int64_t key, bool is_relaxed);
   void free(ThreadState& thread, Stretch block, const void* return_address);
   void flush(ThreadState& thread);

@@ -38,6 +38,7 @@ class Regions {
   }
   // It changes whenever they do. Any thread may ask, without a lock.
   [[nodiscard]] std::uint64_t version() const { return version_.load(std::memory_order_relaxed); }
+  [[nodiscard]] const std::atomic<std::uint64_t>* place_of_version() const { return &version_; }
 
  private:
   void change(Stretch bytes, int by) {

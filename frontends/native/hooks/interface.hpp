@@ -152,7 +152,9 @@ enum class Sync : std::uint8_t {
 
 // Whoever watches a program that runs on real threads.
 struct Observer {
-  void (*access)(Word address, Word size, bool is_write, const void* return_address);
+  // It may give a range of which it need not hear until `version` changes.
+  Range (*access)(Word address, Word size, bool is_write, const void* return_address);
+  const std::atomic<std::uint64_t>* version;
   void (*sync)(Sync sync, Word key);
   // Whether to report on a thread that this code makes.
   bool (*follows)(const void* creator);

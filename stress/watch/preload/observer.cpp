@@ -18,14 +18,15 @@ using native::Sync;
 WatchedRank* rank = nullptr;
 bool has_hooks = false;
 
-void on_access(Word address, Word size, bool is_write, const void* return_address) {
+native::Range on_access(Word address, Word size, bool is_write, const void* return_address) {
   const auto instruction = 2 * (calls::address_of(return_address) - 1) + (is_write ? 1 : 0);
   const Stretch bytes{static_cast<std::int64_t>(address), static_cast<std::int64_t>(size)};
   if (own.accesses.version == rank->regions.version() &&
       own.accesses.extend(instruction, bytes.start, bytes.end())) [[likely]] {
-    return;
+    return {};
   }
-  rank->access(own, instruction, bytes);
+  const Stretch idle = rank->access(own, instruction, bytes);
+  return {static_cast<Word>(idle.start), static_cast<Word>(idle.end())};
 }
 
 // The recorder's own mutex is hooked too, so what takes it counts as inside a call.
@@ -83,9 +84,10 @@ void on_free(const Block& block, const void* return_address) {
 }
 
 [[gnu::constructor]] void listen() {
-  static constexpr native::Observer observer{on_access, on_sync, follows};
   if (std::getenv(folder_variable) == nullptr) return;
   rank = &this_rank();
+  static const native::Observer observer{on_access, rank->regions.place_of_version(), on_sync,
+                                         follows};
   if (heddle_heap_listen != nullptr) heddle_heap_listen(on_free);
   void* find_hooks = dlsym(RTLD_DEFAULT, "heddle_hooks");
   has_hooks = find_hooks != nullptr;
