@@ -68,6 +68,9 @@ void Meetings::leave(const Pending& pending, ActorId actor) {
   const Meeting& meeting = *pending.meeting;
   const Form& form = *pending.entrance.call.form;
   if (form.pattern == Pattern::unknown) run_.is_ordered_by_time = true;
+  if (form.members > most_told_apart && !hears_all_alike(form)) {
+    run_.remarks.note("Each collective call of over 128 ranks was taken to order all of them.");
+  }
   if (form.pattern == Pattern::unknown || hears_all_alike(form) || form.members > most_told_apart)
     return run_.actors.acquire(actor, meeting.of_all);
   for (std::size_t n = 0; n < meeting.members.size(); ++n) {

@@ -204,7 +204,7 @@ void Races::report(std::int32_t owner, Stretch bytes, const Access& earlier, con
 
 // An earlier access is dropped where a race with it would also be one with the new. That is so for
 // all of them at a free, after which the bytes are another variable's.
-void Races::keep(Segments& segments, Stretch bytes, const Shared& access) {
+void Races::keep(Segments& segments, Stretch bytes, const Shared& access) const {
   const Clock& now = run_.actors.clock(access->actor);
   const auto is_replaced = [&](const Shared& earlier) {
     return access->call->role == Role::free ||

@@ -96,7 +96,7 @@ class Races {
   [[nodiscard]] static bool is_over(const Access& access, const Clock& now);
   void check(std::int32_t owner, Stretch bytes, const Access& later);
   void note_bare_store(const Memory& memory, const Access& store);
-  void keep(Segments& segments, Stretch bytes, const Shared& access);
+  void keep(Segments& segments, Stretch bytes, const Shared& access) const;
   void forget_the_past();
 
   Run& run_;

@@ -217,9 +217,10 @@ void store(Trace& trace, std::vector<Call> calls, const std::optional<Breach>& b
     });
   }
   if (!breach) return;
+  const auto time = trace.operations[blamed.front()].called;
   trace.faults.insert(trace.faults.begin(), {.type = type_of(breach->kind),
                                              .message = breach->what,
-                                             .time = trace.operations[blamed.front()].called,
+                                             .time = time,
                                              .operations = std::move(blamed)});
 }
 

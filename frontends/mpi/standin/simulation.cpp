@@ -42,7 +42,7 @@ void on_refusal(const std::string& why) {
 Simulation& simulation() { return *only; }
 
 // A thread comes before the copy of the globals, since libc tells the program that it has several.
-Simulation::Simulation(native::Hooks& hooks, native::Image image, native::Main main,
+Simulation::Simulation(native::Hooks& hooks, const native::Image& image, native::Main main,
                        std::span<char*> arguments, const Origin& origin)
     : library{on_refusal},
       shared_memory{static_cast<std::uint32_t>(ranks_in(origin)), image},

@@ -23,7 +23,7 @@ namespace heddle::mpi::standin {
 class Simulation final : public TransitionSystem, private Guarded {
  public:
   // `origin` has the number of ranks, the settings, and what a search has learned.
-  Simulation(native::Hooks& hooks, native::Image image, native::Main main,
+  Simulation(native::Hooks& hooks, const native::Image& image, native::Main main,
              std::span<char*> arguments, const Origin& origin);
 
   // For the search.

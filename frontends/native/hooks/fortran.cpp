@@ -25,7 +25,7 @@ struct ArrayDescriptor {
 [[gnu::always_inline]] inline void report_elements(Call call, const ArrayDescriptor& array) {
   if (!is_followed() || array.base == nullptr) return;
   const auto& dimensions = array.dimensions;
-  const auto rank = static_cast<std::size_t>(array.rank);
+  const std::size_t rank = static_cast<unsigned char>(array.rank);
   const auto extent = [&](std::size_t n) { return dimensions[n].upper - dimensions[n].lower + 1; };
   std::ptrdiff_t elements = 1;
   for (std::size_t n = 0; n < rank; ++n) elements *= extent(n) > 0 ? extent(n) : 0;
