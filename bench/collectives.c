@@ -11,8 +11,11 @@ int main(int argc, char** argv) {
   const int all = atoi(argv[2]) / (int)sizeof(float);
   const int counts[] = {all / 2, all / 2};
   const int displs[] = {0, all / 2};
-  float* from = calloc((size_t)all, sizeof *from);
-  float* into = calloc((size_t)all, sizeof *into);
+  /* Copying is twice as fast between aligned buffers, so no allocator may decide that. */
+  const size_t pages = (size_t)all * sizeof(float) / 4096 + 1;
+  float* from = aligned_alloc(4096, pages * 4096);
+  float* into = aligned_alloc(4096, pages * 4096);
+  for (int n = 0; n < all; ++n) from[n] = into[n] = 1;
   MPI_Barrier(MPI_COMM_WORLD);
   const double started = MPI_Wtime();
   for (int n = 0; n < calls; n += 4) {

@@ -84,10 +84,9 @@ def memory() -> None:
 def sampling() -> None:
     corpus = pathlib.Path(os.environ.get("HEDDLE_CORPUS_DIR", ROOT.parent / "shared/corpus"))
     source = corpus.parent / "cases/mpi/list_right.c"
-    heading("program", "jobs", "verdict", "executions a second")
-    for jobs in (1, 2):
-        one = heddle("explore", source, "--actors=3", "--strategy=pct", "--time=5s", "--jobs", jobs)
-        row(source.name, jobs, one["verdict"], f"{one['executions'] / one['seconds']:,.0f}")
+    one = heddle("explore", source, "--actors", 3, "--strategy", "pct", "--time", "5s")
+    heading("program", "verdict", "executions a second")
+    row(source.name, one["verdict"], f"{one['executions'] / one['seconds']:,.0f}")
 
 
 def catch() -> None:
