@@ -56,8 +56,7 @@ Result stress_ranks(const std::filesystem::path& executable, const Origin& origi
                     const RunRequest& request) {
   const auto out = writable_out(request);
   const ScratchFolder folder{std::filesystem::temp_directory_path(), "heddle-"};
-  const Deadline deadline{request.time.value_or(request.runs ? Seconds::max() : usual_program_time),
-                          request.stop};
+  const Deadline deadline{time_for(request), request.stop};
   const std::chrono::milliseconds patience{origin.settings.integer("hang-ms")};
   const Stopwatch stopwatch;
   watch::Watch watch = watch_for(executable, origin, request);

@@ -11,6 +11,9 @@
 namespace heddle::programs {
 
 constexpr Seconds usual_program_time{10};
+inline Seconds time_for(const RunRequest& request) {
+  return request.time.value_or(request.runs ? Seconds::max() : usual_program_time);
+}
 
 constexpr const char* folder_variable = "HEDDLE_TASK";
 

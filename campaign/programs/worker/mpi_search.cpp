@@ -39,11 +39,9 @@ class MpiSearch {
 
   Result run() {
     native::discard_output();
-    const auto strategies = model::strategies();
-    const auto& strategy = *std::ranges::find(strategies, request_.strategy.value_or("auto"),
-                                              &model::StrategyKind::name);
+    const auto strategy = work_.strategy();
     const bool must_exhaust = strategy.is_systematic && strategy.name != "auto";
-    const auto time = request_.time.value_or(request_.runs ? Seconds::max() : usual_program_time);
+    const auto time = time_for(request_);
     const Deadline deadline{time, request_.stop};
     const bool is_exhausted =
         strategy.is_systematic &&

@@ -54,8 +54,7 @@ Result stress(Work& work) {
       *new ProgramRounds{work.hooks, work.image, origin.settings, request.delays.value_or(true)};
   Checker checker{work.criteria};
   const auto recording = work.criteria.spec ? work.folder / "recording" : "";
-  const Deadline deadline{request.time.value_or(request.runs ? Seconds::max() : usual_program_time),
-                          request.stop};
+  const Deadline deadline{time_for(request), request.stop};
   Result result{.rounds = 0};
   bool has_recorded = false;
   while (!deadline.passed() && result.rounds != request.runs) {

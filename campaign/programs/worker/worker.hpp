@@ -1,11 +1,14 @@
 // The part of heddle that runs inside a program's own process, in place of its main.
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "campaign/programs/task.hpp"
 #include "checker/criteria.hpp"
 #include "frontends/native/image.hpp"
+#include "model/model.hpp"
+#include "model/search/strategy.hpp"
 
 namespace heddle::programs {
 
@@ -18,6 +21,12 @@ struct Work {
   Criteria criteria;
   std::filesystem::path folder;
   Stopwatch since_progress{};
+
+  [[nodiscard]] model::StrategyKind strategy() const {
+    const auto all = model::strategies();
+    return *std::ranges::find(all, task.request.strategy.value_or("auto"),
+                              &model::StrategyKind::name);
+  }
 
   void report(std::uint64_t runs) {
     if (since_progress.elapsed() < Seconds{0.2}) return;
