@@ -60,17 +60,18 @@ Fault marked(Fault fault) {
 std::optional<Fault> ending_of(const mpi::Job& job, const std::optional<Ending>& launch) {
   std::optional<Fault> own;
   std::optional<Fault> outside;
-  bool has_shortage = false;
+  std::string shortage;
   for (const auto& [rank, journal] : job.journals) {
+    if (const int code = journal.joined->death.shortage; code != 0 && shortage.empty())
+      shortage = fmt::format(" when rank {} had run out of {}", rank, lack_of(code));
     auto fault = death_of(job, rank, launch);
-    if (!fault) continue;
-    auto& first = fault->type == Fault::Type::crash ? own : outside;
+    auto& first = fault && fault->type == Fault::Type::crash ? own : outside;
     if (!first) first = std::move(fault);
-    has_shortage = has_shortage || journal.joined->death.shortage != 0;
   }
   if (launch && launch->succeeded() && job.is_finished()) return std::nullopt;
-  // Ranks often abort together when one of them is short of something.
-  if (own && !has_shortage) return marked(*own);
+  // Ranks often give up together when one of them is short of something.
+  if (own && shortage.empty()) return marked(*own);
+  if (own && !outside) return marked({Fault::Type::killed, own->message + shortage});
   if (outside) return marked(*outside);
   if (!launch || (launch->succeeded() && !job.gap().empty())) return std::nullopt;
   // The program's own handler may have taken the place of ours.

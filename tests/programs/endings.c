@@ -67,5 +67,6 @@ int main(int argc, char** argv) {
   }
   MPI_Win_free(&window);
   MPI_Finalize();
+  while (IS("full-together") && self == 1) pause(); /* Until the launcher ends it. */
   return fails;
 }

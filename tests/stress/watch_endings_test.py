@@ -65,12 +65,15 @@ def test_a_ranks_own_ending_is_a_crash(heddle, how, words):
 
 @pytest.mark.parametrize(
     ("how", "words"),
-    [("full-abort", "called MPI_Abort with 5"), ("full-together", "exited with status 1")],
+    [
+        ("full-abort", "Rank 1 called MPI_Abort with 5 when it"),
+        ("full-together", "Rank 0 exited with status 1 when rank 1"),
+    ],
 )
 def test_a_program_that_reports_a_full_disk_and_gives_up_has_not_crashed(heddle, how, words):
     result = watch(heddle, "mpirun", "-n", 2, PROGRAM, how, 0)
     assert result["verdict"] == "inconclusive"
-    assert f"Rank 1 {words} when it had run out of disk space" in result["message"]
+    assert f"{words} had run out of disk space" in result["message"]
 
 
 @pytest.mark.parametrize("what", ["memory", "disk"])

@@ -19,7 +19,6 @@
 #include "stress/watch/preload/endings.hpp"
 #include "stress/watch/preload/heap.hpp"
 #include "stress/watch/preload/observer.hpp"
-#include "stress/watch/preload/shortages.hpp"
 
 namespace heddle::watch {
 namespace {
@@ -101,7 +100,6 @@ void WatchedRank::open() {
   begin();
   note_unwrapped_calls();
   watch_for_death();
-  listen_for_shortages();
 }
 
 void WatchedRank::note_unwrapped_calls() {
@@ -130,9 +128,18 @@ void WatchedRank::note_death(Death death) {
     return;
   }
   cause_ = death.cause;
-  if (death.shortage == 0) death.shortage = reported_shortage();
+  if (death.shortage == 0) death.shortage = shortage_;
   writer_.patch(joined_at + offsetof(record::Joined, death), death);
   sync();
+}
+
+// The launcher may end this rank before it can record a death, once another has given up with it.
+// Within MPI_Init a library may report a shortage that it then does without.
+void WatchedRank::note_shortage(int code) {
+  if (!is_open() || process_ != getpid() || cause_ != Death::Cause::unseen) return;
+  shortage_ = code;
+  if (const std::unique_lock lock{mutex, std::try_to_lock})
+    writer_.patch(joined_at + offsetof(record::Joined, death), Death{.shortage = code});
 }
 
 std::int64_t WatchedRank::now() { return time_on(CLOCK_MONOTONIC); }

@@ -17,6 +17,8 @@ class WatchedRank final : public mpi::calls::Recorder {
   void note_overrun(bool is_last);
   // Safe in a signal handler, and without the mutex. A forked child records nothing.
   void note_death(Death death);
+  // As an errno, one that the program has put into words.
+  void note_shortage(int code);
   void sync();
 
   [[nodiscard]] bool is_open() const override { return is_open_.load(std::memory_order_acquire); }
@@ -42,6 +44,7 @@ class WatchedRank final : public mpi::calls::Recorder {
   std::int32_t rank_ = 0;
   std::int32_t process_ = 0;
   Death::Cause cause_{};
+  std::atomic<int> shortage_{0};
   std::size_t forgotten_ = 0;
   bool has_overrun_ = false;
   std::int64_t next_sweep_ = 0;

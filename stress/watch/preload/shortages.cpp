@@ -1,8 +1,7 @@
-#include "stress/watch/preload/shortages.hpp"
-
+// Hears a program report that it has run out of memory, space or descriptors. Its errno would not
+// do: perror and Fortran's run-time library have overwritten that by the time it exits.
 #include <dlfcn.h>
 
-#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -13,25 +12,17 @@
 namespace heddle::watch {
 namespace {
 
-std::atomic<bool> is_listening{false};
-std::atomic<int> last_shortage{0};
-
 // Notes the code that is to be put into words, and gives libc's function for that.
 template <class Function>
 Function* reporting(int code, const char* name) {
-  if (is_listening && is_shortage(code) && !is_inside_call()) last_shortage = code;
   const int before = errno;
+  if (is_shortage(code) && !is_inside_call()) this_rank().note_shortage(code);
   static auto* const real = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
   errno = before;
   return real;
 }
 
 }  // namespace
-
-void listen_for_shortages() { is_listening = true; }
-
-int reported_shortage() { return last_shortage; }
-
 }  // namespace heddle::watch
 
 // No two of these have the same type, so each has a `real` of its own.
