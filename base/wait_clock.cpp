@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <filesystem>
 #include <utility>
 
@@ -39,6 +40,11 @@ std::vector<pid_t> threads_of(pid_t process) {
     threads.push_back(parse_integer<pid_t>(task->path().filename().string()).value_or(process));
   }
   return threads;
+}
+
+bool has_ended(pid_t process) {
+  return (kill(process, 0) != 0 && errno == ESRCH) ||
+         (state_of(process, process) == 'Z' && threads_of(process).size() <= 1);
 }
 
 bool is_runnable(pid_t process, pid_t thread) { return state_of(process, thread) == 'R'; }

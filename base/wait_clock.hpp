@@ -24,6 +24,9 @@ std::vector<pid_t> threads_of(pid_t process);
 Hold hold_on(pid_t process, pid_t thread);
 Hold hold_on(pid_t process);
 
+// Even if its parent has not yet asked how.
+bool has_ended(pid_t process);
+
 // Whether it runs, or only waits for a core.
 bool is_runnable(pid_t process, pid_t thread);
 

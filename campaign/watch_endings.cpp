@@ -91,14 +91,16 @@ std::optional<Fault> ending_of(const mpi::Job& job, const std::optional<Ending>&
 std::optional<Fault> standstill_of(const mpi::Job& job, const WaitClock& quiet, Seconds patience) {
   if (quiet.awake() < patience) return std::nullopt;
   Hold hold = quiet.held() > patience / 10 ? quiet.gravest_hold() : Hold::none;
-  // Under srun the ranks are no children of the launcher, and it may outlive one of them.
+  // Under srun the ranks are no children of the launcher, and it may outlive one of them. Open
+  // MPI's mpirun now and then hangs once a rank has failed.
   for (const auto& [rank, journal] : job.journals) {
     const pid_t process = journal.joined->process;
     hold = std::max(hold, hold_on(process));
-    if (job.is_waiting() && !job.has_finished(rank) && kill(process, 0) != 0 && errno == ESRCH) {
+    const bool is_unfinished = !job.has_finished(rank) && journal.joined->error == 0;
+    if ((is_unfinished || death_of(job, rank, std::nullopt)) && has_ended(process)) {
       return ending_of(job, std::nullopt)
           .value_or(marked({Fault::Type::killed,
-                            fmt::format("Rank {} was killed, and the others waited", rank)}));
+                            fmt::format("Rank {} was killed, and the command did not end", rank)}));
     }
   }
   if (hold == Hold::stopped || (hold != Hold::none && job.is_waiting())) {

@@ -110,6 +110,13 @@ def test_ranks_that_wait_for_a_killed_one_have_not_hung(heddle):
         assert result_of(run)["verdict"] == "inconclusive"
 
 
+@pytest.mark.parametrize("how", ["exit", "overflow", "status"])
+def test_a_launcher_that_hangs_after_a_crash_is_ended(heddle, how):
+    launcher = ["sh", "-c", '"$@"; sleep 1000', "sh", "mpirun", "-n", 2]
+    result = watch(heddle, *launcher, PROGRAM, how, 0, flags=["--set", "hang-ms=1000"])
+    assert result["kind"] == "crash"
+
+
 def test_a_suspended_job_goes_on(heddle):
     with running(heddle, 1000) as (run, pids):
         suspend([*pids.values(), run.pid], 2.5)
