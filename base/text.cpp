@@ -70,6 +70,11 @@ bool equal_ignoring_case(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, {}, lower, lower);
 }
 
+std::string capitalised(std::string text) {
+  if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+  return text;
+}
+
 std::string json_quote(std::string_view text) {
   const auto escape = [](unsigned char code) -> std::string {
     if (code == '\n') return "\\n";

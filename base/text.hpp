@@ -21,6 +21,9 @@ std::optional<T> parse_integer(std::string_view text) {
 
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 
+// For the start of a sentence.
+std::string capitalised(std::string text);
+
 // A JSON string. Bytes that are not UTF-8 become U+FFFD.
 std::string json_quote(std::string_view text);
 

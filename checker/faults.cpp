@@ -113,7 +113,7 @@ std::string sentence_for(const Trace& trace, const Fault& fault) {
   if (!fault.operations.empty()) {
     const Operation& operation = trace.operations[fault.operations.front()];
     sentence = is_a_threads_body(trace, operation)
-                   ? fmt::format("Thread {} {}", number(operation.actor), sentence)
+                   ? fmt::format("{} {}", capitalised(describe(trace, operation.actor)), sentence)
                    : fmt::format("{} on {} {}", describe_call(trace, operation),
                                  describe(trace, operation.actor), sentence);
   }

@@ -33,6 +33,8 @@ Word modified(const detail::Access& access, Word before) {
     case Action::bit_xor: return before ^ operand;
     case Action::min: return operand_is_less() ? operand : before;
     case Action::max: return operand_is_less() ? before : operand;
+    case Action::increment: return before >= operand ? 0 : before + 1;
+    case Action::decrement: return before == 0 || before > operand ? operand : before - 1;
     default: return operand;
   }
 }

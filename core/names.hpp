@@ -25,11 +25,13 @@ constexpr auto spellings(Coverage /*tag*/) {
 }
 constexpr auto spellings(Expect /*tag*/) { return std::array{"holds", "violated", "either"}; }
 constexpr auto spellings(Action /*tag*/) {
-  return std::array{"read",      "write",  "load",    "store",       "exchange",    "compare_swap",
-                    "add",       "and",    "or",      "xor",         "min",         "max",
-                    "fence",     "wait",   "flush",   "flush_local", "flush_all",   "barrier",
-                    "choose",    "spawn",  "join",    "free",        "reuse",       "sync_block",
-                    "sync_warp", "ballot", "shuffle", "converge",    "has_crashed", "use"};
+  return std::array{"read",         "write",     "load",     "store",       "exchange",
+                    "compare_swap", "add",       "and",      "or",          "xor",
+                    "min",          "max",       "fence",    "wait",        "flush",
+                    "flush_local",  "flush_all", "barrier",  "choose",      "spawn",
+                    "join",         "free",      "reuse",    "sync_block",  "sync_warp",
+                    "ballot",       "shuffle",   "converge", "has_crashed", "use",
+                    "increment",    "decrement"};
 }
 constexpr auto spellings(Route /*tag*/) { return std::array{"direct", "remote", "native"}; }
 constexpr auto spellings(Order /*tag*/) {

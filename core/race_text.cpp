@@ -20,8 +20,12 @@ bool is_atomic(const Step& step) { return touches_memory(step.action) && !is_pla
 class Race {
  public:
   // It keeps the steps from one to the other, in order of time. A backend lists them by actor.
-  Race(const Trace& trace, Scope needed, StepId earlier, StepId later)
-      : trace_{trace}, steps_{trace.steps[earlier]}, needed_{needed} {
+  Race(const Trace& trace, Scope needed, StepId earlier, StepId later,
+       Together together = std::equal_to{})
+      : trace_{trace},
+        steps_{trace.steps[earlier]},
+        needed_{needed},
+        together_{std::move(together)} {
     for (const Step& step : trace.steps) {
       if (step.started > steps_.front().started && step.started < trace.steps[later].started)
         steps_.push_back(step);
@@ -31,8 +35,9 @@ class Race {
     steps_.push_back(trace.steps[later]);
   }
 
-  [[nodiscard]] std::string sentence() const {
-    return fmt::format("has a data race: {}. So nothing orders {} before its own {}", cause(),
+  // `lack` is given where no atomics lead from one access to the other.
+  [[nodiscard]] std::string sentence(const std::string& lack = "") const {
+    return fmt::format("has a data race: {}. So nothing orders {} before its own {}", cause(lack),
                        credited(earlier_), what(later_));
   }
 
@@ -43,7 +48,7 @@ class Race {
     StepId read;
   };
 
-  [[nodiscard]] std::string cause() const {
+  [[nodiscard]] std::string cause(const std::string& lack) const {
     const Step& first = steps_[earlier_];
     const Step& second = steps_[later_];
     if (is_atomic(first) && is_atomic(second)) {
@@ -55,6 +60,7 @@ class Race {
     if (const auto handover = last_handover()) {
       if (auto flaw = flaw_of(*handover); !flaw.empty()) return flaw;
     }
+    if (!lack.empty()) return lack;
     if (first.action == Action::free || second.action == Action::free ||
         (!is_atomic(first) && !is_atomic(second))) {
       return "no release and acquire come between the two accesses";
@@ -66,12 +72,13 @@ class Race {
 
   [[nodiscard]] std::optional<Handover> last_handover() const {
     for (StepId read = later_ - 1; read > earlier_; --read) {
-      if (!is_peer(read, later_) || !is_atomic(steps_[read]) || only_writes(steps_[read].action)) {
+      if (!are_together(read, later_) || !is_atomic(steps_[read]) ||
+          only_writes(steps_[read].action)) {
         continue;
       }
       for (StepId write = read - 1; write > earlier_; --write) {
         const Step& step = steps_[write];
-        if (is_peer(write, earlier_) && is_atomic(step) && !only_reads(step.action) &&
+        if (are_together(write, earlier_) && is_atomic(step) && !only_reads(step.action) &&
             !step.is_lost_swap() && step.address == steps_[read].address) {
           return Handover{write, read};
         }
@@ -119,6 +126,9 @@ class Race {
     return trace_.operations[steps_[id].operation].actor;
   }
   [[nodiscard]] bool is_peer(StepId a, StepId b) const { return actor_of(a) == actor_of(b); }
+  [[nodiscard]] bool are_together(StepId a, StepId b) const {
+    return together_(actor_of(a), actor_of(b));
+  }
 
   [[nodiscard]] std::string what(StepId id) const {
     const Step& step = steps_[id];
@@ -138,12 +148,18 @@ class Race {
   std::vector<Step> steps_;
   StepId later_;
   Scope needed_;
+  Together together_;
 };
 
 }  // namespace
 
 std::string explain_race(const Trace& trace, Scope needed, StepId earlier, StepId later) {
   return Race{trace, needed, earlier, later}.sentence();
+}
+
+std::string explain_race(const Trace& trace, Scope needed, StepId earlier, StepId later,
+                         const Together& together, const std::string& lack) {
+  return Race{trace, needed, earlier, later, together}.sentence(lack);
 }
 
 std::string explain_remote_race(const Trace& trace, StepId earlier, StepId later) {

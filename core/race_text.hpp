@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "core/trace.hpp"
@@ -13,6 +14,12 @@ namespace heddle {
 // actors.
 std::string explain_race(const Trace& trace, Scope needed, std::uint32_t earlier,
                          std::uint32_t later);
+
+// The same, where an actor may also synchronise for those that it is `together` with. Unless
+// atomics were used for that, the cause is `lack`.
+using Together = std::function<bool(Actor, Actor)>;
+std::string explain_race(const Trace& trace, Scope needed, std::uint32_t earlier,
+                         std::uint32_t later, const Together& together, const std::string& lack);
 
 // In MPI's one-sided communication: a flush, a sync or one datatype.
 std::string explain_remote_race(const Trace& trace, std::uint32_t earlier, std::uint32_t later);

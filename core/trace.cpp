@@ -75,6 +75,7 @@ std::string describe(Value value) {
 
 std::string describe_call(const Trace& trace, const Operation& operation) {
   const Value arg = operation.arg;
+  if (is_of_a_device(trace, operation)) return "kernel";
   std::string arguments;
   if (trace.kind() == TraceKind::mpi_calls) {
     arguments = abridged(arg.field("text").text());
@@ -92,6 +93,12 @@ std::string describe(const Trace& trace, const Operation& operation) {
 }
 
 std::string describe(const Trace& trace, Actor actor) {
+  if (trace.origin && trace.origin->facts.contains(cuda_fact)) {
+    const auto own = std::ranges::find(trace.operations, actor, &Operation::actor);
+    if (own != trace.operations.end() && is_of_a_device(trace, *own))
+      return abridged(own->arg.text());
+    return actor == Actor{0} ? "the host" : fmt::format("host thread {}", number(actor));
+  }
   const auto* noun = trace.kind() == TraceKind::program                     ? "thread"
                      : trace.origin && trace.origin->route != Route::direct ? "rank"
                                                                             : "actor";

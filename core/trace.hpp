@@ -96,6 +96,7 @@ constexpr const char* flags_fact = "flags";
 constexpr const char* arguments_fact = "arguments";
 constexpr const char* ignored_races_fact = "ignore-race";  // A line for each.
 constexpr const char* ranks_fact = "ranks";                // It marks a program that uses MPI.
+constexpr const char* cuda_fact = "cuda";                  // It marks one that uses CUDA.
 // The first names of a program's trace. They are of what its threads do outside recorded calls.
 constexpr std::array<const char*, 2> thread_bodies{"main", "thread"};
 // The protocol holds objects of its own, so its steps are not all that orders its actors.
@@ -184,6 +185,10 @@ bool has_a_crashed_actor(const Trace& trace);
 
 inline bool is_a_threads_body(const Trace& trace, const Operation& operation) {
   return trace.kind() == TraceKind::program && operation.name < thread_bodies.size();
+}
+// The argument of such an operation is the thread's name.
+inline bool is_of_a_device(const Trace& trace, const Operation& operation) {
+  return is_a_threads_body(trace, operation) && operation.arg.type() == Value::Type::text;
 }
 // Of a group, the first lane's operation stands for all.
 inline bool is_for_the_spec(const Trace& trace, const Operation& operation) {

@@ -64,6 +64,8 @@ bool repeats(const Step& a, const Step& b) {
 // A program chooses only whether something rare happens, and a mark shows if it does.
 bool is_worth_showing(const Trace& trace, const Step& step) {
   if (trace.kind() == TraceKind::program && step.action == Action::choose) return false;
+  if (step.action == Action::spawn && is_of_a_device(trace, trace.operations[step.operation]))
+    return false;
   return touches_memory(step.action) || has_result(step.action) ||
          (trace.kind() == TraceKind::program &&
           (step.action == Action::free || step.action == Action::join));

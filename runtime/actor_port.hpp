@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "runtime/checked_port.hpp"
+#include "runtime/device_port.hpp"
 
 namespace heddle {
 
@@ -17,13 +18,6 @@ class OwnState {
   ~OwnState() = default;
 };
 
-// A point in an actor's program order. It lies after `steps` of the whole execution's, by a count
-// that only the machine knows.
-struct Epoch {
-  Actor actor{};
-  std::uint32_t steps = 0;
-};
-
 enum class Departure : std::uint8_t {
   finished,
   exited,      // It has ended the program, so no other actor is waited for.
@@ -35,7 +29,7 @@ constexpr const char* still_running_note =
     "A thread was still running when the program exited. It was followed only as far as --set "
     "max-steps.";
 
-class ActorPort : public CheckedPort {
+class ActorPort : public CheckedPort, public DevicePort {
  public:
   using CheckedPort::invoke;
 

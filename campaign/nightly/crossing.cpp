@@ -218,7 +218,8 @@ class Crossing {
   // Its settings are known only once it is compiled, since it may register protocols.
   void add_cells_of(const Written& program, std::vector<Cell>& cells) const {
     const bool is_stress = block_.command == "stress";
-    const bool with_mpi = native::uses_mpi(program.text);
+    const bool with_cuda = native::uses_cuda(program.text);
+    const bool with_mpi = !with_cuda && native::uses_mpi(program.text);
     if ((!block_.sizes.empty() && !with_mpi) || (is_stress && !block_.machines.empty())) {
       throw plan_.mistake(
           block_.line,
@@ -226,8 +227,11 @@ class Crossing {
     }
     auto runners = is_stress ? block_.backends : block_.machines;
     const bool is_usual = runners.empty();
-    if (is_usual)
-      runners.push_back({with_mpi ? (is_stress ? "mpi" : "rma") : (is_stress ? "threads" : "cpu")});
+    if (is_usual) {
+      runners.push_back({with_cuda  ? (is_stress ? "cuda" : "gpu")
+                         : with_mpi ? (is_stress ? "mpi" : "rma")
+                                    : (is_stress ? "threads" : "cpu")});
+    }
     const auto name =
         std::filesystem::path{program.text}.lexically_proximate(absolute(plan_.file).parent_path());
     for (const Written& runner : runners) {

@@ -49,8 +49,9 @@ Origin origin_for(const fs::path& file, Origin origin, const Settings& presets,
                   const RunRequest& request) {
   const bool with_mpi = origin.facts.contains(ranks_fact);
   refuse_what_is_for_protocols(request, with_mpi);
-  auto parameters = with_mpi ? mpi_parameters(!origin.backend.empty())
-                             : program_parameters(!origin.backend.empty());
+  auto parameters =
+      with_mpi ? mpi_parameters(!origin.backend.empty())
+               : program_parameters(!origin.backend.empty(), origin.facts.contains(cuda_fact));
   if (!request.spec.empty()) {
     const KnownSpec known = spec_named(request.spec);
     origin.spec = known.spec.name;
@@ -74,6 +75,19 @@ Origin on_a_machine(const std::string& name) {
   }
   throw Error{
       fmt::format("a program with threads runs on machine cpu or sc, not '{}'", abridged(name))};
+}
+
+Origin on_a_gpu_machine(const std::string& name) {
+  for (const char* known : {"gpu", "gpu-lockstep", "sc"}) {
+    if (equal_ignoring_case(name, known)) return {.machine = known, .facts = {{cuda_fact, "yes"}}};
+  }
+  throw Error{fmt::format("a CUDA program runs on machine gpu, gpu-lockstep or sc, not '{}'",
+                          abridged(name))};
+}
+
+Origin on_the_model(bool with_cuda, const std::optional<std::string>& machine) {
+  return with_cuda ? on_a_gpu_machine(machine.value_or("gpu"))
+                   : on_a_machine(machine.value_or("cpu"));
 }
 
 Origin on_ranks(const RunRequest& request) {
@@ -105,16 +119,18 @@ Origin on_real_ranks(const RunRequest& request) {
 // A source may have its calls of MPI in a header, so the machine or the backend can say it too.
 bool is_for_mpi(const fs::path& file, const RunRequest& request) {
   if (!fs::is_regular_file(file)) throw system_error("cannot open " + file.string(), ENOENT);
+  if (native::uses_cuda(file)) return false;
   return native::uses_mpi(file) || (native::is_source(file) && request.size.actors &&
                                     (equal_ignoring_case(request.machine.value_or(""), "rma") ||
                                      equal_ignoring_case(request.backend.value_or(""), "mpi")));
 }
 
-Origin on_real_threads(const RunRequest& request) {
-  if (request.machine || !equal_ignoring_case(request.backend.value_or("threads"), "threads")) {
-    throw Error{"a program is stressed on backend threads, with no --machine"};
+Origin on_real_hardware(bool with_cuda, const RunRequest& request) {
+  const char* backend = with_cuda ? "cuda" : "threads";
+  if (request.machine || !equal_ignoring_case(request.backend.value_or(backend), backend)) {
+    throw Error{fmt::format("this program is stressed on backend {}, with no --machine", backend)};
   }
-  return {.backend = "threads"};
+  return {.backend = backend, .facts = with_cuda ? Facts{{cuda_fact, "yes"}} : Facts{}};
 }
 
 fs::path executable_of(const fs::path& file, const Origin& origin, const RunRequest& request,
@@ -248,11 +264,12 @@ bool is_harmless(const std::string& flag) {
 
 }  // namespace
 
-std::vector<Parameter> program_parameters(bool is_stress) {
+std::vector<Parameter> program_parameters(bool is_stress, bool with_cuda) {
   if (is_stress) return {{"hang-ms", "5000", "How long all threads may wait or spin."}};
   const auto machines = model::machines();
   auto all = model::parameters_of(*std::ranges::find(machines, "cpu", &model::MachineKind::name));
   std::ranges::copy(threads::parameters(), std::back_inserter(all));
+  if (with_cuda) std::ranges::find(all, "max-steps", &Parameter::name)->fallback = "100000";
   return all;
 }
 
@@ -262,7 +279,7 @@ Facts facts_of(const RunRequest& request) {
   if (!request.arguments.empty()) facts[arguments_fact] = shell_line(request.arguments);
   if (!request.ignored_races.empty())
     facts[ignored_races_fact] = fmt::format("{}", fmt::join(request.ignored_races, "\n"));
-  for (const char* compiler : {"CC", "CXX", "MPICC", "MPICXX", "MPIFC"}) {
+  for (const char* compiler : {"CC", "CXX", "CUDACXX", "MPICC", "MPICXX", "MPIFC"}) {
     if (const char* name = std::getenv(compiler)) facts[compiler] = name;
   }
   return facts;
@@ -292,11 +309,11 @@ Result explore_program(const fs::path& file, const RunRequest& given) {
   if (request.strategy) request.strategy = strategy_named(*request.strategy).name;
   const bool with_mpi = is_for_mpi(file, request);
   const Origin origin =
-      with_mpi ? on_the_stand_in(request) : on_a_machine(request.machine.value_or("cpu"));
+      with_mpi ? on_the_stand_in(request) : on_the_model(native::uses_cuda(file), request.machine);
   Result result = run(file, empty_trace(origin_for(file, origin, {}, request)), request, true);
   if (!result.finding.holds() || with_mpi) return result;
   if (result.origin->settings.text(model::load_buffering_parameter().name) == "off" &&
-      result.origin->machine == "cpu") {
+      result.origin->machine != "sc") {
     result.notes.emplace_back("Hardware may buffer loads, and load-buffering=off left that out.");
   }
   if (result.shard) {
@@ -313,8 +330,10 @@ Result stress_program(const fs::path& file, const RunRequest& request) {
     const ScratchFolder folder{fs::absolute(writable_out(request)), "build-"};
     return stress_ranks(executable_of(file, origin, request, folder.path), origin, request);
   }
-  return run(file, empty_trace(origin_for(file, on_real_threads(request), {}, request)), request,
-             true);
+  return run(file,
+             empty_trace(
+                 origin_for(file, on_real_hardware(native::uses_cuda(file), request), {}, request)),
+             request, true);
 }
 
 Result replay_program(const Trace& trace, const RunRequest& given) {
@@ -337,10 +356,11 @@ Result replay_program(const Trace& trace, const RunRequest& given) {
                         equal_ignoring_case(request.machine.value_or(own.machine), own.machine);
   if (request.has_debugger && !is_exact)
     throw Error{"--gdb needs a trace of `explore`, on its own machine"};
-  Origin origin =
-      request.backend
-          ? on_real_threads(request)
-          : on_a_machine(request.machine.value_or(own.machine.empty() ? "cpu" : own.machine));
+  const bool with_cuda = own.facts.contains(cuda_fact);
+  Origin origin = request.backend ? on_real_hardware(with_cuda, request)
+                                  : on_the_model(with_cuda, request.machine || own.machine.empty()
+                                                                ? request.machine
+                                                                : own.machine);
   Settings presets = own.settings;
   if (!is_exact) presets.set("hang-ms", request.backend ? "5000" : "2000");
   origin = origin_for(file, std::move(origin), presets, request);

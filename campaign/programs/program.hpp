@@ -11,7 +11,7 @@
 namespace heddle::programs {
 
 // Those that a run of a program can be given, beyond its spec's.
-std::vector<Parameter> program_parameters(bool is_stress);
+std::vector<Parameter> program_parameters(bool is_stress, bool with_cuda);
 
 Result explore_program(const std::filesystem::path& file, const RunRequest& request);
 Result stress_program(const std::filesystem::path& file, const RunRequest& request);

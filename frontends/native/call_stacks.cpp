@@ -14,19 +14,33 @@ namespace {
 constexpr std::size_t most_frames = 48;
 constexpr std::size_t most_frames_shown = 12;
 
-bool is_of_the_standard_library(const SourceFrame& frame) {
-  return frame.at.file.native().find("/include/c++/") != std::string::npos;
+bool is_in(const SourceFrame& frame, std::initializer_list<const char*> parts_of_paths) {
+  return std::ranges::any_of(parts_of_paths, [&](const char* part) {
+    return frame.at.file.native().find(part) != std::string::npos;
+  });
 }
 
-bool is_heddles(const SourceFrame& frame) {
-  return frame.at.file.native().find("include/heddle/") != std::string::npos;
+bool is_of_the_standard_library(const SourceFrame& frame) {
+  return is_in(frame, {"/include/c++/"});
 }
+
+// With the code that nvcc generates.
+bool is_of_cuda(const SourceFrame& frame) {
+  return is_in(frame, {"-linux/include/", "/include/cccl/", "/include/cub/", "/include/thrust/",
+                       "/include/cuda", "/include/crt/", "/include/cooperative_groups",
+                       "/include/sm_", "/include/device_", ".cudafe1."});
+}
+
+bool is_of_a_library(const SourceFrame& frame) {
+  return is_of_the_standard_library(frame) || is_of_cuda(frame);
+}
+
+bool is_heddles(const SourceFrame& frame) { return is_in(frame, {"include/heddle/"}); }
 
 bool is_users(const SourceFrame& frame) {
-  const std::string& path = frame.at.file.native();
-  const auto has = [&](const char* part) { return path.find(part) != std::string::npos; };
-  return frame.at.line != 0 && !path.starts_with("/usr/include/") && !has("/include/c++/") &&
-         !has("/lib/gcc/") && !has("/lib/clang/") && !is_heddles(frame);
+  return frame.at.line != 0 && !frame.at.file.native().starts_with("/usr/include/") &&
+         !is_in(frame, {"/lib/gcc/", "/lib/clang/"}) && !is_of_a_library(frame) &&
+         !is_heddles(frame);
 }
 
 }  // namespace
@@ -69,6 +83,12 @@ const std::vector<SourceFrame>& CallStacks::frames_at(const void* returns_to) {
   return entry->second;
 }
 
+StackId CallStacks::with(StackId callers, const void* key,
+                         const std::function<std::vector<SourceFrame>()>& frames) {
+  if (!frames_.contains(key)) frames_[key] = frames();
+  return with(callers, key);
+}
+
 const CallStack& CallStacks::resolve(StackId id) {
   CallStack& stack = *(nodes_[id].stack = std::make_unique<CallStack>());
   for (; id != 0 && stack.frames.size() < most_frames; id = nodes_[id].callers) {
@@ -92,17 +112,16 @@ const CallStack& CallStacks::resolve(StackId id) {
   return stack;
 }
 
-// Of the standard library's frames it keeps only the one that other code has called.
+// Of a library's frames it keeps only the one that other code has called.
 std::string CallStacks::text(const std::string& heading, StackId id) {
   const auto& frames = (*this)[id].frames;
   if (frames.empty()) return "";
   std::string text = fmt::format("{} at {}\n", heading, describe((*this)[id].site));
   std::size_t shown = 0;
   for (auto frame = frames.begin(); frame != frames.end() && shown < most_frames_shown; ++frame) {
-    const bool is_called_from_outside =
-        frame + 1 != frames.end() && !is_of_the_standard_library(frame[1]);
+    const bool is_called_from_outside = frame + 1 != frames.end() && !is_of_a_library(frame[1]);
     if (frame->at.line == 0 || is_heddles(*frame) ||
-        (is_of_the_standard_library(*frame) && !is_called_from_outside))
+        (is_of_a_library(*frame) && !is_called_from_outside))
       continue;
     text += fmt::format("    {:26} {}\n", describe(Site{frame->at.file.c_str(), frame->at.line}),
                         abridged(frame->function.substr(0, frame->function.find('<', 1))));

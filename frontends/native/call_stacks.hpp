@@ -4,6 +4,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <deque>
+#include <functional>
 #include <memory>
 #include <set>
 #include <string>
@@ -35,6 +36,9 @@ class CallStacks {
   // Where the thread's own code has made the call that returns to `address`, or one that led to it.
   [[nodiscard]] const void* own_call(const Thread& thread, const void* address) const;
   StackId with(StackId callers, const void* returns_to);
+  // For code that is not the host's. `key` stands for these frames.
+  StackId with(StackId callers, const void* key,
+               const std::function<std::vector<SourceFrame>()>& frames);
   StackId of(Thread& thread) { return with(callers_of(thread), own_call(thread, thread.caller)); }
 
   const CallStack& operator[](StackId id) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <set>
+#include <sstream>
 
 #include "base/descriptor.hpp"
 #include "base/file.hpp"
@@ -37,15 +38,16 @@ Words::iterator compiler_in(Words& command) {
   return found;
 }
 
-enum class Family : std::uint8_t { gcc, gfortran, clang };
+enum class Family : std::uint8_t { gcc, gfortran, clang, nvcc };
 
 Family family_of(const std::string& compiler) {
   const auto version = capture({compiler, "--version"}, {}).output;
   if (version.starts_with("GNU Fortran")) return Family::gfortran;
+  if (version.starts_with("nvcc")) return Family::nvcc;
   if (version.find("clang") != std::string::npos) return Family::clang;
   if (version.find("Free Software Foundation") != std::string::npos) return Family::gcc;
   throw Error{
-      fmt::format("{} is neither GCC nor Clang, so heddle cannot instrument its code", compiler)};
+      fmt::format("{} is not GCC, Clang or nvcc, so heddle cannot instrument its code", compiler)};
 }
 
 // Frame pointers let a report name a local variable. Link-time optimisation would lose the flags.
@@ -63,6 +65,72 @@ Words instrumentation_for(Family family) {
   return flags;
 }
 
+// An installation's prefix, or else the source tree.
+fs::path include_folder() {
+  const auto installed = shipped("prelude.h").parent_path() / "../../include";
+  return fs::exists(installed / "heddle/heddle.hpp") ? installed.lexically_normal()
+                                                     : HEDDLE_SOURCE_HEADERS;
+}
+
+// Those of the hooks, for the linker.
+Words hooks_for(Family family, const Words& command) {
+  const std::string folder = shipped("libheddle-hooks.so").parent_path();
+  Words words{"-L" + folder, "--push-state", "--no-as-needed", "-lheddle-hooks", "-lheddle-record"};
+  // The hooks may be all that a program takes from it, and they pass their calls on.
+  if (family != Family::clang && has_any(command, {"-fopenmp"})) words.emplace_back("-lgomp");
+  append(words, {"--pop-state", "-z", "now", "-rpath=" + folder});
+  return words;
+}
+
+// Each word is for the tool that `flag` names.
+Words passed_by(const std::string& flag, const Words& words) {
+  Words all;
+  for (const auto& word : words) append(all, {flag, word});
+  return all;
+}
+
+// What nvcc says that it would run, to link a program.
+struct Toolkit {
+  Words libraries;  // Their folders.
+  std::string host_compiler = "g++";
+
+  explicit Toolkit(const Words& command, const std::string& nvcc) {
+    Words trial{nvcc, "--dryrun", "a.o"};
+    for (auto word = command.begin(); word != command.end(); ++word) {
+      if (!word->starts_with("-ccbin") && !word->starts_with("--compiler-bindir")) continue;
+      trial.push_back(*word);
+      if (word->find('=') == std::string::npos && word + 1 != command.end())
+        trial.push_back(word[1]);
+    }
+    std::istringstream lines{capture(trial, {.errors = STDOUT_FILENO}).output};
+    for (std::string line; std::getline(lines, line);) {
+      if (line.find("--start-group") == std::string::npos) continue;
+      const Words words = split_words(line.substr(line.find(' ')));
+      host_compiler = words.front();
+      std::ranges::copy_if(words, std::back_inserter(libraries), [](const std::string& word) {
+        return word.starts_with("-L") && !word.ends_with("/stubs");
+      });
+    }
+  }
+};
+
+// The runtime must be a shared library, so that heddle can stand in for it.
+Words for_nvcc(Words command, const std::string& nvcc, bool links) {
+  const Toolkit toolkit{command, nvcc};
+  const Family family = family_of(toolkit.host_compiler);
+  append(command, passed_by("-Xcompiler", instrumentation_for(family)));
+  append(command, {"-Xfatbin", "-compress=false"});
+  if (!has_any(command, {"-G", "--device-debug"})) command.emplace_back("-lineinfo");
+  append(command, passed_by("-Xcompiler", {"-idirafter", include_folder()}));
+  if (!links) return command;
+  Words libraries = hooks_for(family, command);
+  for (const auto& folder : toolkit.libraries) libraries.push_back("-rpath=" + folder.substr(2));
+  append(command, passed_by("-Xlinker", libraries));
+  append(command, {"-cudart", "shared"});
+  if (!has_any(command, {"-shared", "--shared"})) append(command, {"-Xcompiler", "-no-pie"});
+  return command;
+}
+
 bool is_fortran(const fs::path& file) {
   return has_any({file.extension()}, {".f90", ".F90", ".f", ".F", ".f95", ".F95", ".f03", ".F03",
                                       ".f08", ".F08", ".for"});
@@ -70,6 +138,7 @@ bool is_fortran(const fs::path& file) {
 
 // The variable that names its compiler, and the usual one.
 std::pair<const char*, const char*> compiler_for(const fs::path& source, bool with_mpi) {
+  if (source.extension() == ".cu") return {"CUDACXX", "nvcc"};
   if (is_fortran(source)) return {"MPIFC", "mpif90"};
   if (source.extension() == ".c")
     return with_mpi ? std::pair{"MPICC", "mpicc"} : std::pair{"CC", "cc"};
@@ -116,11 +185,18 @@ bool mentions_mpi(const fs::path& file, std::set<fs::path>& seen) {
   return false;
 }
 
-// An installation's prefix, or else the source tree.
-fs::path include_folder() {
-  const auto installed = shipped("prelude.h").parent_path() / "../../include";
-  return fs::exists(installed / "heddle/heddle.hpp") ? installed.lexically_normal()
-                                                     : HEDDLE_SOURCE_HEADERS;
+bool has_bytes(const fs::path& file, std::string_view wanted) {
+  const MappedFile program{file};
+  const std::string_view bytes{reinterpret_cast<const char*>(program.bytes().data()),
+                               program.bytes().size()};
+  return bytes.find(wanted) != std::string_view::npos;
+}
+
+bool names_an_architecture(const Words& flags) {
+  return std::ranges::any_of(flags, [](const std::string& flag) {
+    return flag.starts_with("-arch") || flag.starts_with("-gencode") ||
+           flag.starts_with("--gpu-architecture") || flag.starts_with("--generate-code");
+  });
 }
 
 }  // namespace
@@ -152,34 +228,33 @@ Words instrumented(Words command) {
     }
   }
   const Family family = family_of(*compiler);
-  const Words flags = instrumentation_for(family);
-  if (!has_any(command, {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "--version", "-r"})) {
-    const std::string folder = shipped("libheddle-hooks.so").parent_path();
-    Words libraries{"-L" + folder, "-Wl,--push-state,--no-as-needed", "-lheddle-hooks",
-                    "-lheddle-record"};
-    // The hooks may be all that a program takes from it, and they pass their calls on.
-    if (family != Family::clang && has_any(command, {"-fopenmp"})) libraries.emplace_back("-lgomp");
-    append(libraries, {"-Wl,--pop-state,-z,now", "-Xlinker", "-rpath=" + folder});
+  const bool links = !has_any(command, {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "--version",
+                                        "-r", "-dc", "-dlink", "-ptx", "--compile"});
+  if (family == Family::nvcc) return for_nvcc(command, *compiler, links);
+  if (links) {
+    const Words libraries = passed_by("-Xlinker", hooks_for(family, command));
     command.insert(compiler + 1, libraries.begin(), libraries.end());
     if (!has_any(command, {"-shared"})) command.emplace_back("-no-pie");
+    std::ranges::replace(command, std::string{"-lcudart_static"}, "-lcudart");
   }
-  append(command, flags);
+  append(command, instrumentation_for(family));
   append(command, {"-idirafter", include_folder()});
   return command;
 }
 
 bool is_source(const fs::path& file) {
-  return has_any({file.extension()}, {".c", ".cpp", ".cc", ".cxx", ".c++", ".C", ".CPP"}) ||
+  return has_any({file.extension()}, {".c", ".cpp", ".cc", ".cxx", ".c++", ".C", ".CPP", ".cu"}) ||
          is_fortran(file);
 }
 
 bool uses_mpi(const fs::path& file) {
   if (is_fortran(file)) return true;
   if (std::set<fs::path> seen; is_source(file)) return mentions_mpi(file, seen);
-  const MappedFile program{file};
-  const std::string_view bytes{reinterpret_cast<const char*>(program.bytes().data()),
-                               program.bytes().size()};
-  return bytes.find("libmpi") != std::string_view::npos;
+  return has_bytes(file, "libmpi");
+}
+
+bool uses_cuda(const fs::path& file) {
+  return is_source(file) ? file.extension() == ".cu" : has_bytes(file, ".nvFatBinSegment");
 }
 
 bool registers_protocols(const fs::path& source) {
@@ -193,8 +268,8 @@ void require_hooks(const fs::path& program) {
   const std::string_view bytes{reinterpret_cast<const char*>(file.bytes().data()),
                                file.bytes().size()};
   if (!bytes.starts_with("\177ELF")) {
-    throw Error{
-        fmt::format("{} is neither a source in C, C++ or Fortran nor a program", program.string())};
+    throw Error{fmt::format("{} is neither a source in C, C++, CUDA or Fortran nor a program",
+                            program.string())};
   }
   if (bytes.find("__tsan_init") == std::string_view::npos ||
       bytes.find("libheddle-hooks.so") == std::string_view::npos ||
@@ -213,9 +288,12 @@ void compile(const fs::path& source, const Words& flags, bool with_mpi, const fs
   Words command = split_words(chosen != nullptr && *chosen != '\0' ? chosen : usual);
   if (is_fortran(source)) {
     command.push_back("-J" + out.parent_path().string());
-  } else if (source.extension() != ".c") {
+  } else if (source.extension() != ".c" && std::ranges::none_of(flags, [](const std::string& flag) {
+               return flag.starts_with("-std") || flag.starts_with("--std");
+             })) {
     command.emplace_back("-std=c++20");
   }
+  if (uses_cuda(source) && !names_an_architecture(flags)) command.emplace_back("-arch=compute_75");
   append(command, {source.string().starts_with('-') ? "." / source : source, "-o", out});
   append(command, flags);
   const auto log = out.string() + ".log";
@@ -225,7 +303,11 @@ void compile(const fs::path& source, const Words& flags, bool with_mpi, const fs
     ending =
         capture(instrumented(command), {.errors = errors.number()}, {Seconds::max(), stop}).ending;
   } catch (const CannotRun& error) {
-    throw Unavailable{fmt::format("{}. Install a compiler, or set {}", error.what(), variable)};
+    const char* wanted = uses_cuda(source)
+                             ? "nvcc 12 or 13, which needs no GPU (`micromamba create "
+                               "-n cuda -c conda-forge cuda-nvcc`)"
+                             : "a compiler";
+    throw Unavailable{fmt::format("{}. Install {}, or set {}", error.what(), wanted, variable)};
   }
   if (stop.requested()) throw Interrupted{};
   if (!ending.succeeded()) {

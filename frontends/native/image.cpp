@@ -16,20 +16,6 @@ constexpr Word page_size = 4096;
 // To copy more costs as much as to have the kernel drop the pages that were written.
 constexpr Word largest_copy = 64 * 1024;
 
-// The loader has moved some entries already, and not others.
-Word dynamic_entry(const Module& module, ElfW(Sxword) tag) {
-  const auto* header = module.header(PT_DYNAMIC);
-  if (header == nullptr) return 0;
-  const auto* entry = reinterpret_cast<const ElfW(Dyn)*>(module.bias + header->p_vaddr);
-  while (entry->d_tag != DT_NULL && entry->d_tag != tag) ++entry;
-  return entry->d_tag == tag ? entry->d_un.d_val : 0;
-}
-
-Word address_in(const Module& module, ElfW(Sxword) tag) {
-  const Word entry = dynamic_entry(module, tag);
-  return module.whole.contains(entry) ? entry : module.bias + entry;
-}
-
 bool is_heddles(const Module& module) {
   return module.path.filename().string().starts_with("libheddle-");
 }
@@ -45,8 +31,8 @@ int add_module(dl_phdr_info* info, std::size_t /*size*/, void* all) {
     if ((header.p_flags & PF_X) != 0) module.code = range;
     module.whole = {module.whole.end == 0 ? range.begin : module.whole.begin, range.end};
   }
-  const std::string_view names{reinterpret_cast<const char*>(address_in(module, DT_STRTAB)),
-                               dynamic_entry(module, DT_STRSZ)};
+  const std::string_view names{reinterpret_cast<const char*>(module.dynamic().address(DT_STRTAB)),
+                               module.dynamic().number(DT_STRSZ)};
   module.is_instrumented = !is_heddles(module) && names.find("__tsan_") != std::string_view::npos;
   static_cast<std::vector<Module>*>(all)->push_back(std::move(module));
   return 0;
@@ -57,6 +43,13 @@ int add_module(dl_phdr_info* info, std::size_t /*size*/, void* all) {
 const ElfW(Phdr) * Module::header(ElfW(Word) type) const {
   const auto found = std::ranges::find(headers, type, &ElfW(Phdr)::p_type);
   return found == headers.end() ? nullptr : &*found;
+}
+
+bool Module::is_of_cuda() const {
+  constexpr std::array starts{"libcuda",     "libcublas", "libcufft", "libcurand", "libcusolver",
+                              "libcusparse", "libcudnn",  "libnccl",  "libnpp",    "libnvrtc"};
+  const auto name = path.filename().string();
+  return std::ranges::any_of(starts, [&](const char* start) { return name.starts_with(start); });
 }
 
 std::vector<Module> loaded_modules() {
@@ -82,6 +75,12 @@ Image::Image(std::vector<Module> modules, const Hooks& hooks)
   }
 }
 
+const Module* Image::with_address(Word address) const {
+  const auto found = std::ranges::find_if(
+      modules_, [&](const Module& module) { return module.whole.contains(address); });
+  return found == modules_.end() ? nullptr : &*found;
+}
+
 const Module* Image::with_code_at(const void* instruction) const {
   const auto found = std::ranges::find_if(modules_, [&](const Module& module) {
     return module.is_instrumented && module.code.contains(reinterpret_cast<Word>(instruction));
@@ -91,8 +90,8 @@ const Module* Image::with_code_at(const void* instruction) const {
 
 std::vector<Main> Image::constructors() const {
   const Module& executable = modules_.front();
-  const auto* first = reinterpret_cast<const Main*>(address_in(executable, DT_INIT_ARRAY));
-  return {first, first + dynamic_entry(executable, DT_INIT_ARRAYSZ) / sizeof(Main)};
+  const auto* first = reinterpret_cast<const Main*>(executable.dynamic().address(DT_INIT_ARRAY));
+  return {first, first + executable.dynamic().number(DT_INIT_ARRAYSZ) / sizeof(Main)};
 }
 
 std::vector<std::string> Image::uninstrumented() const {
@@ -101,7 +100,8 @@ std::vector<std::string> Image::uninstrumented() const {
     const auto name = module.path.filename().string();
     if (module.is_instrumented) {
       std::ranges::copy(module.symbols->sources_without("-fsanitize=thread"), back_inserter(names));
-    } else if (!name.starts_with("libm.so") && !name.starts_with("libstdc++.so")) {
+    } else if (!name.starts_with("libm.so") && !name.starts_with("libstdc++.so") &&
+               !module.is_of_cuda()) {
       names.push_back(name);
     }
   }

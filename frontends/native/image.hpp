@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "base/relocations.hpp"
 #include "base/symbols.hpp"
 #include "frontends/native/hooks/interface.hpp"
 
@@ -27,6 +28,9 @@ struct Module {
 
   // Null if it has none.
   [[nodiscard]] const ElfW(Phdr) * header(ElfW(Word) type) const;
+  [[nodiscard]] DynamicSection dynamic() const { return {headers, bias}; }
+  // Whether it is one of NVIDIA's libraries.
+  [[nodiscard]] bool is_of_cuda() const;
 };
 
 // In the order in which they were loaded. The executable is the first.
@@ -41,6 +45,8 @@ class Image {
   Image(std::vector<Module> modules, const Hooks& hooks);
 
   [[nodiscard]] const std::vector<Module>& modules() const { return modules_; }
+  // Null if none has it.
+  [[nodiscard]] const Module* with_address(Word address) const;
   // Null unless it is instrumented.
   [[nodiscard]] const Module* with_code_at(const void* instruction) const;
   // What the loader would call before the executable's main.

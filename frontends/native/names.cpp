@@ -151,7 +151,9 @@ Name Names::of(Word address, Word size, const std::vector<Thread*>& threads) {
   const auto whole = name + (object->count > 1 ? fmt::format("[{}]", index) : "");
   if (size == 0 && offset == 0) return {whole};
   const auto part = type.part_at(offset, std::max<Word>(size, 1));
-  return {whole + part.name, format_of(part.type)};
+  const bool is_a_pointer = part.type.sort() == DebugType::Sort::pointer;
+  return {whole + part.name, format_of(part.type),
+          is_a_pointer ? part.type.pointers(1).front().type.size() : 0};
 }
 
 }  // namespace heddle::native

@@ -15,6 +15,7 @@ namespace heddle::native {
 struct Name {
   std::string text;  // Such as "queue.tail", or "Node#2.next" for the second Node that was named.
   detail::Format format{};
+  Word size_of_target = 0;  // If it is a pointer to what has a size.
 };
 
 // For one execution.

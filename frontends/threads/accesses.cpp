@@ -62,7 +62,8 @@ void Runtime::access(Thread& self, Word address, Word size, bool is_write, bool 
     touch.callers = stacks_.callers_of(self);
     touch.returns_to = stacks_.own_call(self, self.caller);
   }
-  if (is_volatile && takes_volatile_as_atomic_) {
+  // CUDA gives volatile that meaning.
+  if (is_volatile && (takes_volatile_as_atomic_ || is_reached(address))) {
     touch.action = is_write ? Action::store : Action::load;
     return access_as_steps(self, address, size, touch);
   }
@@ -71,6 +72,8 @@ void Runtime::access(Thread& self, Word address, Word size, bool is_write, bool 
 
   touch.interval = interval_of(self);
   if (!is_alone_) check(self, address, size, touch);
+  if (is_reached(address))
+    device_->check(self, address, size, touch.action, is_write, intervals_[touch.interval].begin);
   if (is_write ? self.stack.contains(address) : !self.port->compares_states()) return;
   for (Word word = address / word_size * word_size; word < address + size; word += word_size) {
     if (!is_write) {
@@ -121,7 +124,12 @@ void Runtime::access_as_steps(Thread& self, Word address, Word size, Touch touch
     require_live(self, address, piece.size, touch.action);
     touch.interval = interval_of(self);
     if (!is_alone_) check(self, address, piece.size, touch);
-    if (describes_) name(locations_->at(address, piece.size), address, piece.size, {}, {});
+    if (is_reached(address)) {
+      device_->check(self, address, piece.size, touch.changes ? Action::store : Action::load,
+                     touch.changes, self.port->epoch());
+    } else if (describes_) {
+      name(locations_->at(address, piece.size), address, piece.size, {}, {});
+    }
   }
   for (Pending& piece : pieces) {
     const Word found = std::exchange(piece.latest, bits_at(piece.address, piece.size).low);

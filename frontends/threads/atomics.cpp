@@ -15,12 +15,15 @@ detail::Bits Runtime::atomic(Thread& self, Word address, Access access,
                              std::optional<detail::Format> format) {
   require_live(self, address, access.size, access.action);
   const Bits found = step_in_memory(self, address, access);
-  if (describes_)
+  if (describes_ && !is_reached(address))
     name(locations_->at(address, access.size), address, access.size, format,
          {found.low, access.operand.low});
   require_live(self, address, access.size, access.action);
-  if (is_alone_) return found;
   const Epoch end = self.port->epoch();
+  const bool changes = !only_reads(access.action) && !is_lost_swap(access, found);
+  if (is_reached(address))
+    device_->check(self, address, access.size, access.action, changes, {end.actor, end.steps - 1});
+  if (is_alone_) return found;
   const auto index = static_cast<std::uint32_t>(self.port->trace().steps.size() - 1);
   intervals_.push_back({{end.actor, end.steps - 1}, end, {}, self.port->operation(), index});
   check(self, address, access.size,
@@ -29,7 +32,7 @@ detail::Bits Runtime::atomic(Thread& self, Word address, Access access,
          .interval = static_cast<std::uint32_t>(intervals_.size() - 1),
          .step_size = static_cast<std::uint8_t>(access.size),
          .action = access.action,
-         .changes = !only_reads(access.action) && !is_lost_swap(access, found)});
+         .changes = changes});
   return found;
 }
 

@@ -44,12 +44,17 @@ void Runtime::name(Address location, Word address, std::uint32_t size,
   if (before >= most_namings && !(is_on_a_stack && std::has_single_bit(before))) return;
   if (!format && layout.locate(location.offset, size).format == detail::Format::address)
     format = detail::Format::address;
-  const auto [text, own_format] = name_of(address, size);
-  layout.rename(location.offset, text, format.value_or(own_format));
+  const native::Name own = name_of(address, size);
+  layout.rename(location.offset, own.text, format.value_or(own.format));
 }
 
 std::string Runtime::heading(Word thread, const std::string& rest) const {
-  return fmt::format("{} {}{}", prepare_ ? "Actor" : "Thread", thread, rest);
+  if (device_ != nullptr && thread == 0) return "The host" + rest;
+  return fmt::format("{} {}{}",
+                     prepare_             ? "Actor"
+                     : device_ != nullptr ? "Host thread"
+                                          : "Thread",
+                     thread, rest);
 }
 
 std::string Runtime::origin_of(Word address) {
@@ -63,21 +68,22 @@ std::string Runtime::origin_of(Word address) {
          stacks_.text(heading(owner, " allocated " + name), block->allocated_at);
 }
 
-void Runtime::halt(Thread& self, Fault fault) const {
+void Runtime::halt(ActorPort& port, Fault fault) const {
+  if (device_ != nullptr && device_->has_a_lesson()) port.depart(Departure::impossible);
   if (is_debugged_) asm volatile("int3");
-  self.port->trace().faults.push_back(std::move(fault));
-  self.port->halt();
+  port.trace().faults.push_back(std::move(fault));
+  port.halt();
   std::abort();
 }
 
-void Runtime::fail(Thread& self, Fault::Type type, const std::string& message) {
-  halt(self,
-       {.type = type,
-        .message = message,
-        .time = self.port->tick(),
-        .site = stack_of(self).site,
-        .operations = {self.port->operation()},
-        .stacks = describes_ ? stacks_.text(heading(self.number, " is"), stacks_.of(self)) : ""});
+void Runtime::fail(Thread& self, Fault::Type type, const std::string& message, StackId stack) {
+  if (stack == 0) stack = stacks_.of(self);
+  halt(*self.port, {.type = type,
+                    .message = message,
+                    .time = self.port->tick(),
+                    .site = stacks_[stack].site,
+                    .operations = {self.port->operation()},
+                    .stacks = describes_ ? stacks_.text(heading(self.number, " is"), stack) : ""});
 }
 
 // A plain access was no step, and its value is not known.
@@ -124,7 +130,7 @@ void Runtime::report_race(Thread& self, const Conflict& conflict) {
     }
     race.stacks += origin_of(word + static_cast<Word>(std::countr_zero(later.bytes)));
   }
-  halt(self, std::move(race));
+  halt(*self.port, std::move(race));
 }
 
 void Runtime::report_bad_access(Thread& self, Word address, Word size, Action action) {
@@ -145,18 +151,21 @@ void Runtime::report_bad_access(Thread& self, Word address, Word size, Action ac
                ? "where nothing is allocated"
                : "through a null pointer";
   }
-  halt(self, {.type = Fault::Type::invalid_access,
-              .message = fmt::format("tried to {} {}", heddle::name_of(action), what),
-              .time = self.port->tick(),
-              .site = stack_of(self).site,
-              .operations = {self.port->operation()},
-              .stacks = !describes_ ? ""
-                                    : stacks_.text(heading(self.number, " is"), stacks_.of(self)) +
-                                          origin_of(address)});
+  halt(*self.port,
+       {.type = Fault::Type::invalid_access,
+        .message = fmt::format("tried to {} {}", heddle::name_of(action), what),
+        .time = self.port->tick(),
+        .site = stack_of(self).site,
+        .operations = {self.port->operation()},
+        .stacks = !describes_ ? ""
+                              : stacks_.text(heading(self.number, " is"), stacks_.of(self)) +
+                                    origin_of(address)});
 }
 
 void Runtime::describe_wait(const Trace& trace, Fault& fault) {
-  Thread& self = thread(number(trace.operations[fault.operations.front()].actor));
+  const Operation& waiting = trace.operations[fault.operations.front()];
+  if (!fault.stacks.empty() || is_of_a_device(trace, waiting)) return;
+  Thread& self = thread(number(waiting.actor));
   fault.stacks = stacks_.text(heading(self.number, " waits"), stacks_.of(self));
   const auto& [form, object, is_for_a_mutex] = self.wait;
   if (form == nullptr) return;
@@ -171,7 +180,12 @@ void Runtime::interrupt() { was_in_own_code_ = std::exchange(hooks_.running, nul
 
 // Only code that accesses no memory, and is the program's own, is taken to have hung.
 void Runtime::explain(Actor actor, const void* instruction, Fault& fault) {
-  Thread& self = thread(number(actor));
+  if (!was_in_own_code_ && device_ != nullptr && fault.type == Fault::Type::crash) {
+    fault.type = Fault::Type::unsupported;
+    fault.message += " inside heddle's own CUDA runtime";
+  }
+  Thread& self = *current_;
+  if (self.number != number(actor)) return;
   const std::string* unseen = traps_.before(instruction);
   if (was_in_own_code_)
     self.caller = static_cast<const std::byte*>(instruction) + (unseen == nullptr ? 1 : 0);

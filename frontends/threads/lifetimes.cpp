@@ -45,7 +45,7 @@ Word Runtime::spawn(Thread& self, Callback start, Word handle) {
   if (prepare_)
     fail(self, Fault::Type::unsupported, "started a thread, which only a program may do");
   before_steps(self);
-  const auto child = number(self.port->spawn(start.argument, stack_of(self).site));
+  const auto child = number(self.port->spawn(start.argument & ~device_key, stack_of(self).site));
   if (child >= native::most_threads)
     fail(self, Fault::Type::limit, "started more than the limit of 256 threads");
   is_alone_ = false;

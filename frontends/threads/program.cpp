@@ -66,8 +66,8 @@ class MainProgram final : public Program {
     start_->runtime.run(
         port, Callback{reinterpret_cast<Word>(run_main), reinterpret_cast<Word>(start_.get())});
   }
-  void run_spawned(ActorPort& port, Word /*argument*/) const override {
-    start_->runtime.run(port, std::nullopt);
+  void run_spawned(ActorPort& port, Word argument) const override {
+    start_->runtime.run_spawned(port, argument);
   }
 
  private:

@@ -64,8 +64,8 @@ void Runtime::check_word(Thread& self, Word word, Touch touch) {
 }
 
 // Any line matches from the access itself to the user's own.
-bool Runtime::is_ignored(const Touch& touch) {
-  const native::CallStack& stack = stacks_[stack_of(touch)];
+bool Runtime::is_ignored(StackId id) {
+  const native::CallStack& stack = stacks_[id];
   bool is_listed = false;
   for (std::size_t n = 0; n <= stack.first_own && n < stack.frames.size(); ++n) {
     const auto& [file, line] = stack.frames[n].at;
@@ -83,7 +83,7 @@ void Runtime::judge(Thread& self, const Conflict& conflict) {
   const bool is_allowed =
       later.action != Action::free &&
       ((earlier.is_atomic() && later.is_atomic()) || is_sequentially_consistent_ ||
-       (!ignored_lines_.empty() && (is_ignored(earlier) || is_ignored(later))));
+       (!ignored_lines_.empty() && (is_ignored(stack_of(earlier)) || is_ignored(stack_of(later)))));
   if (!is_allowed) report_race(self, conflict);
   for (const Touch& touch : {earlier, later}) {
     if (touch.step_size == 0) new_lessons_.emplace(Lesson::is_a_step, place_of(touch));

@@ -78,6 +78,7 @@ void Runtime::begin_execution() {
   names_.reset();
   namings_.clear();
   if (output_ != nullptr) static_cast<void>(output_->take());
+  if (device_ != nullptr) device_->begin_execution();
   if (prepare_) prepare_();
 }
 
@@ -112,6 +113,10 @@ void Runtime::run(ActorPort& port, std::optional<Callback> start) {
   self.enter(hooks_, self.start.function, self.start.argument);
 }
 
+void Runtime::run_spawned(ActorPort& port, Word argument) {
+  (argument & device_key) != 0 ? device_->run(port, argument) : run(port, std::nullopt);
+}
+
 void Runtime::resume(Thread& self) {
   current_ = &self;
   if (thread_pointer_ != self.handle()) native::set_thread_pointer(thread_pointer_ = self.handle());
@@ -119,6 +124,7 @@ void Runtime::resume(Thread& self) {
 
 void Runtime::leave(Trace& trace) {
   native::set_thread_pointer(thread_pointer_ = own_thread_pointer_);
+  if (device_ != nullptr) device_->leave(trace);
   if (!describes_ || trace.faults.empty()) return;
   for (Fault& fault : trace.faults) {
     if (fault.type == Fault::Type::blocked) describe_wait(trace, fault);
@@ -138,14 +144,16 @@ bool Runtime::learn() {
     lessons_.insert(lesson);
   }
   new_lessons_.clear();
-  return lessons_.size() > known;
+  return (device_ != nullptr && device_->learn()) || lessons_.size() > known;
 }
 
 Facts Runtime::learned() const {
   std::string text;
   for (const auto& [lesson, place] : lessons_)
     text += fmt::format("{} {} ", static_cast<int>(lesson), place);
-  return text.empty() ? Facts{} : Facts{{lessons_fact, text}};
+  Facts facts = text.empty() ? Facts{} : Facts{{lessons_fact, text}};
+  if (device_ != nullptr) device_->add_learned_to(facts);
+  return facts;
 }
 
 std::set<std::string> Runtime::notes() const {

@@ -17,6 +17,7 @@
 #include "frontends/native/assembly.hpp"
 #include "frontends/native/names.hpp"
 #include "frontends/native/output.hpp"
+#include "frontends/threads/device.hpp"
 #include "frontends/threads/locations.hpp"
 #include "frontends/threads/shadow.hpp"
 #include "frontends/threads/thread.hpp"
@@ -45,8 +46,24 @@ class Runtime final : public NativeCode {
 
   // For code of heddle's own that a thread has asked to run, and that is about to take steps.
   void before_steps(Thread& self);
-  [[noreturn]] void fail(Thread& self, Fault::Type type, const std::string& message);
+  [[noreturn]] void fail(Thread& self, Fault::Type type, const std::string& message,
+                         StackId stack = 0);
   using Service = Word (*)(Runtime& runtime, Thread& self, Word argument);
+
+  // These are for a device, which must outlive it.
+  void attach(Device& device) { device_ = &device; }
+  void run_spawned(ActorPort& port, Word argument);
+  [[nodiscard]] native::CallStacks& stacks() { return stacks_; }
+  [[nodiscard]] Locations& locations() const { return *locations_; }
+  [[nodiscard]] bool describes() const { return describes_; }
+  [[nodiscard]] bool ignores_races() const { return !ignored_lines_.empty(); }
+  bool is_ignored(StackId id);
+  native::Name name_of(Word address, Word size);
+  void access(Thread& self, Word address, Word size, bool is_write, bool is_volatile);
+  Word choose(Thread& self, Word count);
+  // Puts the threads' calls of one object into an order, which orders no memory.
+  void take_turn_at(Thread& self, Word key, const char* name);
+  [[noreturn]] void halt(ActorPort& port, Fault fault) const;
 
   // To be kept with a trace, which could not be replayed without them.
   [[nodiscard]] Facts learned() const;
@@ -109,7 +126,6 @@ class Runtime final : public NativeCode {
   const native::CallStack& stack_of(Thread& self) { return stacks_[stacks_.of(self)]; }
 
   // In accesses.cpp.
-  void access(Thread& self, Word address, Word size, bool is_write, bool is_volatile);
   [[gnu::noinline]] void access_as_steps(Thread& self, Word address, Word size, Touch touch);
   [[gnu::noinline]] void complete_pending(Thread& self);
   [[gnu::noinline]] void look_for_plain_spin(Thread& self, bool is_write);
@@ -134,7 +150,6 @@ class Runtime final : public NativeCode {
                     Word expected);
   Bits asked_swap(Thread& self, native::Request request, Word address, detail::Access access);
   bool fails_spuriously(Thread& self, Word address, const detail::Access& swap);
-  Word choose(Thread& self, Word count);
 
   // In races.cpp.
   std::uint32_t interval_of(Thread& self);
@@ -144,21 +159,21 @@ class Runtime final : public NativeCode {
                                  const Touch& later) const;
   [[gnu::noinline]] void judge(Thread& self, const Conflict& conflict);
   void judge_suspects(Thread& self);
-  bool is_ignored(const Touch& touch);
+  [[nodiscard]] bool is_reached(Word address) const {
+    return device_ != nullptr && device_->reaches(address);
+  }
   StackId stack_of(const Touch& touch) { return stacks_.with(touch.callers, touch.returns_to); }
   std::uint64_t place_of(const Touch& touch) {
     return stacks_[stack_of(touch)].hash + touch.changes;
   }
 
   // In faults.cpp.
-  [[noreturn]] void halt(Thread& self, Fault fault) const;
   [[noreturn, gnu::noinline]] void report_race(Thread& self, const Conflict& conflict);
   [[noreturn, gnu::noinline]] void report_bad_access(Thread& self, Word address, Word size,
                                                      Action action);
   std::uint32_t step_for(Thread& self, Word word, const Touch& touch);
   [[nodiscard]] std::string heading(Word thread, const std::string& rest) const;
   std::string origin_of(Word address);
-  native::Name name_of(Word address, Word size);
   void name(Address location, Word address, std::uint32_t size,
             std::optional<detail::Format> format, std::initializer_list<Word> values);
   void describe_wait(const Trace& trace, Fault& fault);
@@ -232,6 +247,7 @@ class Runtime final : public NativeCode {
   bool has_swapped_a_pointer_ = false;
   bool has_bounded_spurious_events_ = false;
 
+  Device* device_ = nullptr;
   Locations* locations_ = nullptr;
   std::function<void()> prepare_;
   bool describes_ = false;

@@ -45,6 +45,13 @@ Word Runtime::own_step(Thread& self, Use use, Word key, detail::Access access, W
   return step(self, access).low;
 }
 
+void Runtime::take_turn_at(Thread& self, Word key, const char* name) {
+  if (is_alone_) return;
+  const auto offset = locations_->at(key, sizeof(Word), Use::arrivals).offset;
+  if (describes_ && namings_[offset]++ == 0) locations_->layout()->rename(offset, name, {});
+  own_step(self, Use::arrivals, key, {.action = Action::add, .operand = {1}});
+}
+
 void Runtime::enqueue(Thread& self, Word key) {
   if (self.number >= 64)
     fail(self, Fault::Type::limit, "waited for a wake-up, which only the first 64 threads can");

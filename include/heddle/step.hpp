@@ -74,6 +74,9 @@ enum class Action : std::uint8_t {
   // These ask something.
   has_crashed,
   use,  // The value of a speculative read that was in a race.
+  // Atomic, and only in CUDA programs. They count between 0 and the operand, and wrap around.
+  increment,
+  decrement,
 };
 
 // Who makes an access: the actor's own processor, or the network on its behalf. A native protocol

@@ -24,6 +24,8 @@ void ModelActor::begin_execution(Actor self, std::uint32_t count) {
   children_ = 0;
   spawned_in_ = no_event;
   twin_ = nullptr;
+  group_.reset();
+  wakers_.reset();
 }
 
 void ModelActor::begin_phase(Phase phase, std::span<const Invocation> script,

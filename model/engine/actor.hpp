@@ -17,6 +17,9 @@ namespace heddle::model {
 
 class ModelActor;
 
+// It stands for the parent of each thread of a device.
+constexpr Actor device_parent{most_actors};
+
 // Whoever says what happens next. Actors ask it on their own fibers and hand over to each other
 // directly: that takes fewer switches, and keeps the processor's prediction of returns right.
 class Scheduler {
@@ -24,7 +27,9 @@ class Scheduler {
   // Ends the event that is being made, and begins the next one of an actor. Gives what is to run.
   virtual Context& next() = 0;
   // The actor that `parent` spawns as its `nth`, or null if there would be too many.
-  virtual ModelActor* child_of(Actor parent, std::uint32_t nth) = 0;
+  virtual ModelActor* child_of(Actor parent, Word nth, const ModelActor* twin) = 0;
+  // The actor that is running has not hung.
+  virtual void show_progress(ModelActor& actor) = 0;
   // Null unless that actor has been spawned in this execution.
   virtual const ModelActor* spawned(Actor actor) = 0;
 
@@ -66,6 +71,7 @@ class ModelActor final : public ActorPort, public Guarded {
     in_group,
     at_loop_end,
     joining,
+    parked,
     ready,
     finished,
     stopped
@@ -124,6 +130,9 @@ class ModelActor final : public ActorPort, public Guarded {
   [[nodiscard]] bool waits_for_its_warp() const { return now_.state == State::at_loop_end; }
 
   [[nodiscard]] bool is_joining() const { return now_.state == State::joining; }
+  [[nodiscard]] bool is_parked() const { return now_.state == State::parked; }
+  // Only a thread of a device has one.
+  [[nodiscard]] std::optional<std::uint32_t> group() const { return group_; }
   [[nodiscard]] bool waits_in_its_group() const { return now_.state == State::in_group; }
 
   // Null unless it is in a wait or flush.
@@ -138,6 +147,7 @@ class ModelActor final : public ActorPort, public Guarded {
     } else {
       take_first_event();
     }
+    if (wakers_) take_waking_event();
     now_.last_event = execution_.event_id();
     now_.has_stepped = false;
     return fiber_;
@@ -190,6 +200,24 @@ class ModelActor final : public ActorPort, public Guarded {
   [[noreturn]] void depart(Departure how) override;
   [[noreturn]] void halt() override;
 
+  // In device.cpp.
+  ActorPort* start_actor(const Thread& thread) override;
+  void park() override;
+  void unpark(std::span<const std::uint32_t> events) override;
+  void dismiss() override;
+  [[nodiscard]] std::uint32_t event() const override { return execution_.event_id(); }
+  void show_progress() override { context_.scheduler.show_progress(*this); }
+  [[nodiscard]] Point last_point() const override;
+  Point come_after(Point point) override;
+  Point point_after(std::span<const Point> points) override;
+  [[nodiscard]] bool precedes(Epoch earlier, Point later) const override;
+  void list_before(Point later, std::vector<Epoch>& last) const override;
+  [[nodiscard]] bool is_observed(Point write, Point later) const override;
+  void note_vote() override { context_.machine.note_vote(); }
+  TryStart begin_try() override;
+  [[nodiscard]] bool is_quiet(TryStart start, std::span<const Actor> actors) const override;
+  void sleep(TryStart start, std::span<const Actor> actors) override;
+
  private:
   [[nodiscard]] bool is_ready() const {
     return now_.state >= State::ready ? now_.state == State::ready : has_what_it_waits_for();
@@ -201,6 +229,7 @@ class ModelActor final : public ActorPort, public Guarded {
         return execution_.groups.is_open_to(actor, *now_.wait, group_for(*now_.wait));
       case State::behind_twin: return twin_->has_started();
       case State::joining: return joined_->has_finished();
+      case State::parked: return false;
       case State::at_loop_end: return execution_.warps.awaited_by(actor).empty();
       default: return execution_.barrier.is_open_to(actor);
     }
@@ -215,6 +244,7 @@ class ModelActor final : public ActorPort, public Guarded {
   void begin(std::optional<Actor> parent);
   [[noreturn]] void run();
   [[gnu::noinline]] void take_first_event();
+  [[gnu::noinline]] void take_waking_event();
   void call(const detail::Method& method, const Invocation& invocation);
   void reply_with(Reply reply);
   void leave_mark(const char* name, std::int64_t value);
@@ -311,6 +341,8 @@ class ModelActor final : public ActorPort, public Guarded {
   EventId spawned_in_ = no_event;  // in this event.
   std::uint32_t children_ = 0;
   const ModelActor* joined_ = nullptr;
+  std::optional<std::uint32_t> group_;
+  std::optional<std::vector<EventId>> wakers_;  // From when it is unparked until it moves.
 };
 
 }  // namespace heddle::model

@@ -61,12 +61,14 @@ void Engine::load(const Scenario& scenario) {
 
 void Engine::load(const Scenario& scenario, const Trace& recorded) {
   load(scenario);
-  std::map<Actor, std::uint32_t> spawned;
+  std::map<Actor, Word> spawned;
   for (const Step& step : recorded.steps) {
     if (step.action != Action::spawn || step.result >= most_actors) continue;
     while (actors_.size() <= step.result) add_actor();
     const Actor parent = recorded.operations[step.operation].actor;
-    children_[{parent, spawned[parent]++}] = actors_[step.result];
+    const bool is_of_a_device = number(parent) == step.result;
+    children_[is_of_a_device ? std::pair{device_parent, step.operand}
+                             : std::pair{parent, spawned[parent]++}] = actors_[step.result];
   }
 }
 
@@ -76,12 +78,16 @@ ModelActor& Engine::add_actor() {
   return *actors_.emplace_back(&pool_[actors_.size()]);
 }
 
-ModelActor* Engine::child_of(Actor parent, std::uint32_t nth) {
+ModelActor* Engine::child_of(Actor parent, Word nth, const ModelActor* twin) {
   ModelActor*& child = children_[{parent, nth}];
   if (child == nullptr && actors_.size() < most_actors) {
     const Actor actor{static_cast<std::uint32_t>(actors_.size())};
     child = &add_actor();
     child->begin_execution(actor, actors_.front()->actors);
+  }
+  if (child != nullptr && twin != nullptr) {
+    twins_.resize(actors_.size());
+    twins_[number(child->actor)] = twin;
   }
   return child;
 }

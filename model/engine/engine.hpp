@@ -121,7 +121,8 @@ class Engine final : private Scheduler {
   bool learn_of_preparations();
   [[gnu::noinline]] bool retry_sleepers();
   [[gnu::flatten]] Context& next() override;
-  ModelActor* child_of(Actor parent, std::uint32_t nth) override;
+  ModelActor* child_of(Actor parent, Word nth, const ModelActor* twin) override;
+  void show_progress(ModelActor& actor) override { guard_->enter(&actor); }
   const ModelActor* spawned(Actor actor) override;
   ModelActor& add_actor();
   Context& advance();
@@ -163,7 +164,7 @@ class Engine final : private Scheduler {
   std::size_t events_saved_ = 0;
   std::deque<ModelActor> pool_;
   std::vector<ModelActor*> actors_;  // The scenario's, and all that any execution has spawned.
-  std::map<std::pair<Actor, std::uint32_t>, ModelActor*> children_;
+  std::map<std::pair<Actor, Word>, ModelActor*> children_;
   std::vector<Agent> enabled_;
   std::vector<Checkpoint>
       checkpoints_;  // The last execution's, as far as this one has kept to them.

@@ -25,7 +25,7 @@ void ModelActor::free(Address block, Site site) {
 Actor ModelActor::start_child(Word argument, Site site) {
   take_turn(Pace::step);
   const StepId step = begin_step({.action = Action::spawn, .operand = {argument}, .site = site});
-  ModelActor* child = context_.scheduler.child_of(actor, children_++);
+  ModelActor* child = context_.scheduler.child_of(actor, children_++, nullptr);
   if (child == nullptr) {
     stop(Fault::Type::limit, fmt::format("spawned more than {} actors", grouped(most_actors)),
          site);

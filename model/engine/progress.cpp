@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/text.hpp"
 #include "core/names.hpp"
@@ -49,6 +50,7 @@ std::string ModelActor::why_blocked() const {
   if (now_.state == State::joining) {
     return fmt::format("waits for ever for {} to end", describe(execution_.trace, joined_->actor));
   }
+  if (now_.state == State::parked) return "waits for ever for the threads of a kernel";
   if (now_.state == State::at_barrier) return "waits for ever at a barrier";
   if (now_.state == State::in_group) {
     return fmt::format("waits for ever at a {}, for a lane that does not come",
@@ -92,13 +94,21 @@ bool Engine::restricts_progress() const {
          machine_->has_lanes_in_lockstep(trace().scenario.actors.size());
 }
 
+// The scheduler of a device has no say over the threads of its host.
 std::vector<bool> Engine::guaranteed() const {
+  const bool has_device = std::ranges::any_of(actors_, [](auto* one) { return !!one->group(); });
   std::vector<Fairness::Member> members;
   members.reserve(actors_.size());
   for (const ModelActor* actor : actors_) {
-    members.push_back({machine_->group_of(actor->actor), actor->has_started(), actor->is_live()});
+    const bool counts = !has_device || actor->group();
+    members.push_back({has_device ? actor->group().value_or(0) : machine_->group_of(actor->actor),
+                       counts && actor->has_started(), counts && actor->is_live()});
   }
-  return fairness_.guaranteed(members);
+  auto owed = fairness_.guaranteed(members);
+  for (std::size_t n = 0; n < owed.size() && has_device; ++n)
+    owed[n] =
+        (owed[n] || !actors_[n]->group()) && actors_[n]->is_live() && !actors_[n]->is_parked();
+  return owed;
 }
 
 // If none is guaranteed, the scheduler must start someone.
@@ -144,17 +154,19 @@ std::string Engine::withheld() const {
 
 // A lane that waits for its warp in lock step is the cause of the others' waiting, so it comes
 // first. One that waits at a vote, at a barrier of its group or for an actor to end is never the
-// cause.
+// cause, and one that is parked is named only if no other is.
 void Engine::report_blocked_actors(std::span<const Actor> movers) {
   auto in_order = actors_;
   std::ranges::stable_sort(in_order, {}, [](const ModelActor* one) {
-    return std::pair{one->waits_in_its_group() || one->is_joining(), !one->waits_for_its_warp()};
+    return std::tuple{one->is_parked(), one->waits_in_its_group() || one->is_joining(),
+                      !one->waits_for_its_warp()};
   });
   const auto starved = enabled_but(movers);
   for (const ModelActor* actor : in_order) {
     if (!actor->is_live() || actor->is_enabled() || std::ranges::count(movers, actor->actor) > 0) {
       continue;
     }
+    if (actor->is_parked() && !trace().faults.empty()) break;
     Fault& fault = execution_.trace.faults.emplace_back(actor->blocked());
     fault.message += withheld();
     if (starved.empty()) continue;

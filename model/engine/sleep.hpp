@@ -43,6 +43,7 @@ class Sleep {
   void begin(std::span<const Effect> effects, IsOfTry is_of_try) {
     watches_.clear();
     state_ = State::blocked;
+    is_shared_ = false;
     for (const Effect& effect : effects) {
       if (effect.type == Effect::Type::changed) {
         note_change(effect.bytes, effect.event);
@@ -56,6 +57,8 @@ class Sleep {
     watches_.clear();
     state_ = State::held;
   }
+  // The try was that of several actors together.
+  void share() { is_shared_ = true; }
   void disturb() { state_ = is_blocked() ? State::outdated : state_; }
   void end() { state_ = State::awake; }
 
@@ -66,6 +69,7 @@ class Sleep {
   [[nodiscard]] bool is_asleep() const { return state_ != State::awake; }
   [[nodiscard]] bool is_blocked() const { return state_ == State::blocked; }
   [[nodiscard]] bool is_held() const { return state_ == State::held; }
+  [[nodiscard]] bool is_shared() const { return is_shared_; }
   // Whether the try's last access missed a write that had been made.
   [[nodiscard]] bool ended_stale() const { return ended_stale_ && state_ == State::outdated; }
   [[nodiscard]] std::span<const Watch> watches() const { return watches_; }
@@ -81,6 +85,7 @@ class Sleep {
   std::vector<Watch> watches_;
   State state_ = State::awake;
   bool ended_stale_ = false;
+  bool is_shared_ = false;
 };
 
 }  // namespace heddle::model

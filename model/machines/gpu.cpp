@@ -18,6 +18,17 @@ std::unique_ptr<Machine> make_cpu(Execution& execution, const Settings& /*settin
   return std::make_unique<WeakMemory>(execution, WeakMemory::Hardware{Rules::cpp, false, together});
 }
 
+MachineKind gpu_with(const std::function<Placement(Actor)>& placement) {
+  return {.name = "gpu",
+          .routes = {Route::direct},
+          .parameters = {load_buffering_parameter()},
+          .is_weak = true,
+          .make = [placement](Execution& execution, const Settings&) {
+            return std::make_unique<WeakMemory>(execution,
+                                                WeakMemory::Hardware{Rules::ptx, false, placement});
+          }};
+}
+
 }  // namespace
 
 Parameter load_buffering_parameter() {
@@ -28,15 +39,11 @@ Parameter load_buffering_parameter() {
 }
 
 MachineKind placed_gpu_machine(std::vector<Placement> placements) {
-  const auto placement = [all = std::move(placements)](Actor one) { return all.at(number(one)); };
-  return {.name = "gpu",
-          .routes = {Route::direct},
-          .parameters = {load_buffering_parameter()},
-          .is_weak = true,
-          .make = [placement](Execution& execution, const Settings&) {
-            return std::make_unique<WeakMemory>(execution,
-                                                WeakMemory::Hardware{Rules::ptx, false, placement});
-          }};
+  return gpu_with([all = std::move(placements)](Actor one) { return all.at(number(one)); });
+}
+
+MachineKind hosted_gpu_machine() {
+  return gpu_with([](Actor /*actor*/) { return Placement{.device = 1}; });
 }
 
 std::vector<MachineKind> gpu_machines() {

@@ -56,6 +56,8 @@ class Machine {
 
   // Each actor that has something to do in a phase, and each that a `parent` spawns.
   virtual void begin_actor(Actor /*actor*/, std::optional<Actor> /*parent*/) {}
+  // Before that, if its program says where it is.
+  virtual void place_actor(Actor /*actor*/, Placement /*placement*/) {}
   virtual void end_actor(Actor /*actor*/) {}
   virtual void join(Actor /*actor*/, Actor /*ended*/) {}
   virtual void free(Actor /*actor*/, Span /*block*/, StepId /*step*/) {}
@@ -135,6 +137,8 @@ MachineKind rma_machine();
 std::vector<MachineKind> gpu_machines();
 // `gpu`, with each actor where `placements` says and no `placement`.
 MachineKind placed_gpu_machine(std::vector<Placement> placements);
+// `gpu`, for a program that places the threads of its device. All its other actors are the host's.
+MachineKind hosted_gpu_machine();
 std::vector<MachineKind> rdma_machines();
 
 }  // namespace heddle::model

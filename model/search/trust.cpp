@@ -133,10 +133,11 @@ class Trust final : public Follower {
         !execution().trace.faults.empty()) {
       return false;
     }
-    if (execution().sleep_of(plan()[now() - 1].agent).ended_stale()) return true;
+    const Sleep& last = execution().sleep_of(plan()[now() - 1].agent);
+    if (last.ended_stale() && !last.is_shared()) return true;
     if (!has_just_revisited_) return false;
     const Sleep& writer = execution().sleep_of(plan()[now() - 2].agent);
-    return writer.is_asleep() && !writer.is_held();
+    return writer.is_asleep() && !writer.is_held() && !writer.is_shared();
   }
 
   // Where the location can be in a race, the try is run for that.

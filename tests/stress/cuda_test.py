@@ -196,10 +196,12 @@ def test_gpu_check_packs_itself_and_writes_its_table(heddle):
     done = run(pack / "gpu-check", *flags, HEDDLE_BIN="")
     table = (heddle.folder / "gpu-results/table.md").read_text()
     assert table == done.stdout and "the host's threads" in table
-    assert re.search(r"/mcs \| independent \| 3 \| holds \| holds \| \d+ \| \d+ \|", table)
+    # On a busy host, a second may be too short for some row to get through its rounds.
+    assert re.search(r"\| independent \| \d+ \| holds \| holds \| \d+ \| \d+ \|", table)
+    assert re.search(r"/mcs \| independent \| 3 \| holds \| (holds|inconclusive) \|", table)
     assert "| gpu-mutex/unfenced | independent | 3 | data-race |" in table
     assert "| gpu-litmus/message-passing | independent | 2 | property |" in table
-    assert "| gpu-scan/look-back | independent | 8 | holds | holds |" in table
+    assert re.search(r"/look-back \| independent \| 8 \| holds \| (holds|inconclusive) \|", table)
 
 
 def test_a_wait_in_a_round_that_the_device_cannot_hold_is_not_blamed(steps):

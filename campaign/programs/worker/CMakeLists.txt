@@ -3,7 +3,7 @@
 add_library(heddle_take_over OBJECT take_over.cpp ../task.cpp)
 target_link_libraries(heddle_take_over PUBLIC heddle_checker heddle_model heddle_native heddle_traces)
 add_library(heddle-worker MODULE search.cpp stress.cpp ${heddle_SOURCE_DIR}/stress/program/rounds.cpp)
-target_link_libraries(heddle-worker PRIVATE heddle_threaded)
+target_link_libraries(heddle-worker PRIVATE heddle_kernels)
 set(workers heddle-worker)
 if(TARGET heddle_mpi_standin)
   add_library(heddle-mpi-worker MODULE mpi_search.cpp)

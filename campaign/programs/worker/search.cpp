@@ -8,6 +8,7 @@
 #include "campaign/programs/worker/worker.hpp"
 #include "checker/checker.hpp"
 #include "checker/monitors/claims.hpp"
+#include "frontends/cuda/api/entries.hpp"
 #include "frontends/threads/program.hpp"
 #include "model/model.hpp"
 
@@ -17,10 +18,20 @@ namespace {
 constexpr Seconds time_after_a_doubt{2};
 constexpr std::uint64_t samples_at_once = 1024;
 
-// On `sc` the runtime makes each access seq_cst, and the graphs of `cpu` are then its executions.
-model::MachineKind cpu_machine() {
+// On `sc` the runtime makes each access seq_cst, and the graphs of `cpu` are then its executions. A
+// device keeps its warps in lock step by itself.
+model::MachineKind machine_for(const Origin& origin) {
+  if (origin.machine.starts_with("gpu")) return model::hosted_gpu_machine();
   const auto all = model::machines();
   return *std::ranges::find(all, "cpu", &model::MachineKind::name);
+}
+
+std::unique_ptr<cuda::Device> device_for(threads::Runtime& runtime, const Work& work) {
+  const Origin& origin = *work.task.trace.origin;
+  if (!origin.facts.contains(cuda_fact)) return nullptr;
+  auto device = std::make_unique<cuda::Device>(runtime, origin, work.criteria.bytes);
+  cuda::take_over_calls(*device);
+  return device;
 }
 
 class ProgramSearch {
@@ -29,6 +40,7 @@ class ProgramSearch {
       : work_{work},
         request_{work.task.request},
         runtime_{work.hooks, work.image, *work.task.trace.origin, request_.has_debugger},
+        device_{device_for(runtime_, work)},
         program_{threads::program_of(runtime_, work.main, work.arguments, *work.task.trace.origin,
                                      *work.task.trace.layout)},
         checker_{work.criteria} {}
@@ -57,23 +69,22 @@ class ProgramSearch {
     const auto strategy = work_.strategy();
     const bool must_exhaust =
         strategy.is_systematic && (request_.shard.count > 1 || strategy.name != "auto");
-    const auto time = time_for(request_);
-    const Deadline deadline{time, request_.stop};
-    const bool is_exhausted =
-        strategy.is_systematic &&
-        search(strategy, must_exhaust ? deadline : deadline.within(time * share_of_the_search));
-    // One execution without end must not hide a violation that is a few steps away.
-    if (doubt_ || (!is_exhausted && !must_exhaust)) {
-      sample(strategy.is_systematic ? model::pct_strategy() : strategy,
-             doubt_ ? deadline.within(time_after_a_doubt) : deadline);
+    const Deadline deadline{time_for(request_), request_.stop};
+    if (device_) device_->stop_at(deadline);
+    bool is_exhausted = search_and_sample(strategy, must_exhaust, deadline);
+    if (device_ && failure_ && device_->refines_after(*failure_)) {
+      failure_ = doubt_ = std::nullopt;
+      executions_ = 0;
+      is_exhausted = search_and_sample(strategy, must_exhaust, deadline);
     }
+    if (device_) device_->stop_at({Seconds::max(), request_.stop});
     if (failure_ || doubt_) return conclude_with(failure_ ? *failure_ : *doubt_);
     return conclude(is_exhausted, must_exhaust);
   }
 
  private:
   std::unique_ptr<Runner> open(const model::StrategyKind& strategy) {
-    return model::open(*program_, cpu_machine(), strategy, claims_of(work_.criteria));
+    return model::open(*program_, machine_, strategy, claims_of(work_.criteria));
   }
 
   Batch batch(std::uint64_t repeats, const Deadline& deadline) {
@@ -101,12 +112,28 @@ class ProgramSearch {
     return Flow::stop;
   }
 
+  bool search_and_sample(const model::StrategyKind& strategy, bool must_exhaust,
+                         const Deadline& deadline) {
+    const bool is_exhausted =
+        strategy.is_systematic &&
+        search(strategy,
+               must_exhaust ? deadline : deadline.within(deadline.left() * share_of_the_search)) &&
+        !(device_ && device_->was_cut_short());
+    // One execution without end must not hide a violation that is a few steps away.
+    if (doubt_ || (!is_exhausted && !must_exhaust)) {
+      sample(strategy.is_systematic ? model::pct_strategy() : strategy,
+             doubt_ ? deadline.within(time_after_a_doubt) : deadline);
+    }
+    return is_exhausted;
+  }
+
   bool search(const model::StrategyKind& strategy, const Deadline& deadline) {
     std::atomic<std::size_t> bytes{0};
     SharedSearch shared{request_.shard, 0, bytes};
     Share share{shared};
     Batch all = batch(Batch::exhaust, deadline);
     all.share = &share;
+    all.uses_symmetry = device_ != nullptr;
     const auto runner = open(strategy);
     const bool is_exhausted = runner->run(all, [&](const Trace& trace) { return judge(trace); });
     notes_ = runner->caveats();
@@ -140,7 +167,7 @@ class ProgramSearch {
     if (!request_.has_debugger) output_.emplace();
     runtime_.describe(true, output_ ? &*output_ : nullptr);
     std::optional<Trace> again;
-    model::open_replay(*program_, cpu_machine(), trace)
+    model::open_replay(*program_, machine_, trace)
         ->run(batch(1, {Seconds::max(), request_.stop}), [&](const Trace& one) {
           again = one;
           return Flow::stop;
@@ -178,7 +205,9 @@ class ProgramSearch {
     }
     if (!runtime_.has_seen_an_end()) return "No execution came to the end of the program.";
     if (work_.criteria.spec && !runtime_.has_seen_a_recorded_call()) return no_recorded_call;
-    return runtime_.has_seen_a_thread()
+    if (device_ && !device_->has_launched())
+      return "The program launched no kernel, so there was nothing to check.";
+    return device_ || runtime_.has_seen_a_thread()
                ? ""
                : "The program started no thread, so there was no schedule to check.";
   }
@@ -187,6 +216,11 @@ class ProgramSearch {
     result_.executions = executions_;
     result_.actors = threads_;
     notes_.merge(runtime_.notes());
+    if (device_) {
+      result_.actors = device_->threads();
+      notes_.merge(device_->notes());
+      is_bounded_ = is_bounded_ || device_->has_left_something_out();
+    }
     result_.notes = {notes_.begin(), notes_.end()};
     if (auto why = shortfall(is_exhausted, must_exhaust); !why.empty()) {
       result_.finding = {.verdict = Verdict::inconclusive, .message = std::move(why)};
@@ -203,8 +237,8 @@ class ProgramSearch {
                       "rest was only sampled (--time).",
                       part_text(*result_.explored)));
     }
-    result_.coverage = !is_exhausted                                      ? Coverage::sampled
-                       : is_bounded_ || runtime_.has_left_something_out() ? Coverage::bounded
+    result_.coverage = !is_exhausted || (device_ && device_->has_only_sampled()) ? Coverage::sampled
+                       : is_bounded_ || runtime_.has_left_something_out()        ? Coverage::bounded
                                                                           : Coverage::exhaustive;
     return result_;
   }
@@ -212,6 +246,8 @@ class ProgramSearch {
   Work& work_;
   const RunRequest& request_;
   threads::Runtime runtime_;
+  std::unique_ptr<cuda::Device> device_;
+  model::MachineKind machine_ = machine_for(*work_.task.trace.origin);
   std::unique_ptr<Program> program_;
   Checker checker_;
   std::optional<native::KeptOutput> output_;

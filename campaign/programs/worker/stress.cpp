@@ -1,5 +1,7 @@
 // Stresses the program in this process: rounds on real threads, until one fails.
+#include <dlfcn.h>
 #include <fmt/format.h>
+#include <sys/wait.h>
 
 #include "base/random.hpp"
 #include "base/text.hpp"
@@ -44,9 +46,29 @@ Trace trace_of(const Work& work, std::optional<Fault> fault,
   return trace;
 }
 
+// A process that has used CUDA cannot fork rounds that use it, so a child asks.
+void require_a_gpu() {
+  constexpr int no_device = 100;
+  const pid_t child = fork();
+  if (child < 0) throw system_error("cannot look for a GPU");
+  if (child == 0) {
+    int count = 0;
+    const auto ask = reinterpret_cast<int (*)(int*)>(dlsym(RTLD_DEFAULT, "cudaGetDeviceCount"));
+    const int error = ask == nullptr ? no_device : ask(&count);
+    std::_Exit(error != 0 ? std::min(error, 255) : count > 0 ? 0 : no_device);
+  }
+  int status = 0;
+  if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status == 0) return;
+  throw Unavailable{fmt::format(
+      "this host has no GPU with a driver that the program can use (CUDA's error {}). `heddle "
+      "explore` needs none",
+      WEXITSTATUS(status))};
+}
+
 }  // namespace
 
 Result stress(Work& work) {
+  if (work.task.trace.origin->facts.contains(cuda_fact)) require_a_gpu();
   const RunRequest& request = work.task.request;
   const Origin& origin = *work.task.trace.origin;
   // It keeps the name of a fault's file. A round's own exit must not destroy it.
@@ -84,7 +106,7 @@ Result stress(Work& work) {
   }
   result.coverage = Coverage::sampled;
   result.notes.emplace_back(
-      "On real threads, a program's data races and bad accesses show only by what they cause. "
+      "On real hardware, a program's data races and bad accesses show only by what they cause. "
       "`explore` looks for them.");
   checker.note_unchecked(result.notes, false);
   return result;

@@ -64,6 +64,8 @@ Result carry_out(native::Main main, std::span<char*> arguments,
   return do_work(work);
 } catch (const std::bad_alloc&) {
   return {.finding = {.verdict = Verdict::inconclusive, .message = "This host ran out of memory."}};
+} catch (const Unavailable& error) {
+  return {.finding = {.verdict = Verdict::unavailable, .message = error.what()}};
 } catch (const std::exception& error) {
   return {.finding = {.verdict = is_interrupted ? Verdict::inconclusive : Verdict::error,
                       .message = error.what()}};

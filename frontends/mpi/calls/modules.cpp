@@ -5,6 +5,8 @@
 #include <climits>
 #include <cstdlib>
 
+#include "base/relocations.hpp"
+
 namespace heddle::mpi::calls {
 namespace {
 
@@ -46,46 +48,19 @@ LoadedModule::LoadedModule(const dl_phdr_info& info)
   }
 }
 
-// The loader has moved the addresses in some modules' dynamic sections already, and not in others.
-template <class Visit>
-void LoadedModule::for_each_relocation(Visit visit) const {
-  const auto header = std::ranges::find(headers, ElfW(Word){PT_DYNAMIC}, &ElfW(Phdr)::p_type);
-  if (header == headers.end()) return;
-  const auto number = [&](ElfW(Sxword) tag) {
-    const auto* entry = reinterpret_cast<const ElfW(Dyn)*>(
-        record.bias + static_cast<std::int64_t>(header->p_vaddr));
-    while (entry->d_tag != DT_NULL && entry->d_tag != tag) ++entry;
-    return entry->d_tag == tag ? static_cast<std::int64_t>(entry->d_un.d_val) : 0;
-  };
-  const auto address = [&](ElfW(Sxword) tag) {
-    return number(tag) + (record.whole.overlaps({number(tag), 1}) ? 0 : record.bias);
-  };
-  const auto* symbols = reinterpret_cast<const ElfW(Sym)*>(address(DT_SYMTAB));
-  const auto* names = reinterpret_cast<const char*>(address(DT_STRTAB));
-  for (const auto& [table, size] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}}) {
-    for (const auto& one : std::span{reinterpret_cast<const ElfW(Rela)*>(address(table)),
-                                     static_cast<std::size_t>(number(size)) / sizeof(ElfW(Rela))}) {
-      if (ELF64_R_SYM(one.r_info) == 0) continue;
-      const auto& symbol = symbols[ELF64_R_SYM(one.r_info)];
-      visit(names + symbol.st_name, symbol, record.bias + static_cast<std::int64_t>(one.r_offset));
-    }
-  }
-}
-
 void LoadedModule::for_each_import(
     const std::function<void(std::string_view name, void** slot)>& visit) const {
-  for_each_relocation([&](const char* name, const ElfW(Sym) & symbol, std::int64_t place) {
-    if (symbol.st_shndx == SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC)
-      visit(name, reinterpret_cast<void**>(place));
-  });
+  DynamicSection{headers, static_cast<std::uintptr_t>(record.bias)}.for_each_import(visit);
 }
 
 void LoadedModule::for_each_copy(
     const std::function<void(std::string_view name, Stretch bytes)>& visit) const {
-  for_each_relocation([&](const char* name, const ElfW(Sym) & symbol, std::int64_t place) {
-    if (record.bias + static_cast<std::int64_t>(symbol.st_value) == place)
-      visit(name, {place, static_cast<std::int64_t>(symbol.st_size)});
-  });
+  const auto bias = static_cast<std::uintptr_t>(record.bias);
+  DynamicSection{headers, bias}.for_each_relocation(
+      [&](const char* name, const ElfW(Sym) & symbol, std::uintptr_t place) {
+        if (bias + symbol.st_value != place) return;
+        visit(name, {static_cast<std::int64_t>(place), static_cast<std::int64_t>(symbol.st_size)});
+      });
 }
 
 std::vector<LoadedModule> loaded_modules() {

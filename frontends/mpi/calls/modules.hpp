@@ -28,10 +28,6 @@ struct LoadedModule {
   std::string path;
   std::span<const ElfW(Phdr)> headers;
   Kind kind = Kind::other;
-
- private:
-  template <class Visit>
-  void for_each_relocation(Visit visit) const;
 };
 
 // The program comes first.

@@ -1,13 +1,13 @@
 #include "frontends/mpi/standin/entries.hpp"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <bit>
 #include <cctype>
 
 #include "base/error.hpp"
+#include "base/relocations.hpp"
 #include "frontends/mpi/standin/functions.hpp"
 
 // Entry n puts its number, the registers that outlast a call and the arguments on the stack, as a
@@ -105,12 +105,7 @@ void* replacement_for(const std::string& name) {
 }
 
 void redirect(void** slot, const void* to) {
-  constexpr Word page = 4096;
-  if (mprotect(reinterpret_cast<void*>(reinterpret_cast<Word>(slot) / page * page), page,
-               PROT_READ | PROT_WRITE) != 0) {
-    throw system_error("cannot take over the program's calls of MPI");
-  }
-  *slot = const_cast<void*>(to);
+  if (!redirect_import(slot, to)) throw system_error("cannot take over the program's calls of MPI");
 }
 
 const void* entry_number(std::ptrdiff_t number, const char* first = heddle_mpi_entries) {

@@ -1,6 +1,6 @@
 /* `heddle build` puts this before each source. It turns into calls what the compiler would expand
  * in place, after its instrumentation has passed. */
-#if !defined(__ASSEMBLER__) && !defined(HEDDLE_PRELUDE_H)
+#if !defined(__ASSEMBLER__) && !defined(__CUDACC__) && !defined(HEDDLE_PRELUDE_H)
 #define HEDDLE_PRELUDE_H
 #pragma GCC system_header
 

@@ -27,6 +27,8 @@ constexpr unsigned traits_of(Action action) {
     case Action::bit_and:
     case Action::bit_or:
     case Action::bit_xor:
+    case Action::increment:
+    case Action::decrement:
     case Action::min:
     case Action::max: return reads | returns | writes | atomic;
     case Action::choose:

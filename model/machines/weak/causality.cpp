@@ -16,8 +16,13 @@ void Causality::clear() {
 
 void Causality::add_actor(Placement placement) {
   const Actor actor{static_cast<std::uint32_t>(placements_.size())};
-  placements_.push_back(placement);
+  placements_.emplace_back();
   entries_.push_back(no_entry);
+  place(actor, placement);
+}
+
+void Causality::place(Actor actor, Placement placement) {
+  placements_[number(actor)] = placement;
   scope_of_all_ = std::max(scope_of_all_, scope_between(Actor{0}, actor));
 }
 

@@ -30,6 +30,8 @@ class Causality {
   void clear();
   // In the order of the actors' numbers.
   void add_actor(Placement placement);
+  // Before it has a label.
+  void place(Actor actor, Placement placement);
 
   [[nodiscard]] bool is_ptx() const { return rules_ == Rules::ptx; }
   [[nodiscard]] const Placement& placement_of(Actor actor) const {

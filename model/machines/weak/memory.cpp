@@ -245,6 +245,11 @@ void WeakMemory::begin_actor(Actor actor, std::optional<Actor> parent) {
   if (after != no_label) add_point(actor, after);
 }
 
+void WeakMemory::place_actor(Actor actor, Placement placement) {
+  place_actors(number(actor) + 1);
+  consistency_.causality.place(actor, placement);
+}
+
 void WeakMemory::end_actor(Actor actor) { ended_.push_back(add_point(actor, no_label)); }
 
 void WeakMemory::join(Actor actor, Actor ended) { add_point(actor, graph().last_of(ended)); }

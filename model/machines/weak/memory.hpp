@@ -35,6 +35,7 @@ class WeakMemory final : public Machine {
   void start(Actor /*actor*/, Transfer& /*transfer*/) override {}
 
   void begin_actor(Actor actor, std::optional<Actor> parent) override;
+  void place_actor(Actor actor, Placement placement) override;
   void end_actor(Actor actor) override;
   void join(Actor actor, Actor ended) override;
   void free(Actor actor, Span block, StepId step) override;

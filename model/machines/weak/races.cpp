@@ -5,10 +5,18 @@
 namespace heddle::model {
 namespace {
 
+bool are_atomic(const Consistency& consistency, LabelId a, LabelId b) {
+  const Graph& graph = consistency.graph;
+  return !is_plain(graph[a].action) && !is_plain(graph[b].action) &&
+         graph.location_of(a).bytes == graph.location_of(b).bytes &&
+         consistency.causality.in_scope(a, b);
+}
+
 class Rivals {
  public:
   Rivals(const Consistency& consistency, LabelId access)
-      : graph_{consistency.graph},
+      : consistency_{consistency},
+        graph_{consistency.graph},
         causality_{consistency.causality},
         early_reads_{consistency.early_reads()},
         access_{access} {}
@@ -38,34 +46,12 @@ class Rivals {
     const bool is_speculation = (graph_[other].is_speculative || graph_[access_].is_speculative) &&
                                 graph_[other].location == graph_[access_].location;
     return !is_speculation && (graph_[other].changes || graph_[access_].changes) &&
-           !are_atomic(other, access_) && !causality_.orders(access_, other) &&
-           !is_observed_before(other, access_) &&
-           (early_reads_.empty() || !is_observed_before(access_, other));
+           !are_atomic(consistency_, other, access_) && !causality_.orders(access_, other) &&
+           !is_observed_by(consistency_, other, access_, access_) &&
+           (early_reads_.empty() || !is_observed_by(consistency_, access_, other, other));
   }
 
-  [[nodiscard]] bool are_atomic(LabelId a, LabelId b) const {
-    return !is_plain(graph_[a].action) && !is_plain(graph_[b].action) &&
-           graph_.location_of(a).bytes == graph_.location_of(b).bytes && causality_.in_scope(a, b);
-  }
-
-  // PTX's causality order: a read observes a write if atomics in scope lead from the write to it.
-  [[nodiscard]] bool is_observed_before(LabelId write, LabelId later) const {
-    if (!causality_.is_ptx() || !graph_[write].writes) return false;
-    const Location& location = graph_.location_of(write);
-    const auto first = graph_[write].position;
-    auto last = first;
-    for (LabelId update = graph_.update_of(location, last);
-         update != no_label && are_atomic(location.writes[last], update);) {
-      update = graph_.update_of(location, ++last);
-    }
-    return std::ranges::any_of(location.accesses, [&](LabelId read) {
-      const LabelId source = graph_[read].source;
-      return read != later && source < promised && graph_[source].position >= first &&
-             graph_[source].position <= last && are_atomic(source, read) &&
-             causality_.orders(read, later);
-    });
-  }
-
+  const Consistency& consistency_;
   const Graph& graph_;
   const Causality& causality_;
   std::span<const LabelId> early_reads_;
@@ -74,6 +60,25 @@ class Rivals {
 };
 
 }  // namespace
+
+bool is_observed_by(const Consistency& consistency, LabelId write, LabelId later,
+                    LabelId other_than) {
+  const Graph& graph = consistency.graph;
+  if (!consistency.causality.is_ptx() || !graph[write].writes) return false;
+  const Location& location = graph.location_of(write);
+  const auto first = graph[write].position;
+  auto last = first;
+  for (LabelId update = graph.update_of(location, last);
+       update != no_label && are_atomic(consistency, location.writes[last], update);) {
+    update = graph.update_of(location, ++last);
+  }
+  return std::ranges::any_of(location.accesses, [&](LabelId read) {
+    const LabelId source = graph[read].source;
+    return read != other_than && source < promised && graph[source].position >= first &&
+           graph[source].position <= last && are_atomic(consistency, source, read) &&
+           consistency.causality.orders(read, later);
+  });
+}
 
 LabelId rival_of(const Consistency& consistency, LabelId access) {
   const Location& own = consistency.graph.location_of(access);

@@ -11,4 +11,9 @@ namespace heddle::model {
 // The last access before this one that races with it, or no_label.
 LabelId rival_of(const Consistency& consistency, LabelId access);
 
+// PTX's causality order: whether a read that is `later`, or happens before it, observes the write.
+// It does if atomics in scope lead from the write to it.
+bool is_observed_by(const Consistency& consistency, LabelId write, LabelId later,
+                    LabelId other_than);
+
 }  // namespace heddle::model

@@ -1,0 +1,1 @@
+heddle_part(kernels FOLDERS api ptx USES heddle_threaded Boost::headers)
