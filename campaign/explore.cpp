@@ -206,9 +206,9 @@ class Exploration {
     }
     if (!result.finding.holds()) return result;
 
-    result.coverage = must_exhaust && !totals_.has_bounded_a_loop ? Coverage::exhaustive
-                      : must_exhaust || !exhausted_.empty()       ? Coverage::bounded
-                                                                  : Coverage::sampled;
+    result.coverage = must_exhaust && !totals_.is_bounded   ? Coverage::exhaustive
+                      : must_exhaust || !exhausted_.empty() ? Coverage::bounded
+                                                            : Coverage::sampled;
     std::ranges::copy(totals_.caveats, std::back_inserter(result.notes));
     if (shard.count > 1) {
       result.notes.push_back(fmt::format(

@@ -161,7 +161,7 @@ class Jobs {
   bool retire(Task& task) {
     totals_.blocked += task.search.blocked;
     totals_.states += task.search.states;
-    totals_.has_bounded_a_loop = totals_.has_bounded_a_loop || task.search.has_bounded_a_loop;
+    totals_.is_bounded = totals_.is_bounded || task.search.is_bounded;
     if (!deals_tasks_) totals_.cuts += task.search.cuts();
     tasks_done_ += task.search.part_done.exchange(0);
     return true;

@@ -39,7 +39,7 @@ struct Totals {
   std::uint64_t states = 0;
   std::set<std::string> caveats;
   Hash cuts;
-  bool has_bounded_a_loop = false;
+  bool is_bounded = false;
   bool is_out_of_memory = false;
   double part_done = 0;  // Of the last work to exhaust, by estimate.
 };

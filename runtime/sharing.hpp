@@ -80,7 +80,7 @@ class SharedSearch {
   std::atomic<std::uint64_t> states{0};
   std::atomic<std::uint64_t> assistants{0};
   std::atomic<bool> has_given_up_states{false};
-  std::atomic<bool> has_bounded_a_loop{false};
+  std::atomic<bool> is_bounded{false};
   std::atomic<double> part_done{0};  // An estimate, from 0 to 1.
 
  private:

@@ -119,7 +119,7 @@ std::string Device::lock_step_behind(const Lane& lane) {
   if (held == 0) return "";
   const Lane& other = first_of(warp, held);
   return fmt::format(
-      ". Its warp runs in lock step, so thread {}, which has taken another branch, waits for it at "
+      ". Its warp runs in lock step, so thread {}, which is not in that loop, waits for it at "
       "{} and never goes on. One cure is -arch=sm_70 or later, on which each lane makes its own "
       "progress. This is read from the PTX, and ptxas may still move code into or out of the loop",
       other.view.thread, describe(runtime.stacks()[stack_of(other, *other.next)].site));

@@ -95,13 +95,15 @@ std::vector<Main> Image::constructors() const {
 }
 
 std::vector<std::string> Image::uninstrumented() const {
+  constexpr std::array usual{"libm.so", "libstdc++.so", "libdl.so", "libpthread.so", "librt.so"};
   std::vector<std::string> names;
   for (const Module& module : modules_) {
     const auto name = module.path.filename().string();
     if (module.is_instrumented) {
       std::ranges::copy(module.symbols->sources_without("-fsanitize=thread"), back_inserter(names));
-    } else if (!name.starts_with("libm.so") && !name.starts_with("libstdc++.so") &&
-               !module.is_of_cuda()) {
+    } else if (!module.is_of_cuda() && std::ranges::none_of(usual, [&](const char* one) {
+                 return name.starts_with(one);
+               })) {
       names.push_back(name);
     }
   }

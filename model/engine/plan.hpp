@@ -55,6 +55,7 @@ class Plan {
   std::vector<Promise> promises;
 
   [[nodiscard]] EventId size() const { return static_cast<EventId>(decisions_.size()); }
+  [[nodiscard]] std::size_t count_of_causes() const { return causes_.size(); }
   [[nodiscard]] const Decision& operator[](EventId id) const { return decisions_[id]; }
   [[nodiscard]] Decision& operator[](EventId id) { return decisions_[id]; }
   [[nodiscard]] std::span<const EventId> causes_of(EventId id) const {

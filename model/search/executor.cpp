@@ -63,7 +63,11 @@ Outcome Executor::run(Strategy& strategy) {
   if (load_buffering_ && !engine_.is_halted() &&
       (kind_.is_systematic ||
        (strategy.promises().empty() && submitter_.submitted() % samples_for_an_early_read == 0))) {
-    load_buffering_->find_races(guesses_);
+    if (!load_buffering_->find_races(guesses_)) {
+      search_.share.search.is_bounded = true;
+      search_.caveats.insert(
+          "An execution was too long for all of its load buffering to be tried.");
+    }
   }
   return submitter_.submit(strategy);
 }

@@ -79,7 +79,7 @@ Outcome Explorer::run_stage(std::uint32_t stage) {
     outcome = exhaust();
   }
   for (const CountingSpin& spin : engine_.reductions().counting_spins) {
-    share_.search.has_bounded_a_loop = true;
+    share_.search.is_bounded = true;
     search_.caveats.insert(fmt::format(
         "The loop at {} changes its own variables or leaves a mark at each try, and did not end "
         "within --set max-steps. It was taken to be waiting once more than {} of its tries had "
@@ -201,11 +201,12 @@ Outcome Explorer::run_pieces(Executor& executor, Pieces& pieces, std::uint64_t m
   constexpr std::uint64_t executions_between_reports = 256;
   const Outcome outcome = executor.run(pieces, [&] {
     if (executor.executions() >= counted_ + executions_between_reports ||
-        since_count_.elapsed() > time_between_reports) {
+        (since_count_.elapsed() > time_between_reports && executor.executions() > 1)) {
       count(executor);
     }
     return executor.moves() >= most_moves;
   });
+  if (is_alone_ || !has_parted_) since_count_ = {};  // No estimate is needed for what has ended.
   count(executor);
   return outcome;
 }
@@ -221,7 +222,8 @@ void Explorer::count(Executor& executor) {
   if (effort_ == 0 || executor.moves() > 2 * effort_ * moves_for_one_of_an_estimate) {
     // When this comes depends on the time, so it must teach the search nothing.
     FailingReads known = engine_.failing_reads();
-    refine_estimate(std::max(2 * effort_, moves_of_a_first_estimate));
+    // A move of a kernel can take seconds, so it is no more than has been searched.
+    refine_estimate(std::max(2 * effort_, std::min(moves_of_a_first_estimate, executor.moves())));
     engine_.failing_reads() = std::move(known);
   }
   const double own = shown_.executions / (has_shards() ? share_.search.shard().count : 1);

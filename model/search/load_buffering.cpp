@@ -9,6 +9,9 @@ namespace {
 constexpr std::uint32_t rank_spacing = 2;
 // Beyond these, races are forgotten. To try one again costs only time.
 constexpr std::size_t most_remembered = 200'000;
+// The most events and causes that are visited for one execution.
+constexpr std::size_t most_work = 100'000'000;
+constexpr std::int64_t passes_of_a_guess = 20;
 
 // What the step would write if it found this value, or nothing if it would not write.
 std::optional<detail::Bits> written_by(const Step& step, const Label& label, detail::Bits found,
@@ -20,11 +23,14 @@ std::optional<detail::Bits> written_by(const Step& step, const Label& label, det
 
 }  // namespace
 
-void LoadBuffering::find_races(std::vector<Guess>& guesses) {
-  if (!consistency_.has_unordered_read()) return;
-  for (LabelId id = 0; id < graph_.size(); ++id) {
+bool LoadBuffering::find_races(std::vector<Guess>& guesses) {
+  if (!consistency_.has_unordered_read()) return true;
+  const Plan& plan = engine_.execution().plan;
+  passes_left_ = static_cast<std::int64_t>(most_work / (graph_.size() + plan.count_of_causes()));
+  for (LabelId id = 0; id < graph_.size() && passes_left_ >= 0; ++id) {
     if (graph_[id].is_access() && !only_reads(graph_[id].action)) find_races_of(id, guesses);
   }
+  return passes_left_ >= 0;
 }
 
 void LoadBuffering::find_races_of(LabelId write, std::vector<Guess>& guesses) {
@@ -33,7 +39,7 @@ void LoadBuffering::find_races_of(LabelId write, std::vector<Guess>& guesses) {
   for (const LabelId read : graph_.location_of(write).accesses) {
     if (may_race(read, write)) reads.push_back(read);
   }
-  if (reads.empty()) return;
+  if (reads.empty() || --passes_left_ < 0) return;
   // A read leads on by its actor's next step. If it writes too, what read that will meet another.
   is_needed_.assign(plan.size(), 0);
   is_needed_[graph_[write].event] = 1;
@@ -62,6 +68,8 @@ void LoadBuffering::find_races_of(LabelId write, std::vector<Guess>& guesses) {
     Hash race = part;
     race += Hash::of(name_of(read), name_of(write), 3);
     if (!is_new(race)) continue;
+    // A guess takes room too, and a run to confirm it.
+    if ((passes_left_ -= passes_of_a_guess) < 0) return;
     if (auto guess = guess_for(read, write)) guesses.push_back(*std::move(guess));
   }
 }

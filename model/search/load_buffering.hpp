@@ -26,8 +26,9 @@ class LoadBuffering {
   explicit LoadBuffering(Engine& engine)
       : engine_{engine}, consistency_{*engine.consistency()}, graph_{consistency_.graph} {}
 
-  // Appends one for each race of the engine's last execution that has not been met before.
-  void find_races(std::vector<Guess>& guesses);
+  // Appends one for each race of the engine's last execution that has not been met before. Returns
+  // false if there were too many to look at.
+  bool find_races(std::vector<Guess>& guesses);
   // The start of an execution with the guess's cycle, if there is one and it is new.
   std::optional<Plan> confirm(const Guess& guess, Guard& guard);
   void forget() { met_.clear(); }
@@ -51,6 +52,7 @@ class LoadBuffering {
   Engine& engine_;
   Consistency& consistency_;
   const Graph& graph_;
+  std::int64_t passes_left_ = 0;              // Over the execution.
   std::vector<std::uint8_t> is_needed_;       // For each event.
   std::vector<std::uint8_t> leads_on_;        // For each event.
   std::vector<std::uint64_t> names_;          // For each event.

@@ -137,7 +137,7 @@ class ProgramSearch {
     const auto runner = open(strategy);
     const bool is_exhausted = runner->run(all, [&](const Trace& trace) { return judge(trace); });
     notes_ = runner->caveats();
-    is_bounded_ = shared.has_bounded_a_loop || notes_.contains(still_running_note);
+    is_bounded_ = shared.is_bounded || notes_.contains(still_running_note);
     if (shared.blocked > 0) result_.blocked = shared.blocked;
     if (!is_exhausted && shared.part_done > 0) result_.explored = shared.part_done;
     if (request_.shard.count > 1)
