@@ -75,7 +75,8 @@ std::string describe(Value value) {
 
 std::string describe_call(const Trace& trace, const Operation& operation) {
   const Value arg = operation.arg;
-  if (is_of_a_device(trace, operation)) return "kernel";
+  if (is_of_a_device(trace, operation))
+    return abridged(arg.text().substr(arg.text().rfind(' ') + 1)) + "()";
   std::string arguments;
   if (trace.kind() == TraceKind::mpi_calls) {
     arguments = abridged(arg.field("text").text());
@@ -96,7 +97,7 @@ std::string describe(const Trace& trace, Actor actor) {
   if (trace.origin && trace.origin->facts.contains(cuda_fact)) {
     const auto own = std::ranges::find(trace.operations, actor, &Operation::actor);
     if (own != trace.operations.end() && is_of_a_device(trace, *own))
-      return abridged(own->arg.text());
+      return abridged(own->arg.text().substr(0, own->arg.text().find(':')));
     return actor == Actor{0} ? "the host" : fmt::format("host thread {}", number(actor));
   }
   const auto* noun = trace.kind() == TraceKind::program                     ? "thread"

@@ -186,7 +186,7 @@ bool has_a_crashed_actor(const Trace& trace);
 inline bool is_a_threads_body(const Trace& trace, const Operation& operation) {
   return trace.kind() == TraceKind::program && operation.name < thread_bodies.size();
 }
-// The argument of such an operation is the thread's name.
+// The argument of such an operation names the thread and what it runs: "block 0 thread 3: scan".
 inline bool is_of_a_device(const Trace& trace, const Operation& operation) {
   return is_a_threads_body(trace, operation) && operation.arg.type() == Value::Type::text;
 }

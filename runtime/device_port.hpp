@@ -36,8 +36,9 @@ class DevicePort {
   struct Thread {
     Word key;  // It is the same in each execution, and `run_spawned` is given it.
     Placement placement;
-    std::uint32_t group;  // What is scheduled as one, in the order of launching.
-    std::string_view name;
+    std::uint32_t group;    // What is scheduled as one, in the order of launching.
+    std::string_view name;  // See `is_of_a_device`.
+    Time since;
     ActorPort* twin;  // One that has just been started, and that nothing can tell from it. Or null.
   };
 
@@ -51,6 +52,9 @@ class DevicePort {
   virtual void dismiss() = 0;
   // The one that is being made.
   [[nodiscard]] virtual std::uint32_t event() const = 0;
+  // For each event so far, whether these cannot come before it, or are it.
+  [[nodiscard]] virtual std::vector<bool> needed_by(
+      std::span<const std::uint32_t> events) const = 0;
   // The code that runs in it has not hung.
   virtual void show_progress() = 0;
 

@@ -161,7 +161,6 @@ struct Block {
   std::uint32_t atomic_reads = 0;
   std::size_t bytes = 0;  // Of its registers and its shared memory.
   std::size_t bytes_of_shadows = 0;
-  bool has_fence_or_step = false;
   std::vector<Lane*> lanes;
   std::vector<Warp> warps;
   std::array<Barrier, most_barriers> barriers;

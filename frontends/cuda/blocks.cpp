@@ -62,7 +62,6 @@ void Device::prepare(Block& block, Task& task, std::uint32_t number) {
   block.number = number;
   block.live = block.moving = size;
   block.at_barriers = block.atomic_reads = 0;
-  block.has_fence_or_step = false;
   block.bytes = size * (sizeof(Lane) + entry.registers * sizeof(Word) + entry.local_size);
   resident_bytes_ += block.bytes;
   begin_period(block);

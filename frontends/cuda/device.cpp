@@ -42,6 +42,7 @@ void Device::begin_execution() {
   in_failed_tries_.clear();
   twins_.clear();
   suspects_.clear();
+  weakened_.clear();
   way_.reset();
   stop_.reset();
   gathering_ = {};
@@ -60,6 +61,11 @@ bool Device::refines_after(const Trace& failure) {
   if (!has_weakened_a_fence_ || !may_be_due_to_it) return false;
   lessons_.drop_fresh();
   lessons_.note(Kind::orders_fences);
+  note(
+      "The program relies on the order of its fences with `sc`, such as __threadfence(), or may do "
+      "so. Each of "
+      "those was a step.");
+  is_race_certain_ = false;
   return lessons_.learn();
 }
 
@@ -128,12 +134,13 @@ std::uint32_t Device::site_for(native::StackId stack, std::uint32_t size) {
            (frame.function.find("poll") != std::string::npos ||
             frame.function.find("atomic_wait") != std::string::npos);
   };
-  sites_.push_back({stack, size, std::ranges::any_of(runtime.stacks()[stack].frames, waits)});
+  sites_.push_back({stack, size, {}, std::ranges::any_of(runtime.stacks()[stack].frames, waits)});
   return entry->second;
 }
 
 std::uint32_t Device::find_site(const Lane& lane, const ptx::Instruction& at) {
   const auto site = site_for(stack_of(lane, at), at.size);
+  sites_[site].action = at.action;
   if (lane.frames().size() == 1) at.site = site;
   return site;
 }

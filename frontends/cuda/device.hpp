@@ -97,8 +97,9 @@ class Device final : public threads::Device {
   struct AccessSite {
     native::StackId stack = 0;
     std::uint32_t size = 0;
-    bool is_a_poll = false;    // In one of libcu++'s waits.
-    Buffer* buffer = nullptr;  // The last that it has accessed.
+    Action action = Action::read;  // Unless it is a kernel's, it is not known.
+    bool is_a_poll = false;        // In one of libcu++'s waits.
+    Buffer* buffer = nullptr;      // The last that it has accessed.
   };
   // Who makes an access. Only one of the last three is needed.
   struct Accessor {
@@ -122,6 +123,12 @@ class Device final : public threads::Device {
   struct TakenStep {
     Point point;
     std::uint32_t index;
+    std::uint32_t event;
+  };
+  // One with `sc` that was taken to have `acq_rel`.
+  struct WeakenedFence {
+    View view;
+    Point point;
   };
   // A lane that cannot go on. It is reported once the others have done what they can.
   struct Stop {
@@ -218,6 +225,7 @@ class Device final : public threads::Device {
   [[gnu::noinline]] bool judge(const Accessor& who, const Conflict& conflict);
   void make_a_step(Record record, Word address);
   void judge_suspects();
+  bool needs_weak_fences(const Accessor& who, Record earlier);
 
   // In faults.cpp.
   bool fail(Lane& lane, Fault::Type type, std::string message);
@@ -236,6 +244,8 @@ class Device final : public threads::Device {
   std::string origin_of(const Buffer* buffer);
   [[nodiscard]] static std::string name_of(const Task& task, std::uint32_t block,
                                            std::uint32_t thread);
+  [[nodiscard]] static std::string label_of(const Task& task, std::uint32_t block,
+                                            std::uint32_t thread);
   [[nodiscard]] static std::string name_of(const Buffer& buffer, Word address, Word size);
 
   // In library.cpp.
@@ -245,6 +255,9 @@ class Device final : public threads::Device {
   std::optional<std::string> text_at(Lane& lane, Word address);
   bool free(Lane& lane, Word address);
 
+  static constexpr std::size_t most_weakened_fences = std::size_t{1} << 20U;  // That are kept.
+
+  static std::vector<std::uint32_t> events_before(const Lane& lane);
   static Word key_of(std::uint32_t task, std::uint32_t block, std::uint32_t thread) {
     return threads::device_key | Word{task} << 36U | Word{block} << 10U | thread;
   }
@@ -296,6 +309,7 @@ class Device final : public threads::Device {
   std::vector<Epoch> known_;  // What happens before `known_at_`.
   Point known_at_ = Point::none;
   std::vector<Suspect> suspects_;
+  std::vector<WeakenedFence> weakened_;
   std::optional<Stop> stop_;
   const Buffer* faulty_buffer_ = nullptr;
   std::set<std::uint32_t> named_;  // Locations.

@@ -12,6 +12,8 @@
 namespace heddle::cuda {
 namespace {
 
+constexpr std::size_t most_waits_reported = 4;
+
 // "3", or "(3,1)" if it has more than one side.
 std::string position_in(const Extent& extent, std::uint32_t n) {
   const unsigned sides = extent.sides[2] > 1 ? 3 : extent.sides[1] > 1 ? 2 : 1;
@@ -40,6 +42,10 @@ std::string Device::name_of(const Task& task, std::uint32_t block, std::uint32_t
                      position_in(task.launch.block, thread));
 }
 
+std::string Device::label_of(const Task& task, std::uint32_t block, std::uint32_t thread) {
+  return fmt::format("{}: {}", name_of(task, block, thread), task.call);
+}
+
 // Unless the size of an element is known, it is taken to be that of the access.
 std::string Device::name_of(const Buffer& buffer, Word address, Word size) {
   const Word offset = address - buffer.address;
@@ -60,7 +66,7 @@ std::uint32_t Device::operation_of(Trace& trace, const Task& task, std::uint32_t
   const auto index = static_cast<std::uint32_t>(trace.operations.size());
   const Actor last = std::ranges::max(trace.operations, {}, &Operation::actor).actor;
   trace.operations.push_back({.called = periods_[task.period].time,
-                              .arg = trace.values->text(name_of(task, block, thread)),
+                              .arg = trace.values->text(label_of(task, block, thread)),
                               .id = trace.values->integer(index),
                               .actor = Actor{number(last) + 1},
                               .seq = 0,
@@ -205,8 +211,9 @@ std::uint32_t Device::step_for(const Accessor& who, const Conflict& conflict, Re
                              std::max(first / size * size, conflict.buffer->address), size),
       .words = Value::null(),
       .site = runtime.stacks()[sites_[record.site].stack].site,
-      .action = is_plain(record.sort()) ? (is_a_change ? Action::write : Action::read)
-                                        : (is_a_change ? Action::store : Action::load),
+      .action = sites_[record.site].action != Action::read ? sites_[record.site].action
+                : is_plain(record.sort()) ? (is_a_change ? Action::write : Action::read)
+                                          : (is_a_change ? Action::store : Action::load),
       .scope = Scope::system};
   trace.steps.push_back(step);
   return static_cast<std::uint32_t>(trace.steps.size() - 1);
@@ -220,7 +227,7 @@ std::string Device::lack_between(Record earlier, Record later) {
     return fmt::format("the host goes on while {} may still run", called(tasks_[second.task]));
   if (second.task >= Period::of_host) {
     return fmt::format(
-        "the host does not wait for {}, as cudaDeviceSynchronize() or cudaStreamSynchronize() "
+        "it does not wait for {}, as cudaDeviceSynchronize() or cudaStreamSynchronize() "
         "would",
         called(tasks_[first.task]));
   }
@@ -249,8 +256,7 @@ std::string Device::stacks_of(Record record) {
 
 void Device::report_race(const Accessor& who, const Conflict& conflict) {
   const auto& [buffer, address, earlier, later] = conflict;
-  is_race_certain_ = who.lane != nullptr ? !who.lane->block.has_fence_or_step
-                                         : who.host == nullptr || agents_by_key_.empty();
+  is_race_certain_ = !needs_weak_fences(who, earlier);
   const auto first = step_for(who, conflict, earlier);
   const auto second = step_for(who, conflict, later);
   Trace& trace = running_->trace();
@@ -289,6 +295,7 @@ void Device::leave(Trace& trace) {
   }
   Fault& fault = trace.faults.front();
   const bool is_a_wait = fault.type == Fault::Type::blocked || fault.type == Fault::Type::livelock;
+  if (is_a_wait) trace.faults.resize(std::min(trace.faults.size(), most_waits_reported));
   const auto actor =
       fault.operations.empty() ? 0 : number(trace.operations[fault.operations.front()].actor);
   const Lane* lane = actor < agents_.size() ? agents_[actor].lane : nullptr;

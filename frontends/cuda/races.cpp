@@ -225,6 +225,25 @@ bool Device::judge(const Accessor& who, const Conflict& conflict) {
        running_->tick(), site(later)});
 }
 
+// The order of fences can end a race only through one that comes after the earlier access. If the
+// later access needs no step that followed such a fence, all of those could have come after it.
+bool Device::needs_weak_fences(const Accessor& who, Record earlier) {
+  if (weakened_.size() == most_weakened_fences) return true;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t>
+      fenced;  // A block, and since when.
+  for (const auto& [view, point] : weakened_) {
+    if (is_in(view, earlier) || is_synchronised(point, earlier))
+      fenced.try_emplace({view.task, view.block}, view.own_end);
+  }
+  auto events = who.lane != nullptr ? events_before(*who.lane) : std::vector<std::uint32_t>{};
+  events.push_back(running_->event());
+  const auto is_needed = running_->needed_by(events);
+  return std::ranges::any_of(steps_, [&](const auto& step) {
+    const auto since = fenced.find({periods_[step.first].task, periods_[step.first].block});
+    return since != fenced.end() && step.first > since->second && is_needed[step.second.event];
+  });
+}
+
 // While an early read waits for its write, happens-before is not known in full. Afterwards it may
 // also lead from the later access to the earlier, which is not kept.
 void Device::judge_suspects() {

@@ -26,14 +26,17 @@ constexpr Word shared_locations = 0x4000'0000'0000;
 // the order of those fences does the same.
 bool Device::fence(Lane& lane, const ptx::Instruction& at) {
   if (std::exchange(lane.has_result, false) || is_sequentially_consistent_) return true;
-  lane.block.has_fence_or_step = true;
   const bool has_sc = at.order == Order::seq_cst;
   if (!has_sc && acquires(at.order) && lane.last_reduction != 0) {
     lessons_.note(Kind::takes_steps, lane.view.task);
     lessons_.note(Kind::contended, lane.view.task, lane.last_reduction / Shadow::granule);
   }
   const bool is_ordered = has_sc && lessons_.has(Kind::orders_fences);
-  has_weakened_a_fence_ = has_weakened_a_fence_ || (has_sc && !is_ordered);
+  if (has_sc && !is_ordered && weakened_.size() < most_weakened_fences) {
+    has_weakened_a_fence_ = true;
+    weakened_.emplace_back(WeakenedFence{lane.view, lane.past.point}).view.own_end =
+        begin_period(lane.block);
+  }
   if (lane.agent != nullptr || is_ordered) {
     lane.state = State::at_step;
     return false;
@@ -66,6 +69,15 @@ detail::Access Device::step_of(Lane& lane, const ptx::Instruction& at) {
           .site = runtime.stacks()[sites_[site_of(lane, at)].stack].site};
 }
 
+std::vector<std::uint32_t> Device::events_before(const Lane& lane) {
+  std::vector<std::uint32_t> events;
+  for (const Causes* causes : {lane.block.task->start.causes.get(), lane.past.causes.get()}) {
+    if (causes == nullptr) continue;
+    for (const auto& [actor, event] : *causes) events.push_back(event);
+  }
+  return events;
+}
+
 // A lane that has met no other since its last step is still in that step's event.
 bool Device::ask_for_step(Lane& lane) {
   Task& task = *lane.block.task;
@@ -82,12 +94,8 @@ bool Device::ask_for_step(Lane& lane) {
     return lane.fail(at, Lane::Trouble::unknown);
   }
   if (lane.origin == 0 || (lane.agent == nullptr && !start_actor(lane))) return false;
-  std::vector<std::uint32_t> events;
-  for (const auto& causes : {task.start.causes, lane.past.causes}) {
-    for (const auto& [actor, event] : causes ? *causes : Causes{}) events.push_back(event);
-  }
   lane.agent->is_unparked = true;
-  lane.agent->port->unpark(events);
+  lane.agent->port->unpark(events_before(lane));
   if (const FailedTry* failed = lane.failed_try)
     lane.agent->port->sleep(failed->start, failed->actors);
   return false;
@@ -104,7 +112,8 @@ bool Device::start_actor(Lane& lane) {
                         : running_->start_actor({key,
                                                  {.block = task.first_group + view.block},
                                                  group,
-                                                 name_of(task, view.block, view.thread),
+                                                 label_of(task, view.block, view.thread),
+                                                 periods_[task.period].time,
                                                  twin != nullptr ? *twin : nullptr});
   if (port == nullptr) {
     ++lane.next;
@@ -115,7 +124,6 @@ bool Device::start_actor(Lane& lane) {
   }
   if (twin != nullptr) *twin = port;
   ++task.actors;
-  lane.block.has_fence_or_step = true;
   agents_by_key_[key] = lane.agent = &agent_of(*port);
   lane.agent->lane = &lane;
   return true;
@@ -218,7 +226,8 @@ void Device::take_access(Lane& lane, ActorPort& port) {
                                         : Sort::first_atomic_step +
                                               2 * static_cast<unsigned>(std::countr_zero(at.size));
   const auto period = begin_period(lane.block);
-  steps_[period] = {lane.past.point, static_cast<std::uint32_t>(port.trace().steps.size() - 1)};
+  steps_[period] = {lane.past.point, static_cast<std::uint32_t>(port.trace().steps.size() - 1),
+                    port.event()};
   check({lane.view, lane.past.point, lane.block.task, &lane}, *buffer, address, at.size,
         record_of(sort + (changes ? 1 : 0), period, site, lane.view.thread));
   const bool polls = sites_[site].is_a_poll && at.action == Action::load;

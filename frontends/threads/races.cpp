@@ -79,6 +79,11 @@ bool Runtime::is_ignored(StackId id) {
 
 void Runtime::judge(Thread& self, const Conflict& conflict) {
   const auto& [word, earlier, later] = conflict;
+  // The code that nvcc writes around a launch stores into a variable that nothing reads.
+  const auto& frames = stacks_[stack_of(later)].frames;
+  if (earlier.returns_to == later.returns_to && !frames.empty() &&
+      frames.front().at.file.native().ends_with(".cudafe1.stub.c"))
+    return;
   if (self.port->awaits_a_write()) return suspects_.push_back(conflict);
   const bool is_allowed =
       later.action != Action::free &&

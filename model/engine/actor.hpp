@@ -206,6 +206,7 @@ class ModelActor final : public ActorPort, public Guarded {
   void unpark(std::span<const std::uint32_t> events) override;
   void dismiss() override;
   [[nodiscard]] std::uint32_t event() const override { return execution_.event_id(); }
+  [[nodiscard]] std::vector<bool> needed_by(std::span<const std::uint32_t> events) const override;
   void show_progress() override { context_.scheduler.show_progress(*this); }
   [[nodiscard]] Point last_point() const override;
   Point come_after(Point point) override;

@@ -30,8 +30,8 @@ ActorPort* ModelActor::start_actor(const Thread& thread) {
 
   Trace& trace = execution_.trace;
   const auto operation = started->now_.operation =
-      record_call(trace, {}, {1}, started->actor, started->now_.calls++, execution_.tick());
-  if (!thread.name.empty()) trace.operations[operation].arg = trace.values->text(thread.name);
+      record_call(trace, {}, {1}, started->actor, started->now_.calls++, thread.since);
+  trace.operations[operation].arg = trace.values->text(thread.name);
   const auto step = execution_.next_step();
   describe_in(trace.steps.emplace_back(), {.action = Action::spawn, .operand = {thread.key}},
               operation, execution_.tick());
@@ -61,6 +61,21 @@ void ModelActor::dismiss() {
   record_return(execution_.trace, now_.operation, {}, {}, execution_.tick());
   now_.state = State::finished;
   execution_.has_disturbed = true;
+}
+
+// The event that is being made is not yet in the plan.
+std::vector<bool> ModelActor::needed_by(std::span<const std::uint32_t> events) const {
+  std::vector<bool> is_needed(execution_.event_id() + 1);
+  const auto need = [&](EventId id) { is_needed[id] = true; };
+  std::ranges::for_each(events, need);
+  if (const Event& now = execution_.event(); is_needed.back()) {
+    std::ranges::for_each(now.causes, need);
+    if (now.place.reads && now.place.follows != no_event) need(now.place.follows);
+  }
+  for (EventId id = execution_.plan.size(); id-- > 0;) {
+    if (is_needed[id]) execution_.plan.for_each_dependency(id, need);
+  }
+  return is_needed;
 }
 
 Point ModelActor::last_point() const {

@@ -75,7 +75,10 @@ class ProgramSearch {
     if (device_ && failure_ && device_->refines_after(*failure_)) {
       failure_ = doubt_ = std::nullopt;
       executions_ = 0;
-      is_exhausted = search_and_sample(strategy, must_exhaust, deadline);
+      // The orders of many fences are too many to come to the failing one by a search.
+      if (strategy.is_systematic && !must_exhaust)
+        sample(model::pct_strategy(), deadline.within(time_after_a_doubt));
+      is_exhausted = !failure_ && search_and_sample(strategy, must_exhaust, deadline);
     }
     if (device_) device_->stop_at({Seconds::max(), request_.stop});
     if (failure_ || doubt_) return conclude_with(failure_ ? *failure_ : *doubt_);
@@ -119,6 +122,7 @@ class ProgramSearch {
         search(strategy,
                must_exhaust ? deadline : deadline.within(deadline.left() * share_of_the_search)) &&
         !(device_ && device_->was_cut_short());
+    if (doubt_ && device_ && doubt_->steps.empty()) return false;  // No other execution differs.
     // One execution without end must not hide a violation that is a few steps away.
     if (doubt_ || (!is_exhausted && !must_exhaust)) {
       sample(strategy.is_systematic ? model::pct_strategy() : strategy,
