@@ -66,6 +66,11 @@ bool is_worth_showing(const Trace& trace, const Step& step) {
   if (trace.kind() == TraceKind::program && step.action == Action::choose) return false;
   if (step.action == Action::spawn && is_of_a_device(trace, trace.operations[step.operation]))
     return false;
+  // nvcc writes these around a launch.
+  if (trace.origin && trace.origin->facts.contains(cuda_fact) && touches_memory(step.action) &&
+      trace.layout->locate(step.address.offset, step.size).name.find("__device_stub__") !=
+          std::string::npos)
+    return false;
   return touches_memory(step.action) || has_result(step.action) ||
          (trace.kind() == TraceKind::program &&
           (step.action == Action::free || step.action == Action::join));

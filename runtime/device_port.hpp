@@ -55,8 +55,8 @@ class DevicePort {
   // For each event so far, whether these cannot come before it, or are it.
   [[nodiscard]] virtual std::vector<bool> needed_by(
       std::span<const std::uint32_t> events) const = 0;
-  // The code that runs in it has not hung.
-  virtual void show_progress() = 0;
+  // The rest of it runs only heddle's own code, so a long time is no hang of the program's.
+  virtual void leave_guard() = 0;
 
   // Of the actor's last step.
   [[nodiscard]] virtual Point last_point() const = 0;

@@ -184,7 +184,7 @@ bool Device::access_directly(Lane& lane, const ptx::Instruction& at, ptx::Reques
                     Hash::of(address, request.found.low, request.found.high).low;
   }
   if (is_plain(sort)) return true;
-  lane.last_atomic = address;
+  lane.last_atomic = {address, address + at.size};
   if (is_reduction(sort) && at.opcode.starts_with("atom")) lane.last_reduction = address;
   if (has_result(at.action) && at.has_result && is_spinning(lane, request))
     return stop(lane, Fault::Type::limit, "spins");

@@ -88,8 +88,8 @@ struct LaneLife {
   Word written = 0;   // and of what it has changed.
   Word clock = 0;
   Word state_in_loop = 0;
-  Word last_atomic = 0;                           // An address,
-  Word last_reduction = 0;                        // and one whose result it has dropped.
+  native::Range last_atomic{};
+  Word last_reduction = 0;                        // The address of one whose result it has dropped.
   const ptx::Instruction* last_access = nullptr;  // In the kernel itself, since its block last met.
   const ptx::Instruction* last_poll = nullptr;
   Agent* agent = nullptr;

@@ -41,6 +41,8 @@ void Device::begin_execution() {
   failed_tries_.clear();
   in_failed_tries_.clear();
   twins_.clear();
+  awaits_a_write_ = false;
+  while_awaiting_.clear();
   suspects_.clear();
   weakened_.clear();
   way_.reset();
@@ -48,7 +50,7 @@ void Device::begin_execution() {
   gathering_ = {};
   faulty_buffer_ = nullptr;
   named_.clear();
-  undefined_shuffle_ = {};
+  doubts_.clear();
   known_at_ = Point::none;
   resident_blocks_ = resident_bytes_ = groups_ = heap_blocks_ = querying_hosts_ = 0;
   meetings_ = 1;
@@ -56,16 +58,14 @@ void Device::begin_execution() {
 
 // Without a stale or early access, the order of running is one that the fences could have had.
 bool Device::refines_after(const Trace& failure) {
-  const bool may_be_due_to_it =
-      has_fault(failure, Fault::Type::data_race) ? !is_race_certain_ : !failure.reorderings.empty();
+  const bool may_be_due_to_it = !failure.reorderings.empty() ||
+                                (has_fault(failure, Fault::Type::data_race) && !is_race_certain_);
   if (!has_weakened_a_fence_ || !may_be_due_to_it) return false;
   lessons_.drop_fresh();
   lessons_.note(Kind::orders_fences);
   note(
-      "The program relies on the order of its fences with `sc`, such as __threadfence(), or may do "
-      "so. Each of "
-      "those was a step.");
-  is_race_certain_ = false;
+      "A failure was possible unless fences such as __threadfence() have one order, which they do. "
+      "So each of those was a step.");
   return lessons_.learn();
 }
 
@@ -85,9 +85,8 @@ void Device::note(std::string text, bool leaves_something_out) {
   has_left_something_out_ = has_left_something_out_ || leaves_something_out;
 }
 
-void Device::keep_going() {
-  running_->show_progress();
-  if (deadline_.passed()) {
+void Device::keep_going(const Deadline& deadline) {
+  if (deadline.passed()) {
     was_cut_short_ = true;
     running_->depart(Departure::impossible);
   }
@@ -134,15 +133,26 @@ std::uint32_t Device::site_for(native::StackId stack, std::uint32_t size) {
            (frame.function.find("poll") != std::string::npos ||
             frame.function.find("atomic_wait") != std::string::npos);
   };
-  sites_.push_back({stack, size, {}, std::ranges::any_of(runtime.stacks()[stack].frames, waits)});
+  sites_.push_back({.stack = stack,
+                    .size = size,
+                    .is_a_poll = std::ranges::any_of(runtime.stacks()[stack].frames, waits)});
   return entry->second;
 }
 
 std::uint32_t Device::find_site(const Lane& lane, const ptx::Instruction& at) {
   const auto site = site_for(stack_of(lane, at), at.size);
   sites_[site].action = at.action;
+  sites_[site].is_cached = at.opcode.find(".nc") != std::string_view::npos;
   if (lane.frames().size() == 1) at.site = site;
   return site;
+}
+
+void Device::doubt(AccessSite& site, const char* what) {
+  if (std::exchange(site.doubted_in, executions_) == executions_) return;
+  auto text = fmt::format("A kernel {} ({}), so the value is undefined.", what,
+                          describe(runtime.stacks()[site.stack].site));
+  if (doubts_.find(text) == std::string::npos) doubts_ += text + '\n';
+  note(std::move(text));
 }
 
 Agent& Device::agent_of(ActorPort& port) {
@@ -179,9 +189,9 @@ bool Lane::fail(const ptx::Instruction& instruction, Trouble trouble) {
       return device.fail(*this, limit, "went past the limit of 1,024 calls or 512 KiB of stack");
     case Trouble::unknown: break;
   }
-  return device.fail(*this, limit,
-                     fmt::format("came to the instruction `{}`, which heddle cannot follow",
-                                 abridged(instruction.opcode)));
+  return device.fail(
+      *this, limit,
+      fmt::format("came to `{}`, which heddle cannot follow", abridged(instruction.opcode)));
 }
 
 }  // namespace heddle::cuda

@@ -37,8 +37,13 @@ class Device final : public threads::Device {
   Device(threads::Runtime& runtime, const Origin& origin, std::size_t most_bytes);
 
   // An execution that it cuts short is given up.
-  void stop_at(const Deadline& deadline) { deadline_ = deadline; }
-  [[nodiscard]] bool was_cut_short() const { return was_cut_short_; }
+  void stop_at(const Deadline& deadline) { deadline_ = deadline_of_steps_ = deadline; }
+  // The same, sooner, for one in which threads take steps.
+  void stop_steps_at(const Deadline& deadline) {
+    deadline_of_steps_ = deadline;
+    was_cut_short_ = false;
+  }
+  [[nodiscard]] bool was_cut_short() const { return was_cut_short_; }  // Since the last of those.
   // A fence with `sc` is first taken to be one with `acq_rel`, which allows more and needs no
   // search of their orders. Returns whether this failure may be due to that. If so, it is not done
   // again.
@@ -98,6 +103,8 @@ class Device final : public threads::Device {
     native::StackId stack = 0;
     std::uint32_t size = 0;
     Action action = Action::read;  // Unless it is a kernel's, it is not known.
+    bool is_cached = false;        // It is `ld.nc`.
+    std::uint64_t doubted_in = 0;  // An execution.
     bool is_a_poll = false;        // In one of libcu++'s waits.
     Buffer* buffer = nullptr;      // The last that it has accessed.
   };
@@ -115,8 +122,8 @@ class Device final : public threads::Device {
     Record earlier;
     Record later;
   };
-  struct Suspect {
-    Record earlier;
+  // What a thread came after, in one period.
+  struct Standpoint {
     View view;
     Point point;
   };
@@ -124,11 +131,6 @@ class Device final : public threads::Device {
     Point point;
     std::uint32_t index;
     std::uint32_t event;
-  };
-  // One with `sc` that was taken to have `acq_rel`.
-  struct WeakenedFence {
-    View view;
-    Point point;
   };
   // A lane that cannot go on. It is reported once the others have done what they can.
   struct Stop {
@@ -139,7 +141,8 @@ class Device final : public threads::Device {
   };
 
   // In device.cpp.
-  void keep_going();
+  void keep_going() { keep_going(deadline_); }
+  void keep_going(const Deadline& deadline);
   std::uint32_t begin_period(std::uint32_t task, std::uint32_t block);
   std::uint32_t begin_period(Block& block) {
     return block.period = begin_period(block.task->number, block.number);
@@ -150,6 +153,8 @@ class Device final : public threads::Device {
     return at.site != 0 && lane.frames().size() == 1 ? at.site : find_site(lane, at);
   }
   std::uint32_t find_site(const Lane& lane, const ptx::Instruction& at);
+  // What it has read there is undefined.
+  void doubt(AccessSite& site, const char* what);
   Agent& agent_of(ActorPort& port);
 
   // In streams.cpp.
@@ -218,6 +223,7 @@ class Device final : public threads::Device {
   // In races.cpp.
   void check(const Accessor& who, Buffer& buffer, Word address, Word size, Record record);
   void check(const Accessor& who, Conflict& conflict, Shadow::Cell& cell);
+  void look_for_undefined(const Accessor& who, const Conflict& conflict, const Shadow::Cell& cell);
   void check_against(const Accessor& who, Conflict& conflict, Record& earlier);
   [[nodiscard]] bool is_redundant(const Task& task, Shadow::Cell& cell, Record record) const;
   [[nodiscard]] bool is_in(const View& view, Record earlier) const;
@@ -268,6 +274,7 @@ class Device final : public threads::Device {
   bool is_fair_;
   std::size_t most_bytes_;
   Deadline deadline_;
+  Deadline deadline_of_steps_;
   Lessons lessons_;
   std::set<std::string> notes_;
   std::vector<AccessSite> sites_{1};
@@ -280,6 +287,7 @@ class Device final : public threads::Device {
   bool has_launched_ = false;
   bool has_only_sampled_ = false;
   bool has_left_something_out_ = false;
+  bool has_noted_fairness_ = false;
   bool has_weakened_a_fence_ = false;
   bool is_race_certain_ = false;  // The last, whatever the order of fences.
 
@@ -308,13 +316,15 @@ class Device final : public threads::Device {
   absl::flat_hash_map<Hash, ActorPort*, Hash::Low> twins_;
   std::vector<Epoch> known_;  // What happens before `known_at_`.
   Point known_at_ = Point::none;
-  std::vector<Suspect> suspects_;
-  std::vector<WeakenedFence> weakened_;
+  bool awaits_a_write_ = false;                                 // As of a lane's last step.
+  std::map<std::pair<Word, Word>, Standpoint> while_awaiting_;  // By period and thread.
+  std::vector<std::pair<Record, Record>> suspects_;
+  std::vector<Standpoint> weakened_;  // Of fences with `sc` that were taken to have `acq_rel`.
   std::optional<Stop> stop_;
   const Buffer* faulty_buffer_ = nullptr;
   std::set<std::uint32_t> named_;  // Locations.
   std::uint32_t heap_blocks_ = 0;
-  Site undefined_shuffle_{};
+  std::string doubts_;  // A line for each.
   std::uint32_t querying_hosts_ = 0;
   Gathering gathering_;  // Scratch space, as is the next.
   std::vector<Lane*> present_;

@@ -235,7 +235,8 @@ std::string Device::lack_between(Record earlier, Record later) {
     return fmt::format("{} does not wait for {}, as it would after cudaStreamWaitEvent()",
                        in_its_stream(tasks_[second.task]), in_its_stream(tasks_[first.task]));
   }
-  if (!is_plain(earlier.sort()) || !is_plain(later.sort())) return "";
+  if (!is_plain(earlier.sort()) || !is_plain(later.sort()))
+    return "one is plain, so it needs a barrier, or fences and atomics, between it and the other";
   if (first.block != second.block)
     return "the two threads are in different blocks, and no fences and atomics come between them";
   return fmt::format("no {} comes between the two accesses",
@@ -307,11 +308,7 @@ void Device::leave(Trace& trace) {
   }
   if (!runtime.describes()) return;
   fault.stacks += origin_of(faulty_buffer_);
-  if (undefined_shuffle_.line != 0 && fault.type != Fault::Type::data_race) {
-    fault.stacks += fmt::format(
-        "The shuffle at {} read from a lane that took no part, so its result is undefined.\n",
-        describe(undefined_shuffle_));
-  }
+  if (fault.type != Fault::Type::data_race) fault.stacks += doubts_;
 }
 
 }  // namespace heddle::cuda

@@ -107,8 +107,8 @@ void Device::meet_in_warp(Block& block, Warp& warp, const Lane& lane) {
       knowledge->lanes.at(one.view.thread % lanes_of_a_warp) = period;
       if (one.state != State::finished) one.view.knowledge = knowledge;
     });
-  } else if (exchange(warp, present) && undefined_shuffle_.line == 0) {
-    undefined_shuffle_ = runtime.stacks()[stack_of(lane, *lane.next)].site;
+  } else if (exchange(warp, present)) {
+    doubt(sites_[site_of(lane, *lane.next)], "shuffled from a lane that took no part");
   }
   for_each_lane(warp, present, [](Lane& one) { ++one.next; });
   join(block, warp, members, present, is_a_barrier);
@@ -283,8 +283,9 @@ void Device::check_divergence(const Block& block, const Barrier& barrier) {
   }
   if (block.live < block.lanes.size()) {
     note(
-        "Some threads had returned before a __syncthreads() of their block. They were taken to "
-        "have arrived, as on sm_70 and later.");
+        fmt::format("Some threads had ended without coming to the barrier at {}. They were taken "
+                    "to have arrived, as on sm_70 and later.",
+                    describe(runtime.stacks()[stack_of(first, *first.next)].site)));
   }
 }
 

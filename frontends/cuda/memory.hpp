@@ -25,6 +25,7 @@ struct Buffer {
   native::StackId allocated_at = 0;
   native::StackId freed_at = 0;
   bool is_freed = false;
+  bool starts_unset = kind != Kind::variable && kind != Kind::registered;
 
   [[nodiscard]] bool has(Word start, Word count) const {
     return start - address <= size && count <= size - (start - address);

@@ -17,6 +17,10 @@ constexpr Word bytes_between_pauses = Word{1} << 22U;
 
 std::uint32_t warp_of(Record record) { return record.thread / lanes_of_a_warp; }
 
+std::pair<Word, Word> key_in_block(Record record) {
+  return {Word{record.period}, Word{record.thread}};
+}
+
 }  // namespace
 
 // The threads' own runtime judges two accesses of the host.
@@ -61,6 +65,8 @@ void Device::check(Task& task, Buffer& buffer, Word address, Word size, bool is_
 }
 
 void Device::check(const Accessor& who, Buffer& buffer, Word address, Word size, Record record) {
+  if (awaits_a_write_)
+    while_awaiting_.try_emplace(key_in_block(record), Standpoint{who.view, who.point});
   buffer.shadow.visit(address - buffer.address, size,
                       [&](Shadow::Cell& cell, Word offset, unsigned bytes) {
                         record.bytes = bytes & 0xFU;
@@ -78,6 +84,7 @@ void Device::check(const Accessor& who, Conflict& conflict, Shadow::Cell& cell) 
     std::erase_if(some.records, [](Record one) { return one.bytes == 0; });
     some.size_when_pruned = std::max<std::size_t>(some.records.size(), 2);
   };
+  if (who.lane != nullptr && record.sort() != Sort::write) look_for_undefined(who, conflict, cell);
   for (Record& earlier : cell) {
     if ((earlier.bytes & record.bytes) != 0) check_against(who, conflict, earlier);
   }
@@ -89,6 +96,23 @@ void Device::check(const Accessor& who, Conflict& conflict, Shadow::Cell& cell) 
     }
   }
   if (who.lane == nullptr || !is_redundant(*who.task, cell, record)) shadow.add(cell, record);
+}
+
+// Right programs read such values too, and then drop them. So each is only a note.
+void Device::look_for_undefined(const Accessor& who, const Conflict& conflict,
+                                const Shadow::Cell& cell) {
+  AccessSite& site = sites_[conflict.later.site];
+  if (site.action == Action::store || site.action == Action::write || Shadow::overflows(cell))
+    return;
+  const auto* write = std::ranges::find_if(cell, [&](Record one) {
+    return (one.bytes & conflict.later.bytes) != 0 && changes(one.sort());
+  });
+  const bool is_unset = write == cell.end() && conflict.buffer->starts_unset;
+  const bool may_be_stale =
+      site.is_cached && write != cell.end() && periods_[write->period].task == who.task->number;
+  if (!is_unset && !may_be_stale) return;
+  doubt(site, is_unset ? "read memory that nothing had written"
+                       : "read through the read-only cache what its own kernel had written");
 }
 
 void Device::check_against(const Accessor& who, Conflict& conflict, Record& earlier) {
@@ -194,7 +218,8 @@ bool Device::judge(const Accessor& who, const Conflict& conflict) {
   if (maker >= Period::of_host && who.host != nullptr) return false;
   // In a crowd it is not known which write an atomic has observed.
   if (is_in_crowd(earlier.sort()) && later.sort() == Sort::read && who.lane != nullptr &&
-      who.lane->last_atomic / sizeof(Word) == address / sizeof(Word))
+      who.lane->last_atomic.contains(
+          address + static_cast<Word>(std::countr_zero(static_cast<unsigned>(later.bytes)))))
     return false;
   const auto is_ignored = [&](Record one) { return runtime.is_ignored(sites_[one.site].stack); };
   const bool are_of_lanes = who.lane != nullptr && maker < Period::of_host &&
@@ -204,6 +229,7 @@ bool Device::judge(const Accessor& who, const Conflict& conflict) {
       (!is_plain(earlier.sort()) && !is_plain(later.sort())) ||
       (allows_races_ && are_of_lanes &&
        (is_sequentially_consistent_ || is_ignored(earlier) || is_ignored(later)));
+  if (is_allowed && are_of_lanes && maker == who.task->number && who.task->is_crowded) return true;
   if (is_allowed) {
     make_a_step(earlier, address);
     make_a_step(later, address);
@@ -211,7 +237,8 @@ bool Device::judge(const Accessor& who, const Conflict& conflict) {
   if (has_a_lesson()) return true;
   if (is_allowed && sites_[earlier.site].size == sites_[later.site].size) return false;
   if (running_->awaits_a_write()) {
-    suspects_.push_back({earlier, who.view, who.point});
+    while_awaiting_.try_emplace(key_in_block(later), Standpoint{who.view, who.point});
+    suspects_.emplace_back(earlier, later);
     return false;
   }
   if (!is_allowed) report_race(who, conflict);
@@ -244,16 +271,24 @@ bool Device::needs_weak_fences(const Accessor& who, Record earlier) {
   });
 }
 
-// While an early read waits for its write, happens-before is not known in full. Afterwards it may
-// also lead from the later access to the earlier, which is not kept.
+// While an early read waits for its write, happens-before is not known in full. If the access that
+// was made later turns out to happen before the other, the memory did not hold what it should have.
+// Another choice of early read gives that execution.
 void Device::judge_suspects() {
-  if (running_->awaits_a_write()) return;
-  for (const Suspect& suspect : std::exchange(suspects_, {})) {
-    if (is_synchronised(suspect.point, suspect.earlier)) continue;
-    note(
-        "Some executions with load buffering were left out, as their plain accesses may have been "
-        "made in another order.",
-        true);
+  if (awaits_a_write_) return;
+  const auto precedes = [&](Record first, Record second) {
+    const auto found = while_awaiting_.find(key_in_block(second));
+    return found != while_awaiting_.end() &&
+           (is_in(found->second.view, first) || is_synchronised(found->second.point, first));
+  };
+  for (const auto& [earlier, later] : std::exchange(suspects_, {})) {
+    if (precedes(earlier, later)) continue;
+    if (!precedes(later, earlier)) {
+      note(
+          "An execution with load buffering was left out, since two of its accesses may be in a "
+          "race that no other has.",
+          true);
+    }
     running_->depart(Departure::impossible);
   }
 }

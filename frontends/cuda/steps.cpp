@@ -34,7 +34,7 @@ bool Device::fence(Lane& lane, const ptx::Instruction& at) {
   const bool is_ordered = has_sc && lessons_.has(Kind::orders_fences);
   if (has_sc && !is_ordered && weakened_.size() < most_weakened_fences) {
     has_weakened_a_fence_ = true;
-    weakened_.emplace_back(WeakenedFence{lane.view, lane.past.point}).view.own_end =
+    weakened_.emplace_back(Standpoint{lane.view, lane.past.point}).view.own_end =
         begin_period(lane.block);
   }
   if (lane.agent != nullptr || is_ordered) {
@@ -84,7 +84,7 @@ bool Device::ask_for_step(Lane& lane) {
   const ptx::Instruction& at = *lane.next;
   const bool adds_halves = at.action == Action::add && at.type.is_float() && at.type.size == 2;
   if ((++task.steps > steps_of_a_crowd || task.actors >= actors_of_a_crowd || adds_halves) &&
-      task.launch.kernel->never_synchronises && !is_plain(at.action) &&
+      task.launch.kernel->never_synchronises &&
       !lessons_.has(Kind::cannot_be_crowded, task.number)) {
     lessons_.note(Kind::crowded, task.number);
     running_->depart(Departure::impossible);
@@ -167,6 +167,7 @@ void Device::take_step(Agent& agent) {
   const auto catch_up = [&](Point point) {
     if (point != port.last_point()) port.come_after(point);
   };
+  keep_going(deadline_of_steps_);
   agent.is_unparked = false;
   for (const Lane::Fence& fence : std::exchange(lane.fences, {})) {
     catch_up(fence.point);
@@ -185,6 +186,7 @@ void Device::take_step(Agent& agent) {
   lane.past.causes = std::make_shared<const Causes>(Causes{{port.actor, port.event()}});
   lane.origin = 0;
   ++lane.steps;
+  awaits_a_write_ = port.awaits_a_write();
   if (!suspects_.empty()) judge_suspects();
   if (lane.state == State::at_step) {
     lane.has_result = true;
@@ -238,8 +240,10 @@ void Device::take_access(Lane& lane, ActorPort& port) {
         "An atomic or volatile access of a vector was taken to be one access, as it is on GPUs. "
         "PTX promises that only of each element.");
   }
-  if (is_fair_ && lane.steps == 1 && lane.block.task->launch.workspace == 0 &&
-      lane.block.task->launch.grid.size() > 1 && has_result(at.action)) {
+  const Launch& launch = lane.block.task->launch;
+  if (is_fair_ && has_result(at.action) &&
+      (streams_.size() > 1 || (launch.workspace == 0 && launch.grid.size() > 1)) &&
+      !std::exchange(has_noted_fairness_, true)) {
     note(
         "Each block was taken to run sooner or later, which a GPU promises only to those that it "
         "has started. --set fairness=weak_obe assumes no more than that.");

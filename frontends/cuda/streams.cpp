@@ -57,6 +57,7 @@ const View& Device::view_of(Host& self) {
 // The host's next step is in an event of its own, so that the task need not come after that.
 Task& Device::enqueue(Host& self, Task task, const std::function<void(Task&)>& on_entry) {
   ActorPort& port = *(running_ = self.port);
+  port.leave_guard();
   Task& added = tasks_.emplace_back(std::move(task));
   added.number = static_cast<std::uint32_t>(tasks_.size() - 1);
   added.after = *view_of(self).streams;

@@ -112,6 +112,7 @@ std::vector<std::string> Image::uninstrumented() const {
 
 void Image::save() {
   for (const Module& module : modules_) {
+    if (module.is_of_cuda()) continue;
     const auto* fixed = module.header(PT_GNU_RELRO);
     const Word fixed_end = fixed == nullptr ? 0 : fixed->p_vaddr + fixed->p_memsz;
     for (const auto& header : module.headers) {

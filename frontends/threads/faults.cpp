@@ -180,12 +180,7 @@ void Runtime::interrupt() { was_in_own_code_ = std::exchange(hooks_.running, nul
 
 // Only code that accesses no memory, and is the program's own, is taken to have hung.
 void Runtime::explain(Actor actor, const void* instruction, Fault& fault) {
-  if (!was_in_own_code_ && device_ != nullptr && fault.type == Fault::Type::crash) {
-    fault.type = Fault::Type::unsupported;
-    fault.message += " inside heddle's own CUDA runtime";
-  }
-  Thread& self = *current_;
-  if (self.number != number(actor)) return;
+  Thread& self = thread(number(actor));
   const std::string* unseen = traps_.before(instruction);
   if (was_in_own_code_)
     self.caller = static_cast<const std::byte*>(instruction) + (unseen == nullptr ? 1 : 0);

@@ -28,8 +28,7 @@ class Scheduler {
   virtual Context& next() = 0;
   // The actor that `parent` spawns as its `nth`, or null if there would be too many.
   virtual ModelActor* child_of(Actor parent, Word nth, const ModelActor* twin) = 0;
-  // The actor that is running has not hung.
-  virtual void show_progress(ModelActor& actor) = 0;
+  virtual void leave_guard() = 0;
   // Null unless that actor has been spawned in this execution.
   virtual const ModelActor* spawned(Actor actor) = 0;
 
@@ -207,7 +206,7 @@ class ModelActor final : public ActorPort, public Guarded {
   void dismiss() override;
   [[nodiscard]] std::uint32_t event() const override { return execution_.event_id(); }
   [[nodiscard]] std::vector<bool> needed_by(std::span<const std::uint32_t> events) const override;
-  void show_progress() override { context_.scheduler.show_progress(*this); }
+  void leave_guard() override { context_.scheduler.leave_guard(); }
   [[nodiscard]] Point last_point() const override;
   Point come_after(Point point) override;
   Point point_after(std::span<const Point> points) override;

@@ -217,7 +217,7 @@ Context& Engine::advance() {
     execution_.begin_event(agent);
     if (!is_helper(agent)) {
       ModelActor& actor = *actors_[number(owner_of(agent))];
-      guard_->enter(&actor);
+      guard_->enter(actor.group() ? nullptr : &actor);
       return actor.take_event();
     }
     machine_->move(agent);

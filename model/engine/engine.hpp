@@ -122,7 +122,7 @@ class Engine final : private Scheduler {
   [[gnu::noinline]] bool retry_sleepers();
   [[gnu::flatten]] Context& next() override;
   ModelActor* child_of(Actor parent, Word nth, const ModelActor* twin) override;
-  void show_progress(ModelActor& actor) override { guard_->enter(&actor); }
+  void leave_guard() override { guard_->enter(nullptr); }
   const ModelActor* spawned(Actor actor) override;
   ModelActor& add_actor();
   Context& advance();

@@ -217,16 +217,18 @@ bool Engine::retry_sleepers() {
 }
 
 void Engine::confirm_waits(Guard& guard) {
-  constexpr std::uint32_t tries = 256;
+  constexpr std::uint32_t most_tries = 256;
+  constexpr std::size_t tries_of_all = 2048;
   const auto blocked = std::ranges::find(trace().faults, Fault::Type::blocked, &Fault::type);
   if (blocked == trace().faults.end()) return;
   const Actor spinner = trace().operations[blocked->operations.front()].actor;
   const Trace waiting = trace();
-  forced_tries_ = tries;
+  forced_tries_ =
+      std::min(most_tries, static_cast<std::uint32_t>(tries_of_all / actors_.size() + 2));
   confirms_waits_ = true;
-  execute(*retrace(waiting), guard);
-  const bool has_gone_on =
-      !has_fault(trace(), Fault::Type::blocked) && !has_fault(trace(), Fault::Type::limit);
+  const bool has_gone_on = execute(*retrace(waiting), guard) &&
+                           !has_fault(trace(), Fault::Type::blocked) &&
+                           !has_fault(trace(), Fault::Type::limit);
   forced_tries_ = 0;
   confirms_waits_ = false;
   checkpoints_.clear();

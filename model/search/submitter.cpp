@@ -86,6 +86,7 @@ Outcome Submitter::submit_in(RealTime::Order order) {
   plan_.rearrange(order, reordered_);
   Follower follower{engine_.execution(), reordered_};
   if (!engine_.execute(follower, search_.guard)) {
+    if (search_.batch.deadline.passed()) return Outcome::stopped;
     throw std::logic_error{"an execution could not be repeated in an order that it permits"};
   }
   return submit_as_run();

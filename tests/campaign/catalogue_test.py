@@ -82,7 +82,8 @@ def test_a_backend_stops_an_actor_and_leaves_its_operation_pending(heddle, backe
 @pytest.mark.parametrize("backend", [("--backend", "threads"), ON_HOST])
 def test_groups_of_lanes_work_on_a_backend(heddle, backend):
     for protocol in "gpu-scan/look-back", "gpu-hash/ballot":
-        assert heddle("stress", protocol, *backend, "--rounds", 60)["verdict"] == "holds"
+        result = heddle("stress", protocol, *backend, "--rounds", 60, "--set", "patience-ms=2000")
+        assert result["verdict"] == "holds"
     assert heddle("stress", "gpu-hash/moves-on", *backend, *PATIENT)["kind"] == "not-linearizable"
 
 

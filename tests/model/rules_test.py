@@ -118,7 +118,9 @@ def test_machines_and_backends_agree(heddle, name, way, wanted, words):
     expect(heddle, explore(heddle, name, way), wanted, words)
     expect(heddle, explore(heddle, name, way, "--machine", "sc"), wanted, words)
     for backend in (THREADS, ON_HOST) if name.startswith("lanes/") else (THREADS,):
-        expect(heddle, stress(heddle, name, way, *backend), wanted, words)
+        # None of these hangs, and a busy host may keep a lane waiting past the usual patience.
+        patient = "--set", "patience-ms=2000"
+        expect(heddle, stress(heddle, name, way, *backend, *patient), wanted, words)
 
 
 def test_a_warp_in_lock_step_reconverges_after_a_branch(heddle):

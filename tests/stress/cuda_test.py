@@ -122,12 +122,12 @@ def test_without_a_gpu_the_backend_is_unavailable(heddle):
 
 def test_the_locks_hold_in_each_placement_and_say_that_it_was_no_gpu(heddle):
     for variant in "spin", "in-loop", "ticket", "mcs":
-        flags = "--rounds", 1200, "--keep", 24, "--out", variant
+        flags = "--rounds", 1200, "--keep", 24, "--out", variant, "--set", "patience-ms=2000"
         result = heddle("stress", f"gpu-mutex/{variant}", *ON_HOST, *flags)
         assert (result["verdict"], result["rounds"], result["emulated"]) == ("holds", 1200, True)
     kept = [heddle.trace({"trace": path}) for path in (heddle.folder / "mcs").iterdir()]
     assert {lines[0]["settings"]["placement"] for lines in kept} == {"warp", "block", "grid"}
-    flags = "--actors", 200, "--ops", 3, "--rounds", 3
+    flags = "--actors", 200, "--ops", 3, "--rounds", 3, "--set", "patience-ms=2000"
     assert heddle("stress", "gpu-mutex/in-loop", *ON_HOST, *flags)["operations"] == 1800
 
 

@@ -16,6 +16,9 @@ namespace heddle::programs {
 namespace {
 
 constexpr Seconds time_after_a_doubt{2};
+// Of the time. With very many threads, a sample is made far sooner than the first execution of a
+// search.
+constexpr double share_of_the_first_execution = 0.25;
 constexpr std::uint64_t samples_at_once = 1024;
 
 // On `sc` the runtime makes each access seq_cst, and the graphs of `cpu` are then its executions. A
@@ -32,6 +35,13 @@ std::unique_ptr<cuda::Device> device_for(threads::Runtime& runtime, const Work& 
   auto device = std::make_unique<cuda::Device>(runtime, origin, work.criteria.bytes);
   cuda::take_over_calls(*device);
   return device;
+}
+
+// Its first thread has chosen nothing, and no other has taken a step.
+bool is_the_only_one(const Trace& trace) {
+  return std::ranges::all_of(trace.steps, [](const Step& step) {
+    return step.operation == 0 && step.action != Action::choose && step.action != Action::spawn;
+  });
 }
 
 class ProgramSearch {
@@ -80,7 +90,6 @@ class ProgramSearch {
         sample(model::pct_strategy(), deadline.within(time_after_a_doubt));
       is_exhausted = !failure_ && search_and_sample(strategy, must_exhaust, deadline);
     }
-    if (device_) device_->stop_at({Seconds::max(), request_.stop});
     if (failure_ || doubt_) return conclude_with(failure_ ? *failure_ : *doubt_);
     return conclude(is_exhausted, must_exhaust);
   }
@@ -117,12 +126,13 @@ class ProgramSearch {
 
   bool search_and_sample(const model::StrategyKind& strategy, bool must_exhaust,
                          const Deadline& deadline) {
-    const bool is_exhausted =
-        strategy.is_systematic &&
-        search(strategy,
-               must_exhaust ? deadline : deadline.within(deadline.left() * share_of_the_search)) &&
-        !(device_ && device_->was_cut_short());
-    if (doubt_ && device_ && doubt_->steps.empty()) return false;  // No other execution differs.
+    const Deadline of_search =
+        must_exhaust ? deadline : deadline.within(deadline.left() * share_of_the_search);
+    if (device_ && strategy.is_systematic && !must_exhaust)
+      device_->stop_steps_at(deadline.within(deadline.left() * share_of_the_first_execution));
+    const bool is_exhausted = strategy.is_systematic && search(strategy, of_search) &&
+                              !(device_ && device_->was_cut_short());
+    if (doubt_ && device_ && is_the_only_one(*doubt_)) return false;
     // One execution without end must not hide a violation that is a few steps away.
     if (doubt_ || (!is_exhausted && !must_exhaust)) {
       sample(strategy.is_systematic ? model::pct_strategy() : strategy,
@@ -137,19 +147,27 @@ class ProgramSearch {
     Share share{shared};
     Batch all = batch(Batch::exhaust, deadline);
     all.share = &share;
+    all.on_progress = [&] {
+      work_.report(executions_);
+      if (device_ && device_->was_cut_short()) all.deadline = deadline.within({});
+    };
     all.uses_symmetry = device_ != nullptr;
     const auto runner = open(strategy);
-    const bool is_exhausted = runner->run(all, [&](const Trace& trace) { return judge(trace); });
+    const bool is_exhausted = runner->run(all, [&](const Trace& trace) {
+      if (device_ && !device_->was_cut_short()) device_->stop_steps_at(deadline);
+      return judge(trace);
+    });
     notes_ = runner->caveats();
     is_bounded_ = shared.is_bounded || notes_.contains(still_running_note);
     if (shared.blocked > 0) result_.blocked = shared.blocked;
-    if (!is_exhausted && shared.part_done > 0) result_.explored = shared.part_done;
+    if (!is_exhausted && shared.part_done > 0 && !device_) result_.explored = shared.part_done;
     if (request_.shard.count > 1)
       result_.shard = {.cut = fmt::format("{:016x}", shared.cuts().low)};
     return is_exhausted;
   }
 
   void sample(const model::StrategyKind& strategy, const Deadline& deadline) {
+    if (device_) device_->stop_steps_at(deadline);
     const auto runner = open(strategy);
     while (!failure_ && !deadline.passed() && !has_had_enough()) {
       runner->run(batch(samples_at_once, deadline),
@@ -169,6 +187,7 @@ class ProgramSearch {
 
   Trace described(const Trace& trace) {
     if (!request_.has_debugger) output_.emplace();
+    if (device_) device_->stop_at({Seconds::max(), request_.stop});
     runtime_.describe(true, output_ ? &*output_ : nullptr);
     std::optional<Trace> again;
     model::open_replay(*program_, machine_, trace)
@@ -189,6 +208,7 @@ class ProgramSearch {
     if (has_fault(trace, Fault::Type::nondeterminism)) return result_;
     if (const Deadline shrinking{request_.shrink_time.value_or(Seconds{5}), request_.stop};
         first.violated() && !shrinking.passed()) {
+      if (device_) device_->stop_at(shrinking);
       trace =
           open(model::dpor_strategy())
               ->simplify(

@@ -109,6 +109,7 @@ using Arguments = std::array<Word, 10>;
 using Functions =
     std::map<std::string_view, Word (*)(const Call& call, const Arguments& arguments)>;
 
+const char* name_of(Status status);
 // It notes an error for cudaGetLastError.
 Word result_of(const Call& call, Status status);
 inline Word result_of(const Call& /*call*/, Word other) { return other; }

@@ -87,12 +87,6 @@ const void* entry_for(std::string_view symbol) {
       points.at(static_cast<std::size_t>(found - entries.begin())));
 }
 
-// They need no GPU, so the library itself answers them.
-bool is_local(std::string_view symbol) {
-  return symbol == "cudaGetErrorName" || symbol == "cudaGetErrorString" ||
-         symbol == "cudaRuntimeGetVersion";
-}
-
 }  // namespace
 
 void take_over_calls(Device& device) {
@@ -102,7 +96,7 @@ void take_over_calls(Device& device) {
     if (module.is_of_cuda()) continue;
     module.dynamic().for_each_import([&](std::string_view symbol, void** slot) {
       const native::Module* library = image.with_address(reinterpret_cast<Word>(*slot));
-      if (library == nullptr || !library->is_of_cuda() || is_local(symbol)) return;
+      if (library == nullptr || !library->is_of_cuda()) return;
       if (!redirect_import(slot, entry_for(symbol)))
         throw system_error("cannot take over the program's calls of CUDA");
     });
@@ -117,9 +111,8 @@ void take_over_calls(Device& device) {
 Word result_of(const Call& call, Status status) {
   if (status == Status::success || status == Status::not_ready) return static_cast<Word>(status);
   call.own().last_error = status;
-  call.device.note(fmt::format("{} failed with error {} at {}, and so did nothing.",
-                               call.name.substr(call.name.find_first_not_of('_')),
-                               static_cast<int>(status),
+  call.device.note(fmt::format("{} failed with {} at {}, and so did nothing.",
+                               call.name.substr(call.name.find_first_not_of('_')), name_of(status),
                                describe(call.device.runtime.stacks()[call.stack()].site)));
   return static_cast<Word>(status);
 }

@@ -122,6 +122,7 @@ Status launch(const Call& call, Word symbol, const Configuration& how, Word argu
     Buffer& workspace = call.allocate(Buffer::Kind::variable, sizeof(Word));
     workspace.name = "grid_barrier";
     task.launch.workspace = workspace.address;
+    call.device.note("Each cooperative launch was taken to fit on the GPU, however large it was.");
   }
   if (const auto target = kernel.entry.module.source().target;
       target < first_target_without_lock_step && !call.device.is_in_lock_step()) {

@@ -101,11 +101,20 @@ Status get_priorities(const Call& call, Word least, Word greatest) {
 
 Status get_limit(const Call& call, Word answer) { return call.give(answer, Word{8} << 20U); }
 
-// It is as new as the runtime.
-Status get_driver_version(const Call& call, Word answer) {
+// These need no GPU, so the real runtime answers them.
+template <class Function>
+Function* real(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
+}
+
+Status get_version(const Call& call, Word answer) {
   int version = 0;
-  reinterpret_cast<int (*)(int*)>(dlsym(RTLD_DEFAULT, "cudaRuntimeGetVersion"))(&version);
+  real<int(int*)>("cudaRuntimeGetVersion")(&version);
   return call.give(answer, version);
+}
+
+Word get_error_text(const Call& call, int error) {
+  return real<Word(int)>(std::string{call.name}.c_str())(error);
 }
 
 Word get_last_error(const Call& call) {
@@ -148,6 +157,10 @@ Status get_occupancy(const Call& call, Word answer, Word symbol, std::uint32_t t
 
 }  // namespace
 
+const char* name_of(Status status) {
+  return real<const char*(int)>("cudaGetErrorName")(static_cast<int>(status));
+}
+
 Functions query_functions() {
   return {{"cudaGetDeviceCount", served_by<get<1>>},
           {"cudaGetDevice", served_by<get<0>>},
@@ -160,7 +173,10 @@ Functions query_functions() {
           {"cudaMemGetInfo", served_by<get_memory_sizes>},
           {"cudaDeviceGetStreamPriorityRange", served_by<get_priorities>},
           {"cudaDeviceGetLimit", served_by<get_limit>},
-          {"cudaDriverGetVersion", served_by<get_driver_version>},
+          {"cudaDriverGetVersion", served_by<get_version>},
+          {"cudaRuntimeGetVersion", served_by<get_version>},
+          {"cudaGetErrorName", served_by<get_error_text>},
+          {"cudaGetErrorString", served_by<get_error_text>},
           {"cudaGetLastError", served_by<get_last_error>},
           {"cudaPeekAtLastError", served_by<get_last_error>},
           {"cudaFuncGetAttributes", served_by<describe_kernel>},

@@ -31,6 +31,22 @@ Status allocate(const Call& call, Word pointer, Word size) {
   return call.give(pointer, buffer.address);
 }
 
+// Another stream must wait for it as for a write.
+Status allocate_in_stream(const Call& call, Word pointer, Word size, Word handle) {
+  const auto stream = call.stream(handle);
+  if (!stream) return Status::invalid_handle;
+  const Status status = allocate<Kind::device>(call, pointer, size);
+  if (status != Status::success || size == 0) return status;
+  Task task = call.task_in(*stream);
+  Buffer& buffer =
+      *call.device.memory.with(detail::from_bytes<Word>(reinterpret_cast<void*>(pointer)));
+  task.transfer = [&device = call.device, &buffer](Task& self) {
+    device.check(self, buffer, buffer.address, buffer.size, true);
+  };
+  call.device.enqueue(call.self, std::move(task));
+  return status;
+}
+
 Status allocate_rows(const Call& call, Word pointer, Word pitch, Word width, Word height) {
   if (width >= more_than_any_gpu || height > more_than_any_gpu / std::max(width, pitch_alignment))
     return Status::out_of_memory;
@@ -242,7 +258,7 @@ Buffer& Call::allocate(Kind kind, Word size) const {
 
 Functions memory_functions() {
   return {{"cudaMalloc", served_by<allocate<Kind::device>>},
-          {"cudaMallocAsync", served_by<allocate<Kind::device>>},
+          {"cudaMallocAsync", served_by<allocate_in_stream>},
           {"cudaMallocManaged", served_by<allocate<Kind::managed>>},
           {"cudaMallocHost", served_by<allocate<Kind::pinned>>},
           {"cudaHostAlloc", served_by<allocate<Kind::pinned>>},

@@ -47,6 +47,10 @@ Instruction instruction_for(Function& function, Names& names, const Statement& s
     decode_one(decoding);
     return instruction;
   } catch (const Decoding::Unknown&) {
+    const auto& operands = statement.operands;
+    if (statement.opcode.starts_with("mov") && operands.size() == 2 &&
+        operands[1].name.starts_with('%'))
+      blank.opcode = operands[1].name;
     blank.run = [](Thread& thread, const Instruction& one) {
       return thread.fail(one, Thread::Trouble::unknown);
     };

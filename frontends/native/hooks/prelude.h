@@ -40,8 +40,9 @@ void* __heddle_memset(void*, int, __SIZE_TYPE__) __asm__("__tsan_memset")
 #ifdef __cplusplus
 }
 
-/* Before C++20, libstdc++ would use its compiled std::string, whose accesses no hook sees. */
-#if __cplusplus <= 201703L && __has_include(<bits/c++config.h>)
+/* Before C++20, libstdc++ would use its compiled std::string, whose accesses no hook sees.
+ * nvcc compiles a file that has its headers in it already. */
+#if __cplusplus <= 201703L && !defined(__CUDA_ARCH_LIST__) && __has_include(<bits/c++config.h>)
 #include <bits/c++config.h>
 #undef _GLIBCXX_EXTERN_TEMPLATE
 #define _GLIBCXX_EXTERN_TEMPLATE (-1)

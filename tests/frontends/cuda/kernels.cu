@@ -80,6 +80,12 @@ __global__ void take_tickets(int* next, bool is_broken) {
   is_broken ? atomicExch(next, atomicAdd(next, 0) + 1) : next[1 + atomicAdd(next, 1)] = 1;
 }
 
+// The last thread reads a word beside the one that its last atomic has touched.
+__global__ void read_sum(int* words, bool is_broken) {
+  atomicAdd(&words[1], 1);
+  if (atomicAdd(&words[0], 1) == gridDim.x * blockDim.x - 1 && is_broken) words[2] = words[1];
+}
+
 // Many read one word, and only the last of them writes it.
 __global__ void overwrite_input(int* word, bool is_broken) {
   const int seen = *word;
@@ -134,6 +140,8 @@ __global__ void overrun_shared(int* out, int index) {
   __syncthreads();
   *out = cells[0];
 }
+
+__global__ void copy(int* to, const int* from) { *to = *from; }
 
 __global__ void store(int* at) { *at = 1; }
 
@@ -202,9 +210,25 @@ void free_device_memory() {
   store<<<1, 1>>>(data);
 }
 
+void allocate_in_stream() {
+  cudaStream_t streams[2];
+  for (auto& stream : streams) cudaStreamCreate(&stream);
+  int* data;
+  cudaMallocAsync(&data, sizeof(int), streams[0]);
+  store<<<1, 1, 0, streams[is_broken ? 1 : 0]>>>(data);
+}
+
+void read_unset_memory() {
+  int* data;
+  cudaMalloc(&data, sizeof(int));
+  if (!is_broken) cudaMemset(data, 0, sizeof(int));
+  copy<<<1, 1>>>(words, data);
+}
+
 void give_bad_configuration() {
   store<<<1, 2048>>>(words);
-  assert(cudaGetLastError() != cudaSuccess && cudaGetLastError() == cudaSuccess);
+  assert(cudaGetErrorString(cudaGetLastError()) == std::string{"invalid configuration argument"});
+  assert(cudaGetLastError() == cudaSuccess);
   cudaDeviceProp properties;
   cudaGetDeviceProperties(&properties, 0);
   assert(properties.maxThreadsPerBlock == 1024 && properties.cooperativeLaunch == 1 &&
@@ -265,6 +289,9 @@ const std::map<std::string, void (*)()> programs{
        reuse_pinned_buffer();
      }},
     {"host-threads", launch_from_two_threads},
+    {"allocation", allocate_in_stream},
+    {"unset", read_unset_memory},
+    {"neighbour", [] { expect(1, 2048, read_sum, 8, 256, words, is_broken); }},
     {"freed", free_device_memory},
     {"errors", give_bad_configuration},
     {"texture", [] { read_texture<<<1, 1>>>((float*)words, 0); }},
