@@ -52,6 +52,8 @@ class DevicePort {
   virtual void dismiss() = 0;
   // The one that is being made.
   [[nodiscard]] virtual std::uint32_t event() const = 0;
+  // Whether its last step has broken a promise, so that the execution means nothing.
+  [[nodiscard]] virtual bool is_given_up() const = 0;
   // For each event so far, whether these cannot come before it, or are it.
   [[nodiscard]] virtual std::vector<bool> needed_by(
       std::span<const std::uint32_t> events) const = 0;

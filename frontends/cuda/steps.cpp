@@ -218,6 +218,7 @@ void Device::take_access(Lane& lane, ActorPort& port) {
   std::memcpy(static_cast<void*>(&latest), data, at.size);
   port.overwrite(step.address, at.size, latest);
   lane.pending.found = port.perform(step);
+  if (port.is_given_up()) port.depart(Departure::impossible);
   running_ = &port;
   lane.past.point = port.last_point();
   if (buffer = live_buffer(); buffer == nullptr) return;

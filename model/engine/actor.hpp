@@ -206,6 +206,7 @@ class ModelActor final : public ActorPort, public Guarded {
   void dismiss() override;
   [[nodiscard]] std::uint32_t event() const override { return execution_.event_id(); }
   [[nodiscard]] std::vector<bool> needed_by(std::span<const std::uint32_t> events) const override;
+  [[nodiscard]] bool is_given_up() const override { return execution_.is_given_up(); }
   void leave_guard() override { context_.scheduler.leave_guard(); }
   [[nodiscard]] Point last_point() const override;
   Point come_after(Point point) override;

@@ -231,7 +231,7 @@ Word read_clock() {
   constexpr Word shortest_tick = 1000;
   RankState& state = self().state;
   self().spins.note_effect();
-  simulation().note(
+  simulation().leave_out(
       "Each rank's clock ran at one rate of its own, so what depends on the time was tried only "
       "one way.");
   const Word tick = std::clamp<Word>(state.clock / 16, shortest_tick, 100'000'000);
