@@ -14,7 +14,7 @@ def main() -> None:
     run(BIN / "heddle", "build", "--", "nvcc", "-arch=compute_75", source, "-o", kernel)
     run("c++", "-O2", "-fsanitize=thread", "-x", "c++", source, "-o", loop)
     heading("threads", "`explore`", "peak", "ThreadSanitizer", "ratio", "to the row above")
-    last = None
+    last = 0.0
     for threads in 100_000, 1_000_000, 10_000_000:
         pairs = [(heddle_on(kernel, threads), run(loop, threads).seconds) for _ in range(TRIALS)]
         own = statistics.median(one.seconds for one, _ in pairs)

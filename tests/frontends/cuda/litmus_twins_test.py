@@ -54,7 +54,8 @@ class Twins:
             orders = ["relaxed", "acquire"] + ["acq_rel"] * (kind == "atom")
             name, one = f"{kind}.{pick(orders)}.{scope}", ", 1" * (kind == "atom")
             name += ".add" * (kind == "atom")
-            cuda = f'asm volatile("{name}.u32 %0, [%1]{one};" : "=r"({last}) : "l"({location}) : "memory");'
+            operands = f'"=r"({last}) : "l"({location}) : "memory"'
+            cuda = f'asm volatile("{name}.u32 %0, [%1]{one};" : {operands});'
             keep = f"out[{last[1:]}] = {last};"
             steps.append(
                 (
@@ -69,7 +70,8 @@ class Twins:
         return steps
 
     def fence(self):
-        name = f"fence.{self.random.choice(['sc', 'acq_rel'])}.{self.random.choice(['gpu'] * 4 + ['cta'])}"
+        pick = self.random.choice
+        name = f"fence.{pick(['sc', 'acq_rel'])}.{pick(['gpu'] * 4 + ['cta'])}"
         return [name], f'if (is_first) asm volatile("{name};" ::: "memory");'
 
     def plain(self, litmus, cuda, guard):
@@ -106,7 +108,8 @@ class Twins:
         )
         return (
             f"__global__ void test{number}(int* out) {{\n"
-            f"  int *x = out + 29, *y = out + 30, *d = out + 31; bool is_first = {first};\n{bodies}}}\n"
+            f"  int *x = out + 29, *y = out + 30, *d = out + 31;\n"
+            f"  bool is_first = {first};\n{bodies}}}\n"
         )
 
     def entry(self, number):
