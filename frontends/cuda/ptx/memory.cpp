@@ -42,13 +42,13 @@ Names::Place take_access(Decoding& decoding, std::size_t address) {
   const auto place = decoding.place(decoding.term(address));
   instruction.in[0] = place.base;
   instruction.offset = place.offset;
+  // A function's parameters, unlike a kernel's, are in local memory.
   if (place.space == Space::param && place.base == zero) {
     instruction.offset += param_window;
-  } else if (place.space == Space::param) {
-    instruction.space = Space::local;
   } else if (place.space == Space::shared || place.space == Space::local) {
     instruction.space = place.space;
-  } else if (instruction.space == Space::param && !decoding.function.definition.is_kernel) {
+  } else if (place.space == Space::param ||
+             (instruction.space == Space::param && !decoding.function.definition.is_kernel)) {
     instruction.space = Space::local;
   }
   return place;
