@@ -52,7 +52,7 @@ void Device::begin_execution() {
   named_.clear();
   doubts_.clear();
   known_at_ = Point::none;
-  resident_blocks_ = resident_bytes_ = groups_ = heap_blocks_ = querying_hosts_ = 0;
+  resident_bytes_ = groups_ = heap_blocks_ = querying_hosts_ = 0;
   meetings_ = 1;
 }
 

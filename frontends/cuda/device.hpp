@@ -70,7 +70,6 @@ class Device final : public threads::Device {
   // `on_entry` is called before any other thread can run.
   Task& enqueue(Host& self, Task task, const std::function<void(Task&)>& on_entry = {});
   void launch(Host& self, Task task);
-  [[nodiscard]] Task* last_in(std::uint32_t stream) const { return streams_[stream].last; }
   // Those that the next in this stream would wait for.
   [[nodiscard]] std::vector<Task*> ahead_in(std::uint32_t stream) const;
   [[nodiscard]] std::vector<Task*> last_in_each() const;
@@ -299,7 +298,6 @@ class Device final : public threads::Device {
   std::deque<Task*> launching_;  // Those that have blocks left to start.
   std::uint32_t groups_ = 0;
   std::vector<Block*> spare_blocks_;
-  std::size_t resident_blocks_ = 0;
   std::size_t resident_bytes_ = 0;
   std::deque<Lane*> runnable_;
   std::vector<Lane*> asking_for_masks_;

@@ -62,11 +62,11 @@ void Device::follow(Block& block, Warp& warp, Path& path) {
     if (parent != nullptr) start_a_side(block, warp, *parent, path.all);
     return;
   }
-  path.lanes = live;
   diverge(block, warp, path);
 }
 
 void Device::diverge(Block& block, Warp& warp, Path& path) {
+  const Lanes came = std::exchange(path.lanes, path.lanes & warp.live);
   std::vector<Lanes> sides;
   for (Lanes rest = path.lanes; rest != 0; rest &= ~sides.back()) {
     const auto position = first_of(warp, rest).position();
@@ -75,7 +75,7 @@ void Device::diverge(Block& block, Warp& warp, Path& path) {
       side |= lane->position() == position ? lane->bit() & rest : 0;
   }
   if (sides.size() == 1 && first_of(warp, path.lanes).position() != path.end)
-    return go_on(block, warp, path, path.lanes);
+    return go_on(block, warp, path, came);
   if (sides.size() > 1) {
     std::ranges::sort(sides, {}, [&](Lanes side) { return first_of(warp, side).next; });
     if (way_ == 0) std::ranges::reverse(sides);
@@ -84,7 +84,7 @@ void Device::diverge(Block& block, Warp& warp, Path& path) {
       path.unstarted.push_back(
           &warp.paths.emplace_back(Path{side, side, meeting_point_after(path), &path}));
     }
-    return start_a_side(block, warp, path, path.lanes);
+    return start_a_side(block, warp, path, came);
   }
   Path* parent = path.parent;
   if (parent == nullptr) return;

@@ -134,7 +134,7 @@ Functions memory_functions();
 Functions stream_functions();
 Functions query_functions();
 
-// Of a symbol that the program has registered. The first is null if it is none.
+// Of a symbol that the program has registered. A variable is null if it is none.
 Buffer* variable_named_by(const Call& call, Word symbol);
 const Kernel& kernel_named_by(const Call& call, Word symbol);
 

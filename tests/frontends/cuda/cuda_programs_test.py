@@ -81,6 +81,7 @@ def test_kernels_and_their_hosts_get_their_verdicts(heddle):
 
     for name in "look-back", "block-wait", "grid", "named-barrier", "divergent", "in-loop", "heap":
         assert outcome(explore(name, flags=LOCK_STEP)) == "holds", name
+    assert outcome(explore("exit", flags=LOCK_STEP)) == "holds"
     assert outcome(explore("within-warp")) == "holds"
     assert outcome(explore("within-warp", flags=LOCK_STEP)) == "no-progress"
     assert "volatile load" in explore("plain-spin")["message"]

@@ -125,6 +125,13 @@ __global__ void lock_inside_loop(int* lock, int* total) {
   }
 }
 
+// One lane ends at a branch of its own, at which the other has been waiting.
+__global__ void leave_early(int* words) {
+  const int found = atomicExch(words, 1);
+  asm volatile("{ .reg .pred p; setp.eq.s32 p, %0, 1; @p exit; }" ::"r"(found));
+  atomicExch(words, 2);
+}
+
 __global__ void wait_for_later_block(int* flag) {
   if (blockIdx.x == 1) atomicExch(flag, 1);
   while (atomicAdd(flag, 0) == 0) continue;
@@ -263,6 +270,7 @@ const std::map<std::string, void (*)()> programs{
     {"active-mask", [] { expect(0, 32, trust_active_mask, 1, 32, words, is_broken); }},
     {"within-warp", [] { expect(0, 1, wait_within_warp, 1, 2, words); }},
     {"in-loop", [] { expect(1, 3, lock_inside_loop, 1, 3, words, words + 1); }},
+    {"exit", [] { expect(0, 2, leave_early, 1, 2, words); }},
     {"later-block", [] { expect(0, 1, wait_for_later_block, 2, 1, words); }},
     {"plain-spin", [] { wait_without_volatile<<<1, 1>>>(words); }},
     {"shared-size", [] { overrun_shared<<<1, 1, 4 * sizeof(int)>>>(words, is_broken ? 4 : 3); }},
