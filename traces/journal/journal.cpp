@@ -58,10 +58,11 @@ bool Writer::grow(std::size_t needed) {
     errno = error;
     return false;
   }
-  void* mapped = base_ == nullptr
-                     ? mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, file_, 0)
-                     : mremap(base_, capacity_, capacity, MREMAP_MAYMOVE);
+  // Not mremap: ThreadSanitizer does not follow it, and would take the next journal that another
+  // thread maps at the old address for a race. The program that records may be built with it too.
+  void* mapped = mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, file_, 0);
   if (mapped == MAP_FAILED) return false;
+  if (base_ != nullptr) munmap(base_, capacity_);
   base_ = static_cast<std::byte*>(mapped);
   capacity_ = capacity;
   return true;
