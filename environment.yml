@@ -1,4 +1,4 @@
-# All that heddle needs, without root or apt. docs/installing.md has the commands.
+# All that heddle needs, without root or apt. docs/guides/installing.md has the commands.
 name: heddle
 channels: [conda-forge]
 dependencies:

@@ -1,4 +1,4 @@
-# The programs that the scripts here run. docs/performance.md has the commands and the figures.
+# The programs that the scripts here run. docs/reference/performance.md has their figures.
 file(GLOB protocols CONFIGURE_DEPENDS protocols/*.cpp)
 add_executable(heddle-bench ${protocols})
 heddle_defaults(heddle-bench)

@@ -1,4 +1,5 @@
-// A history, plus where it came from and, where recorded, its steps. docs/traces.md has the format.
+// A history, plus where it came from and, where recorded, its steps. docs/reference/traces.md has
+// the format.
 #pragma once
 
 #include <array>

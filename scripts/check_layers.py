@@ -12,7 +12,7 @@ CORE = [*API, "base/", "core/"]
 RUNTIME = [*CORE, "runtime/"]
 RUNS_NO_PROTOCOL = ("core/", "traces/", "checker/", "report/")
 
-# A folder may also use itself. The longest match counts. docs/architecture.md has the reasons.
+# A folder may also use itself. The longest match counts. See docs/reference/architecture.md.
 MAY_USE: dict[str, list[str]] = {
     "include/": API,
     "base/": [],

@@ -1,4 +1,4 @@
-// Reads histories and traces, in any format (docs/checking.md, docs/traces.md).
+// Reads histories and traces, in any format (docs/guides/histories.md, docs/reference/traces.md).
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// Writes traces in the format of docs/traces.md.
+// Writes traces in the format of docs/reference/traces.md.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,4 @@
-// The names in the folder of a nightly run. docs/nightly.md has the layout.
+// The names in the folder of a nightly run. docs/guides/nightly.md has the layout.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// One run of a plan, and the folder that holds it. docs/nightly.md has the layout.
+// One run of a plan, and the folder that holds it. docs/guides/nightly.md has the layout.
 #pragma once
 
 #include <cstdint>

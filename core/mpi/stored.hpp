@@ -1,4 +1,4 @@
-// MPI calls as the operations of a trace. docs/mpi.md has the fields of their arguments.
+// MPI calls as the operations of a trace. docs/guides/mpi.md has the fields of their arguments.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,4 @@
-# An ordinary project, which knows nothing of heddle. docs/programs.md says how to explore it.
+# An ordinary project, which knows nothing of heddle. docs/guides/cpp.md says how to explore it.
 cmake_minimum_required(VERSION 3.22)
 project(spin_lock CXX)
 set(CMAKE_CXX_STANDARD 20)

@@ -21,7 +21,7 @@ def prefix(heddle):
 
 
 def test_the_tutorial_gets_from_nothing_to_a_bug_and_its_fix(heddle, prefix):
-    tutorial = (heddle.root / "docs/tutorial.md").read_text()
+    tutorial = (heddle.root / "docs/tutorial/protocol.md").read_text()
     files = list((prefix / "share/heddle/examples/tutorial").iterdir())
     assert all(file.read_text() in tutorial for file in files)
     assert sum(len(file.read_text().splitlines()) for file in files) < 60
@@ -57,7 +57,7 @@ def test_the_tutorial_gets_from_nothing_to_a_bug_and_its_fix(heddle, prefix):
 
 
 def test_the_tutorial_holds_older_traces_to_a_new_property(heddle, prefix):
-    tutorial = (heddle.root / "docs/tutorial.md").read_text()
+    tutorial = (heddle.root / "docs/tutorial/protocol.md").read_text()
     project = prefix / "share/heddle/examples/added-property"
     assert all(file.read_text() in tutorial for file in project.iterdir())
     kept = "--rounds", 200, "--keep", "all", "--out", "last-week"

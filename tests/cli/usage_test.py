@@ -87,6 +87,6 @@ def test_doctor_tries_every_backend(heddle):
 
 def test_the_example_in_the_docs_is_the_one_that_is_built_and_holds(heddle):
     source = (heddle.root / "examples/ticket_counter.cpp").read_text()
-    assert source.split("\n", 1)[1] in (heddle.root / "docs/protocols.md").read_text()
+    assert source.split("\n", 1)[1] in (heddle.root / "docs/guides/protocols.md").read_text()
     heddle.program = heddle.program.with_name("heddle-example")
     assert heddle("explore", "ticket-counter", "--actors", 3)["coverage"] == "exhaustive"

@@ -131,7 +131,7 @@ def test_other_builds_get_the_same_verdict(heddle, flags):
 
 
 def test_the_tutorial_shows_what_each_of_its_steps_prints(heddle):
-    page = (heddle.root / "docs/tutorial-cuda.md").read_text()
+    page = (heddle.root / "docs/tutorial/cuda.md").read_text()
     source, in_loop = re.findall(r"```cuda\n(.*?)```", page, re.DOTALL)
     assert source == (heddle.root / "examples/warp_lock.cu").read_text()
     fenced = source.replace(

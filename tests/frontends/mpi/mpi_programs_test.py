@@ -294,7 +294,7 @@ def test_the_questions_half_written_pointer_is_shown_with_the_lines_that_wrote_i
 
 
 def test_the_guide_shows_what_its_example_prints(heddle):
-    guide = (heddle.root / "docs/mpi.md").read_text()
+    guide = (heddle.root / "docs/guides/mpi.md").read_text()
     source = heddle.root / "examples/counter.c"
     text = heddle.run("explore", source).stdout
     assert source.read_text() in guide and text[: text.index("\n  ran ")] in guide

@@ -274,7 +274,7 @@ def test_a_protocol_may_hold_a_librarys_queue(heddle):
 
 
 def test_the_guide_shows_what_its_example_prints(heddle):
-    guide = (heddle.root / "docs/programs.md").read_text()
+    guide = (heddle.root / "docs/guides/cpp.md").read_text()
     source = heddle.root / "examples/mailbox.cpp"
     text = heddle.run("explore", source, env={**os.environ, "CXX": "g++"}).stdout
     assert source.read_text() in guide and text[: text.index("\n  ran ")] in guide
