@@ -1,4 +1,4 @@
-heddle_part(campaign COLD FOLDERS commands programs scenarios
+heddle_part(campaign COLD FOLDERS advice commands programs scenarios
   USES heddle_checker heddle_litmus heddle_model heddle_mpi_journals heddle_native heddle_probe heddle_report heddle_traces
        heddle_watch_driver heddle_cuda heddle_mpi heddle_threads heddle_verbs rapidcheck
        spdlog::spdlog Threads::Threads)

@@ -30,6 +30,15 @@ Verdict explore_operand(const std::string& operand, const RunRequest& request,
 Verdict stress_operand(const std::string& operand, const RunRequest& request,
                        const ResultSink& sink);
 
+enum class Goal : std::uint8_t { weaken, repair };
+// These give advice in the result, whose verdict is that of the changed code.
+Result advise_on_protocol(Goal goal, const std::string& name, const RunRequest& request);
+Result advise_on_program(Goal goal, const std::filesystem::path& file, const RunRequest& request);
+Verdict advise_on_operand(Goal goal, const std::string& operand, const RunRequest& request,
+                          const ResultSink& sink);
+// What follows `heddle repair` for the code of a race or of a stale read. Empty for another result.
+std::string repair_words(const Result& result);
+
 // A folder stands for the files in it. They come in order, however many jobs there are. The future
 // is ready or soon will be, and holds the exception if the file cannot be judged.
 using FileSink = std::function<void(const std::filesystem::path&, std::future<Result>&)>;

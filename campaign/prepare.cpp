@@ -91,6 +91,7 @@ Subject subject_for(const detail::Definition& protocol, Origin origin,
   origin.settings = resolve(parameters, presets, request.settings);
   origin.seed = request.seed_or_new();
   origin.facts.merge(build_facts());
+  Overrides::apply(request.overrides, origin);
   if (!request.source.empty()) {
     origin.facts.merge(programs::facts_of(request));
     origin.facts[source_fact] = request.source;
@@ -121,6 +122,8 @@ Campaign campaign_for(const Subject& subject, const RunRequest& request) {
                     .stop = request.stop,
                     .passes_kept = request.passes_kept,
                     .progress = request.progress};
+  if (std::ranges::count(request.unchecked, subject.protocol().spec_name) > 0)
+    campaign.criteria.spec.reset();
   const Conditions conditions = conditions_of(subject.protocol(), subject.settings());
   campaign.size.prefill = conditions.prefill;
   campaign.size.most_actors = static_cast<std::uint32_t>(
@@ -160,6 +163,7 @@ bool served_as_worker(const Backend& backend) {
 
 std::optional<Expect> expectation_of(const Subject& subject) {
   const Origin& origin = *subject.origin();
+  if (origin.facts.contains(changes_fact)) return std::nullopt;
   const auto& expected = subject.protocol().expected;
   const auto found = expected.find(origin.machine.empty() ? origin.backend : origin.machine);
   if (found == expected.end()) return std::nullopt;

@@ -10,6 +10,7 @@
 
 #include "base/deadline.hpp"
 #include "base/progress.hpp"
+#include "core/overrides.hpp"
 #include "heddle/settings.hpp"
 #include "runtime/sharing.hpp"
 
@@ -39,6 +40,7 @@ struct RunRequest {
   std::vector<std::string> ignored_races{};  // Each is FILE:LINE.
   bool has_debugger = false;
   std::filesystem::path source{};      // That has registered the protocol.
+  std::filesystem::path executable{};  // If the program's source has been compiled already.
   std::vector<std::string> command{};  // As typed, for a process that has loaded a source.
 
   // What it runs.
@@ -46,6 +48,9 @@ struct RunRequest {
   std::optional<std::filesystem::path> scenario{};
   std::optional<std::uint64_t> seed{};
   Shard shard{};
+  // For a machine: lines that are to do something else. It is told which lines have run.
+  std::shared_ptr<Overrides> overrides{};
+  std::vector<std::string> unchecked{};  // Names among a protocol's spec and properties.
 
   // How a stored trace is read and judged.
   std::string format{};

@@ -46,6 +46,10 @@ constexpr Flag nic{"--machine", "M",
                    "The NIC that `threads` emulates: rdma-word, -line or -ordered"};
 constexpr Flag compiler{"--flags", "\"-DX -Iinclude\"", "What the compiler of a source gets"};
 constexpr Flag recorded{"--spec", "S", "Hold the calls that a program records against this spec"};
+constexpr Flag ignore_race{"--ignore-race", "FILE:LINE",
+                           "Pass over a program's race there; may be repeated"};
+constexpr Flag jobs{"--jobs", "N",
+                    "How many threads share the search (default: one for each core)"};
 constexpr Flag delays{"--delays", "on|off", "Seeded pauses before steps (default: on)"};
 constexpr Flag steps{"--steps", "on|off", "Record steps as well as operations (default: on)"};
 }  // namespace flag
@@ -54,6 +58,8 @@ Command list_command();
 Command build_command();
 Command explore_command();
 Command stress_command();
+Command weaken_command();
+Command repair_command();
 Command check_command();
 Command show_command();
 Command replay_command();

@@ -14,9 +14,10 @@ namespace heddle::cli {
 
 std::vector<Command> commands() {
   return {
-      list_command(),  explore_command(), stress_command(),  build_command(),  check_command(),
-      show_command(),  replay_command(),  nightly_command(), watch_command(),  litmus_command(),
-      probe_command(), doctor_command(),  worker_command(),  manual_command(), complete_command(),
+      list_command(),   explore_command(),  stress_command(), weaken_command(), repair_command(),
+      build_command(),  check_command(),    show_command(),   replay_command(), nightly_command(),
+      watch_command(),  litmus_command(),   probe_command(),  doctor_command(), worker_command(),
+      manual_command(), complete_command(),
   };
 }
 

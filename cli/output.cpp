@@ -47,6 +47,7 @@ void Output::report(Result result, TextStyle style) {
   style.colour = has_colour();
   style.width = terminal_width().value_or(style.width);
   style.program = program_;
+  style.repair = repair_words(result);
   const auto text = result_text(result, style);
   const bool is_long = std::ranges::count(text, '\n') > 1;
   print("", (std::exchange(needs_gap_, is_long) ? "\n" : "") + text);

@@ -57,6 +57,8 @@ struct OrdersSeen {
   bool is_growing = false;  // One was new in the last quarter of the rounds.
 };
 
+struct Advice;
+
 struct Result {
   Finding finding{};
   std::optional<Trace> trace{};  // The evidence.
@@ -81,6 +83,7 @@ struct Result {
   std::vector<std::string> exhausted{};        // Sizes, such as "3x1".
   std::vector<Sighting> sometimes{};
   std::vector<std::string> notes{};
+  std::shared_ptr<const Advice> advice{};  // Of `weaken` and `repair`.
 
   // Keeps the trace of `finding`, with any fault that the checker has added.
   void set_evidence(Trace evidence) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include "core/change.hpp"
 #include "core/trace.hpp"
 #include "heddle/detail/region.hpp"
 #include "heddle/step.hpp"
@@ -38,6 +39,10 @@ constexpr auto spellings(Order /*tag*/) {
   return std::array{"relaxed", "acquire", "release", "acq_rel", "seq_cst"};
 }
 constexpr auto spellings(Scope /*tag*/) { return std::array{"block", "device", "system"}; }
+constexpr auto spellings(Strength::Form /*tag*/) {
+  return std::array{"absent", "plain", "present"};
+}
+constexpr auto spellings(Change::Position /*tag*/) { return std::array{"before", "at", "after"}; }
 constexpr auto spellings(detail::Format /*tag*/) {
   return std::array{"unsigned", "signed", "pointer", "tagged", "float",
                     "address",  "mutex",  "waiters", "wake-up"};

@@ -69,6 +69,8 @@ enum class TraceKind : std::uint8_t {
   program,    // The threads of a compiled program, and the calls that it recorded.
 };
 
+class Overrides;
+
 // What all traces of a run have in common.
 struct Origin {
   TraceKind kind = TraceKind::protocol;
@@ -84,6 +86,8 @@ struct Origin {
   std::uint32_t group =
       1;          // How many successive actors make one operation. The first stands for all.
   Facts facts{};  // The build's commit, the launcher's line, versions, the job's id.
+  // Of a run that changes what lines do. A file has only their `changes_fact`.
+  std::shared_ptr<Overrides> overrides{};
 };
 
 // In a file, this backend is what marks a trace of MPI calls.
@@ -96,6 +100,7 @@ constexpr const char* litmus_fact = "litmus";  // The file that has the test.
 constexpr const char* flags_fact = "flags";
 constexpr const char* arguments_fact = "arguments";
 constexpr const char* ignored_races_fact = "ignore-race";  // A line for each.
+constexpr const char* changes_fact = "changes";            // A line for each.
 constexpr const char* ranks_fact = "ranks";                // It marks a program that uses MPI.
 constexpr const char* cuda_fact = "cuda";                  // It marks one that uses CUDA.
 // The first names of a program's trace. They are of what its threads do outside recorded calls.

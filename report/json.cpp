@@ -4,6 +4,7 @@
 
 #include "base/json_writer.hpp"
 #include "core/names.hpp"
+#include "report/advice.hpp"
 
 namespace heddle {
 namespace {
@@ -58,6 +59,7 @@ std::string result_json(const Result& result) {
     const auto id = [&](std::uint32_t index) { return result.trace->operations[index].id.json(); };
     json.raw("witness", json_array(finding.witness, id));
   }
+  if (result.advice) add_advice(json, *result.advice);
   if (!result.notes.empty()) json.raw("notes", json_array(result.notes, json_quote));
   return json.raw("seconds", fmt::format("{:.6f}", result.seconds)).text();
 }

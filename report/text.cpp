@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "core/clocks.hpp"
 #include "core/names.hpp"
+#include "report/advice.hpp"
 #include "report/reorderings.hpp"
 #include "report/replay_line.hpp"
 #include "report/selection.hpp"
@@ -48,6 +49,8 @@ Lines wrapped(const std::string& text, const std::string& first_lead, std::size_
 std::string headline(const Result& result, bool colour) {
   const Finding& finding = result.finding;
   auto subject = subject_of(result);
+  if (result.advice && !result.advice->changes.empty())
+    subject += ", with " + counted(result.advice->changes.size(), "change");
   if (const auto* outcome = finding.detail("outcome")) {
     subject += ": " + *outcome;
   } else if (finding.violated()) {
@@ -59,8 +62,7 @@ std::string headline(const Result& result, bool colour) {
   } else if (result.coverage && (result.rounds || result.executions)) {
     subject += fmt::format(": {}", name_of(*result.coverage));
   }
-  subject = printable(subject);
-  std::ranges::replace(subject, '\n', ' ');
+  subject = one_line(subject);
   return verdict_word(finding.verdict, colour) + (subject.empty() ? "" : "  ") + subject;
 }
 
@@ -127,6 +129,7 @@ std::string effort_of(const Result& result) {
   } else if (result.rounds) {
     parts.push_back(counted(*result.rounds, "round"));
   }
+  if (result.advice) parts.push_back(counted(result.advice->trials, "trial"));
   if (result.executions) parts.push_back(counted(*result.executions, "execution"));
   if (result.states) parts.push_back(counted(*result.states, "state"));
   if (parts.empty()) return "";
@@ -168,6 +171,8 @@ Lines closing_lines(const Result& result, const TextStyle& style) {
     add("note", fmt::format("The protocol expects `{}` here.", name_of(*result.expected)));
   }
   if (!result.trace || !result.trace->origin) return lines;
+  if (const auto changed = changed_lines_note(*result.trace->origin); !changed.empty())
+    add("note", changed);
   const TraceKind kind = result.trace->kind();
   // The file of a litmus test is no trace.
   const auto& path = result.saved.empty() && kind != TraceKind::litmus ? result.file : result.saved;
@@ -182,10 +187,18 @@ Lines closing_lines(const Result& result, const TextStyle& style) {
     add_whole("again", fmt::format("{} replay {}{}", shell_quote(style.program), shell_quote(path),
                                    replay_flags(*result.trace->origin)));
   }
+  if (!style.repair.empty())
+    add_whole("repair", fmt::format("{} repair {}", shell_quote(style.program), style.repair));
   return lines;
 }
 
 }  // namespace
+
+std::string one_line(std::string_view text) {
+  auto safe = printable(text);
+  std::ranges::replace(safe, '\n', ' ');
+  return safe;
+}
 
 std::string verdict_word(Verdict verdict, bool colour) {
   std::string word{name_of(verdict)};
@@ -215,18 +228,23 @@ std::string subject_of(const Result& result) {
   return fmt::format("{} on {}", origin.protocol, runner);
 }
 
-std::string paragraph(const std::string& text, const std::string& lead) {
-  return fmt::format("{}\n", fmt::join(wrapped(text, lead, widest_prose), "\n"));
+std::string paragraph(const std::string& text, const std::string& lead, std::size_t width) {
+  return fmt::format("{}\n", fmt::join(wrapped(text, lead, width), "\n"));
 }
 
 std::string result_text(const Result& result, const TextStyle& style) {
   std::string out = headline(result, style.colour) + '\n';
+  const auto add = [&](const Lines& block) {
+    if (!block.empty()) out += fmt::format("\n{}\n", fmt::join(block, "\n"));
+  };
+  add(wrapped(result.finding.message, "  ", style.width));
+  if (result.advice) out += advice_text(*result.advice, style.width);
   for (const Lines& block :
-       {wrapped(result.finding.message, "  ", style.width), trace_lines(result, style),
+       {trace_lines(result, style),
         result.trace ? torn_read_lines(*result.trace, result.finding) : Lines{},
         reordering_lines(result, style), stack_lines(result), output_lines(result),
         closing_lines(result, style)}) {
-    if (!block.empty()) out += fmt::format("\n{}\n", fmt::join(block, "\n"));
+    add(block);
   }
   return out;
 }

@@ -16,7 +16,11 @@ struct TextStyle {
   bool colour = false;
   std::size_t width = 120;         // At least 40.
   std::string program = "heddle";  // As the user calls it.
+  std::string repair{};            // What follows `heddle repair`, if that may help.
 };
+
+// Safe for a terminal, and with no newline.
+std::string one_line(std::string_view text);
 
 // "VIOLATED"
 std::string verdict_word(Verdict verdict, bool colour);
@@ -25,7 +29,8 @@ std::string verdict_word(Verdict verdict, bool colour);
 std::string subject_of(const Result& result);
 
 // Wrapped and indented, with a newline at its end.
-std::string paragraph(const std::string& text, const std::string& lead = "  ");
+std::string paragraph(const std::string& text, const std::string& lead = "  ",
+                      std::size_t width = 100);
 
 // Safe for a terminal, whatever the trace holds.
 std::string result_text(const Result& result, const TextStyle& style = {});

@@ -11,6 +11,7 @@
 #include "core/names.hpp"
 #include "report/effects.hpp"
 #include "report/step_text.hpp"
+#include "report/text.hpp"
 #include "report/window.hpp"
 
 namespace heddle {
@@ -115,12 +116,6 @@ std::vector<Row> collapsed(const Trace& trace, std::vector<Row> rows) {
     }
   }
   return kept;
-}
-
-std::string one_line(std::string_view text) {
-  auto safe = printable(text);
-  std::ranges::replace(safe, '\n', ' ');
-  return safe;
 }
 
 // Where each actor's rows start.

@@ -68,7 +68,10 @@ Result explore_on(const model::MachineKind& machine, const detail::Definition& p
 }  // namespace
 
 void explore_protocol(const std::string& name, const RunRequest& request, const ResultSink& sink) {
-  const auto& protocol = protocol_named(name);
+  auto protocol = protocol_named(name);
+  std::erase_if(protocol.properties, [&](const Property& one) {
+    return std::ranges::count(request.unchecked, one.name) > 0;
+  });
   const auto machines = machines_in(request, protocol);
   std::vector<Parameter> parameters;
   for (const auto& machine : machines) {

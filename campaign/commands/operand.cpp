@@ -1,4 +1,4 @@
-// What `explore` and `stress` are given may be a protocol's name, a source or a program.
+// What a command is given to run may be a protocol's name, a source or a program.
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "campaign/commands.hpp"
@@ -10,11 +10,11 @@
 namespace heddle {
 namespace {
 
-using RunProtocol = void (*)(const std::string&, const RunRequest&, const ResultSink&);
-using RunProgram = Result (*)(const std::filesystem::path&, const RunRequest&);
+using RunProtocol = std::function<void(const std::string&, const RunRequest&, const ResultSink&)>;
+using RunProgram = std::function<Result(const std::filesystem::path&, const RunRequest&)>;
 
 Verdict run_operand(const std::string& operand, RunRequest request, const ResultSink& sink,
-                    RunProtocol run_protocol, RunProgram run_program) {
+                    const RunProtocol& run_protocol, const RunProgram& run_program) {
   std::error_code missing;
   const bool is_file =
       find_protocol(operand) == nullptr &&
@@ -52,6 +52,16 @@ Verdict explore_operand(const std::string& operand, const RunRequest& request,
 Verdict stress_operand(const std::string& operand, const RunRequest& request,
                        const ResultSink& sink) {
   return run_operand(operand, request, sink, stress_protocol, programs::stress_program);
+}
+
+Verdict advise_on_operand(Goal goal, const std::string& operand, const RunRequest& request,
+                          const ResultSink& sink) {
+  return run_operand(
+      operand, request, sink,
+      [&](const auto& name, const auto& own, const auto& give) {
+        give(advise_on_protocol(goal, name, own));
+      },
+      [&](const auto& file, const auto& own) { return advise_on_program(goal, file, own); });
 }
 
 }  // namespace heddle

@@ -101,8 +101,13 @@ void on_machine(const std::string& file, const Trace& trace, const RunRequest& r
 
 Verdict replay_file(const std::string& file, const RunRequest& given, const ResultSink& sink) {
   const Trace trace = load(file, given);
+  RunRequest request = given;
+  if (trace.origin) request.overrides = Overrides::in(trace.origin->facts);
+  if (request.overrides && request.backend)
+    throw Error{
+        "its lines were changed by weaken or repair, which only a machine can do. Edit the source"};
   if (trace.origin && trace.origin->facts.contains(program_fact)) {
-    Result result = programs::replay_program(trace, given);
+    Result result = programs::replay_program(trace, request);
     if (result.saved.empty()) result.file = file;
     sink(std::move(result));
     return Verdict::holds;
@@ -116,9 +121,8 @@ Verdict replay_file(const std::string& file, const RunRequest& given, const Resu
     });
     return Verdict::holds;
   }
-  RunRequest request = given;
   if (trace.origin && trace.origin->facts.contains(source_fact)) {
-    request = programs::with_facts_of(trace, given);
+    request = programs::with_facts_of(trace, request);
     request.source = trace.origin->facts.at(source_fact);
     if (programs::loaded_protocols().empty())
       return programs::run_again_with(request.source, request);

@@ -33,14 +33,6 @@ void refuse_to_overwrite(const std::string& file, const Exports& exports) {
   }
 }
 
-// A binary in build/bin finds its project, and an installed one the shipped protocols.
-Folders source_folders(const Exports& exports) {
-  Folders folders{exports.sources.begin(), exports.sources.end()};
-  const auto prefix = own_prefix();
-  folders.insert(folders.end(), {".", prefix / "share/heddle", prefix.parent_path()});
-  return folders;
-}
-
 // A trace has no first values, but this binary's protocol has, if it still has the trace's layout.
 std::vector<std::byte> first_values(const Trace& trace) {
   const auto* protocol = trace.origin ? find_protocol(trace.origin->protocol) : nullptr;
@@ -72,12 +64,19 @@ void write_export(Result& result, const std::filesystem::path& out, const std::s
 
 }  // namespace
 
+// A binary in build/bin finds its project, and an installed one the shipped protocols.
+Folders source_folders(Folders first) {
+  const auto prefix = own_prefix();
+  first.insert(first.end(), {".", prefix / "share/heddle", prefix.parent_path()});
+  return first;
+}
+
 Result show_file(const std::string& file, const RunRequest& request, const Exports& exports) {
   refuse_to_overwrite(file, exports);
   Result result = examine_file(file, request);
   if (!result.trace) return result;
   if (exports.html) {
-    PageOptions options{.sources = source_folders(exports),
+    PageOptions options{.sources = source_folders({exports.sources.begin(), exports.sources.end()}),
                         .program = exports.program,
                         .initial = first_values(*result.trace),
                         .in_nightly_run = nightly::path_within_run(file, *exports.html)};

@@ -7,6 +7,7 @@
 
 #include "campaign/request.hpp"
 #include "core/finding.hpp"
+#include "report/source.hpp"
 
 namespace heddle {
 
@@ -17,6 +18,9 @@ struct Exports {
   std::vector<std::string> sources{};
   std::string program{};
 };
+
+// Where to look for a line of source.
+Folders source_folders(Folders first);
 
 // A file that is too large to read gives a result without a trace, and no export.
 Result show_file(const std::string& file, const RunRequest& request, const Exports& exports);

@@ -65,6 +65,7 @@ Origin origin_for(const fs::path& file, Origin origin, const Settings& presets,
   origin.emulated = origin.backend.empty();
   origin.facts.merge(facts_of(request));
   origin.facts.merge(build_facts());
+  Overrides::apply(request.overrides, origin);
   origin.facts[program_fact] = fs::absolute(file).lexically_normal();
   return origin;
 }
@@ -131,23 +132,6 @@ Origin on_real_hardware(bool with_cuda, const RunRequest& request) {
     throw Error{fmt::format("this program is stressed on backend {}, with no --machine", backend)};
   }
   return {.backend = backend, .facts = with_cuda ? Facts{{cuda_fact, "yes"}} : Facts{}};
-}
-
-fs::path executable_of(const fs::path& file, const Origin& origin, const RunRequest& request,
-                       const fs::path& folder) {
-  if (!fs::is_regular_file(file)) throw system_error("cannot open " + file.string(), ENOENT);
-  if (!native::is_source(file)) {
-    if (request.flags)
-      throw Error{fmt::format("{} is compiled already, so it takes no --flags", file.string())};
-    native::require_hooks(file);
-    return fs::absolute(file);
-  }
-  if (request.progress) request.progress({.stage = "compiling"});
-  auto executable = folder / "bin" / file.stem();
-  fs::create_directory(executable.parent_path());
-  native::compile(file, native::split_words(request.flags.value_or("")),
-                  origin.facts.contains(ranks_fact), executable, request.stop);
-  return executable;
 }
 
 // A worker keeps to its own time, unless the program has left a lock of libc's held.
@@ -230,7 +214,7 @@ Result run(const fs::path& file, const Trace& start, const RunRequest& request, 
   save_task({start, request}, folder.path);
   const Deadline deadline{most_time_for(request, *start.origin), request.stop};
   const Ending ending = run_worker(executable, *start.origin, request, folder.path, deadline);
-  auto answer = load_answer(folder.path);
+  auto answer = load_answer(folder.path, request.overrides.get());
   if (!answer && !request.has_debugger && deadline.left() <= Seconds{}) {
     answer = {.finding = {.verdict = Verdict::inconclusive,
                           .message = "The program's process had no result long after its time "
@@ -263,6 +247,24 @@ bool is_harmless(const std::string& flag) {
 }
 
 }  // namespace
+
+fs::path executable_of(const fs::path& file, const Origin& origin, const RunRequest& request,
+                       const fs::path& folder) {
+  if (!request.executable.empty()) return request.executable;
+  if (!fs::is_regular_file(file)) throw system_error("cannot open " + file.string(), ENOENT);
+  if (!native::is_source(file)) {
+    if (request.flags)
+      throw Error{fmt::format("{} is compiled already, so it takes no --flags", file.string())};
+    native::require_hooks(file);
+    return fs::absolute(file);
+  }
+  if (request.progress) request.progress({.stage = "compiling"});
+  auto executable = folder / "bin" / file.stem();
+  fs::create_directory(executable.parent_path());
+  native::compile(file, native::split_words(request.flags.value_or("")),
+                  origin.facts.contains(ranks_fact), executable, request.stop);
+  return executable;
+}
 
 std::vector<Parameter> program_parameters(bool is_stress, bool with_cuda) {
   if (is_stress) return {{"hang-ms", "5000", "How long all threads may wait or spin."}};
@@ -304,14 +306,19 @@ RunRequest with_facts_of(const Trace& trace, RunRequest request) {
   return request;
 }
 
+Origin origin_to_explore(const fs::path& file, const RunRequest& request) {
+  return origin_for(file,
+                    is_for_mpi(file, request)
+                        ? on_the_stand_in(request)
+                        : on_the_model(native::uses_cuda(file), request.machine),
+                    {}, request);
+}
+
 Result explore_program(const fs::path& file, const RunRequest& given) {
   RunRequest request = given;
   if (request.strategy) request.strategy = strategy_named(*request.strategy).name;
-  const bool with_mpi = is_for_mpi(file, request);
-  const Origin origin =
-      with_mpi ? on_the_stand_in(request) : on_the_model(native::uses_cuda(file), request.machine);
-  Result result = run(file, empty_trace(origin_for(file, origin, {}, request)), request, true);
-  if (!result.finding.holds() || with_mpi) return result;
+  Result result = run(file, empty_trace(origin_to_explore(file, request)), request, true);
+  if (!result.finding.holds() || result.origin->kind == TraceKind::mpi_calls) return result;
   if (result.origin->settings.text(model::load_buffering_parameter().name) == "off" &&
       result.origin->machine != "sc") {
     result.notes.emplace_back("Hardware may buffer loads, and load-buffering=off left that out.");

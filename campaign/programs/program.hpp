@@ -13,6 +13,11 @@ namespace heddle::programs {
 // Those that a run of a program can be given, beyond its spec's.
 std::vector<Parameter> program_parameters(bool is_stress, bool with_cuda);
 
+// Compiles a source into `folder`, for a run with this origin.
+std::filesystem::path executable_of(const std::filesystem::path& file, const Origin& origin,
+                                    const RunRequest& request, const std::filesystem::path& folder);
+
+Origin origin_to_explore(const std::filesystem::path& file, const RunRequest& request);
 Result explore_program(const std::filesystem::path& file, const RunRequest& request);
 Result stress_program(const std::filesystem::path& file, const RunRequest& request);
 Result replay_program(const Trace& trace, const RunRequest& request);

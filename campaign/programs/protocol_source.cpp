@@ -115,6 +115,7 @@ Explorable::Explorable(const Subject& subject, [[maybe_unused]] const std::strin
   if (recorded != nullptr)
     origin.facts.insert(recorded->origin->facts.begin(), recorded->origin->facts.end());
   threads::Runtime& runtime = runtime_for(origin);
+  runtime.use(origin.overrides);
   runtime.describe(recorded != nullptr, nullptr);
   program_ =
       threads::program_of(runtime, subject, recorded != nullptr ? recorded->layout.get() : nullptr);

@@ -49,6 +49,7 @@ void save_task(const Task& task, const std::filesystem::path& folder) {
       .add("shrink", milliseconds_in(request.shrink_time));
   json.add("shard", request.shard.index).add("shards", request.shard.count);
   json.add("delays", request.delays.value_or(true)).add("debugger", request.has_debugger);
+  if (request.overrides) json.add("changes", format_changes(request.overrides->changes()));
   write_file(folder / "task", json.text() + '\n' + format_trace(task.trace));
 }
 
@@ -68,7 +69,12 @@ Task load_task(const std::filesystem::path& folder) {
       .runs = count_in(json, "runs"),
       .memory = count_in(json, "memory")};
   if (json.has("strategy")) request.strategy = json.text("strategy");
-  return {std::move(message.trace).value(), std::move(request)};
+  Task task{std::move(message.trace).value(), std::move(request)};
+  if (!json.has("changes")) return task;
+  Origin origin = *task.trace.origin;
+  Overrides::apply(std::make_shared<Overrides>(parse_changes(json.text("changes"))), origin);
+  task.trace.origin = std::make_shared<const Origin>(std::move(origin));
+  return task;
 }
 
 void save_answer(const Result& result, const std::filesystem::path& folder) {
@@ -79,12 +85,14 @@ void save_answer(const Result& result, const std::filesystem::path& folder) {
   json.add("rounds", result.rounds).add("actors", result.actors);
   if (result.explored) json.add("explored", fmt::format("{:g}", *result.explored));
   if (result.shard) json.add("cut", result.shard->cut);
+  if (result.origin && result.origin->overrides)
+    json.add("lines", format_changes(result.origin->overrides->lines()));
   json.raw("notes", json_array(result.notes, json_quote));
   write_file(folder / "answer",
              json.text() + '\n' + (result.trace ? format_trace(*result.trace) : ""));
 }
 
-std::optional<Result> load_answer(const std::filesystem::path& folder) {
+std::optional<Result> load_answer(const std::filesystem::path& folder, Overrides* overrides) {
   if (!exists(folder / "answer")) return std::nullopt;
   Message message{folder / "answer"};
   const Record json{"answer", message.fields};
@@ -99,6 +107,7 @@ std::optional<Result> load_answer(const std::filesystem::path& folder) {
   if (json.has("explored")) result.explored = std::stod(json.optional_text("explored"));
   if (json.has("cut")) result.shard = {.cut = json.optional_text("cut")};
   for (const Value note : json.array("notes")) result.notes.emplace_back(note.text());
+  for (const Change& line : parse_changes(json.optional_text("lines"))) overrides->note(line);
   return result;
 }
 

@@ -29,8 +29,8 @@ Task load_task(const std::filesystem::path& folder);
 // A later one replaces an earlier, so that a failure outlasts a worker that dies while shrinking
 // it.
 void save_answer(const Result& result, const std::filesystem::path& folder);
-// Its finding has only the verdict and the message.
-std::optional<Result> load_answer(const std::filesystem::path& folder);
+// Its finding has only the verdict and the message. Any `overrides` are told which lines have run.
+std::optional<Result> load_answer(const std::filesystem::path& folder, Overrides* overrides);
 
 void save_progress(std::uint64_t runs, const std::filesystem::path& folder);
 std::uint64_t load_progress(const std::filesystem::path& folder);

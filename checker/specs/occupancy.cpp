@@ -23,7 +23,7 @@ namespace {
 using Index = History::Index;
 
 // What an operation does to the count. One that is pending may do nothing instead.
-enum class Change : std::uint8_t { up, down, nothing };
+enum class Shift : std::uint8_t { up, down, nothing };
 
 // The operations of each kind that must have taken effect when the count leaves its range. The
 // culprit is the last of its kind, and the other kind has all that had been called.
@@ -42,7 +42,7 @@ struct CountWords {
 };
 
 // The capacity is 1 or more.
-std::optional<OutOfRange> find_out_of_range(const History& history, std::span<const Change> changes,
+std::optional<OutOfRange> find_out_of_range(const History& history, std::span<const Shift> changes,
                                             std::uint64_t capacity) {
   using Due = std::pair<Time, Index>;
   using Open = std::priority_queue<Due, std::vector<Due>, std::greater<>>;
@@ -61,13 +61,12 @@ std::optional<OutOfRange> find_out_of_range(const History& history, std::span<co
   const auto by_call = order_of(history.size(), [&](Index i) { return history[i].called; });
   auto next = by_call.begin();
   for (const Index due : order_of(history.size(), [&](Index i) { return history[i].returned; })) {
-    if (history[due].pending() || changes[due] == Change::nothing || is_done[due]) continue;
+    if (history[due].pending() || changes[due] == Shift::nothing || is_done[due]) continue;
     for (; next != by_call.end() && !history[due].precedes(history[*next]); ++next) {
-      if (changes[*next] == Change::nothing) continue;
-      (changes[*next] == Change::up ? open_ups : open_downs)
-          .emplace(history[*next].returned, *next);
+      if (changes[*next] == Shift::nothing) continue;
+      (changes[*next] == Shift::up ? open_ups : open_downs).emplace(history[*next].returned, *next);
     }
-    const bool is_up = changes[due] == Change::up;
+    const bool is_up = changes[due] == Shift::up;
     const bool fits =
         done.ups.size() - done.downs.size() != (is_up ? capacity : 0) || take_first(!is_up);
     take_first(is_up);
@@ -108,7 +107,7 @@ std::vector<Index> still_enqueued(const History& history, const OutOfRange& brea
   return {left.end() - static_cast<std::ptrdiff_t>(capacity), left.end()};
 }
 
-std::optional<Finding> check_range(const History& history, std::span<const Change> changes,
+std::optional<Finding> check_range(const History& history, std::span<const Shift> changes,
                                    std::uint64_t capacity) {
   const auto breach = find_out_of_range(history, changes, capacity);
   if (!breach) return std::nullopt;
@@ -119,27 +118,27 @@ std::optional<Finding> check_range(const History& history, std::span<const Chang
 
 // Only those of values that came out as often as they may have gone in. A pending dequeue took none
 // of them, so it cannot have made room among them.
-std::vector<Change> of_values_seen_again(const History& history, std::vector<Change> changes) {
+std::vector<Shift> of_values_seen_again(const History& history, std::vector<Shift> changes) {
   const auto value_of = [&](Index i) {
-    return changes[i] == Change::up ? history[i].arg : history[i].result;
+    return changes[i] == Shift::up ? history[i].arg : history[i].result;
   };
   const auto is_pending_take = [&](Index i) {
-    return changes[i] == Change::down && history[i].pending();
+    return changes[i] == Shift::down && history[i].pending();
   };
   absl::flat_hash_map<Value, std::int64_t, ValueHash> left;
   for (Index i = 0; i < history.size(); ++i) {
-    if (changes[i] == Change::nothing || is_pending_take(i)) continue;
-    left[value_of(i)] += changes[i] == Change::up ? 1 : -1;
+    if (changes[i] == Shift::nothing || is_pending_take(i)) continue;
+    left[value_of(i)] += changes[i] == Shift::up ? 1 : -1;
   }
   for (Index i = 0; i < history.size(); ++i) {
-    if (is_pending_take(i) || left[value_of(i)] != 0) changes[i] = Change::nothing;
+    if (is_pending_take(i) || left[value_of(i)] != 0) changes[i] = Shift::nothing;
   }
   return changes;
 }
 
 // An enqueue that failed, though the count was too low throughout even with each enqueue at its
 // call and each dequeue at its return.
-Index refused_with_room(const History& history, std::span<const Change> changes,
+Index refused_with_room(const History& history, std::span<const Shift> changes,
                         std::uint64_t capacity) {
   const auto by_call = order_of(history.size(), [&](Index i) { return history[i].called; });
   auto next = by_call.begin();
@@ -148,11 +147,11 @@ Index refused_with_room(const History& history, std::span<const Change> changes,
   for (const Index i : order_of(history.size(), [&](Index n) { return history[n].returned; })) {
     if (history[i].pending()) break;
     for (; next != by_call.end() && !history[i].precedes(history[*next]); ++next) {
-      if (changes[*next] == Change::up) ++most;
+      if (changes[*next] == Shift::up) ++most;
     }
     if (std::cmp_greater_equal(most, capacity)) last_full = history[i].returned;
-    if (changes[i] == Change::down) --most;
-    const bool is_refused = history.is(i, ContainerOp::put) && changes[i] == Change::nothing;
+    if (changes[i] == Shift::down) --most;
+    const bool is_refused = history.is(i, ContainerOp::put) && changes[i] == Shift::nothing;
     if (is_refused && last_full < history[i].called) return i;
   }
   return none;
@@ -161,16 +160,15 @@ Index refused_with_room(const History& history, std::span<const Change> changes,
 }  // namespace
 
 std::optional<Finding> count_holders(const History& history) {
-  std::vector<Change> changes;
+  std::vector<Shift> changes;
   bool has_owners = false;
   for (Index i = 0; i < history.size(); ++i) {
     const MutexOp op{history.op(i)};
     has_owners = has_owners || (op != MutexOp::acquire && op != MutexOp::release);
     if (op == MutexOp::try_lock && !history[i].pending() && !history[i].result.is_true()) {
-      changes.push_back(Change::nothing);
+      changes.push_back(Shift::nothing);
     } else {
-      changes.push_back(op == MutexOp::unlock || op == MutexOp::release ? Change::down
-                                                                        : Change::up);
+      changes.push_back(op == MutexOp::unlock || op == MutexOp::release ? Shift::down : Shift::up);
     }
   }
   const auto breach = find_out_of_range(history, changes, 1);
@@ -183,13 +181,13 @@ std::optional<Finding> count_holders(const History& history) {
 
 std::optional<Finding> count_values(const History& history, std::uint64_t capacity) {
   if (capacity == 0) return std::nullopt;
-  std::vector<Change> changes;
+  std::vector<Shift> changes;
   bool has_pending_takes = false;
   for (Index i = 0; i < history.size(); ++i) {
     const bool may_take =
         history.is(i, ContainerOp::take) && (history[i].pending() || !history[i].result.is_null());
     has_pending_takes = has_pending_takes || (may_take && history[i].pending());
-    changes.push_back(may_put(history, i) ? Change::up : may_take ? Change::down : Change::nothing);
+    changes.push_back(may_put(history, i) ? Shift::up : may_take ? Shift::down : Shift::nothing);
   }
   // The whole count would spend a pending dequeue on a full queue, and blame a later one.
   if (has_pending_takes) {

@@ -10,6 +10,7 @@
 #include "cli/interrupts.hpp"
 #include "heddle/run.hpp"
 #include "report/json.hpp"
+#include "runtime/registry.hpp"
 
 namespace heddle {
 namespace {
@@ -41,7 +42,7 @@ Answer answer_of(const Result& result, const std::string& program) {
           finding.holds() ? result.coverage : std::nullopt,
           finding.message,
           result.saved,
-          result_text(result, {.program = program}),
+          result_text(result, {.program = program, .repair = repair_words(result)}),
           result_json(result)};
 }
 
@@ -99,13 +100,15 @@ Answer check(const std::string& file, const std::vector<std::string>& flags) {
 
 }  // namespace heddle
 
-// Workers are this binary, started again, and a report's `replay` line names it too. The linker's
+// Workers are this binary, started again, and a report's commands name it too. The linker's
 // --wrap=main puts this before the program's own main, and after its protocols have registered.
 extern "C" int __real_main(int argc, char** argv, char** environment);
 
 extern "C" int __wrap_main(int argc, char** argv, char** environment) {
   constexpr std::array<std::string_view, 3> ours{"worker", "replay", "show"};
-  if (argc > 1 && std::ranges::count(ours, argv[1]) > 0)
+  const bool repairs = argc > 2 && argv[1] == std::string_view{"repair"} &&
+                       heddle::find_protocol(argv[2]) != nullptr;
+  if (repairs || (argc > 1 && std::ranges::count(ours, argv[1]) > 0))
     return heddle::cli::run_program(argc, argv);
   return __real_main(argc, argv, environment);
 }

@@ -8,6 +8,7 @@ namespace heddle::cuda {
 
 Device::Device(threads::Runtime& runtime, const Origin& origin, std::size_t most_bytes)
     : runtime{runtime},
+      lines{runtime.stacks(), origin.overrides},
       is_sequentially_consistent_{origin.machine == "sc"},
       is_in_lock_step_{origin.machine == "gpu-lockstep"},
       allows_races_{is_sequentially_consistent_ || runtime.ignores_races()},
@@ -142,6 +143,8 @@ std::uint32_t Device::site_for(native::StackId stack, std::uint32_t size) {
 std::uint32_t Device::find_site(const Lane& lane, const ptx::Instruction& at) {
   const auto site = site_for(stack_of(lane, at), at.size);
   sites_[site].action = at.action;
+  sites_[site].changeable = at.changeable;
+  if (!is_plain(at.action)) lines.note(at.changeable);
   sites_[site].is_cached = at.opcode.find(".nc") != std::string_view::npos;
   if (lane.frames().size() == 1) at.site = site;
   return site;
@@ -169,8 +172,14 @@ std::uint64_t Agent::hash() const {
 bool Lane::access(const ptx::Instruction& instruction, ptx::Request& request) {
   return device.access(*this, instruction, request);
 }
-bool Lane::fence(const ptx::Instruction& instruction) { return device.fence(*this, instruction); }
-bool Lane::meet(const ptx::Instruction& instruction) { return device.meet(*this, instruction); }
+bool Lane::fence(const ptx::Instruction& instruction) {
+  device.lines.note(instruction.changeable);
+  return device.fence(*this, instruction);
+}
+bool Lane::meet(const ptx::Instruction& instruction) {
+  device.lines.note(instruction.changeable);
+  return device.meet(*this, instruction);
+}
 bool Lane::read(const ptx::Instruction& instruction, ptx::Special special) {
   return device.read(*this, instruction, special);
 }

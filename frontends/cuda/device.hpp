@@ -21,6 +21,7 @@
 #include "base/random.hpp"
 #include "frontends/cuda/block.hpp"
 #include "frontends/cuda/lessons.hpp"
+#include "frontends/cuda/overrides.hpp"
 #include "frontends/threads/runtime.hpp"
 
 namespace heddle::cuda {
@@ -87,6 +88,7 @@ class Device final : public threads::Device {
 
   threads::Runtime& runtime;
   Memory memory;
+  ChangedLines lines;
 
  private:
   friend class Lane;
@@ -105,7 +107,8 @@ class Device final : public threads::Device {
     bool is_cached = false;        // It is `ld.nc`.
     std::uint64_t doubted_in = 0;  // An execution.
     bool is_a_poll = false;        // In one of libcu++'s waits.
-    Buffer* buffer = nullptr;      // The last that it has accessed.
+    std::uint32_t changeable = 0;
+    Buffer* buffer = nullptr;  // The last that it has accessed.
   };
   // Who makes an access. Only one of the last three is needed.
   struct Accessor {

@@ -257,6 +257,7 @@ std::string Device::stacks_of(Record record) {
 
 void Device::report_race(const Accessor& who, const Conflict& conflict) {
   const auto& [buffer, address, earlier, later] = conflict;
+  for (const Record one : {earlier, later}) lines.note(sites_[one.site].changeable);
   is_race_certain_ = !needs_weak_fences(who, earlier);
   const auto first = step_for(who, conflict, earlier);
   const auto second = step_for(who, conflict, later);

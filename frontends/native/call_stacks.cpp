@@ -43,6 +43,14 @@ bool is_users(const SourceFrame& frame) {
          !is_heddles(frame);
 }
 
+bool only_passes_an_atomic_on(const SourceFrame& frame) {
+  const std::string& path = frame.at.file.native();
+  const auto own = path.substr(std::min(path.rfind("/include/"), path.size()));
+  const auto has = [&](const char* part) { return own.find(part) != std::string::npos; };
+  return std::ranges::any_of(std::array{"atomic", "intrinsics", "device_functions"}, has) &&
+         std::ranges::none_of(std::array{"wait", "futex", "atomicity", "shared_ptr"}, has);
+}
+
 }  // namespace
 
 // A function that is not instrumented has no frame here. The address that it returns to lies just
@@ -98,6 +106,8 @@ const CallStack& CallStacks::resolve(StackId id) {
   const auto own = std::ranges::find_if(stack.frames, is_users);
   stack.first_own =
       own == stack.frames.end() ? 0 : static_cast<std::size_t>(own - stack.frames.begin());
+  stack.is_as_written =
+      own != stack.frames.end() && std::all_of(stack.frames.begin(), own, only_passes_an_atomic_on);
   const SourceLine& line = stack.frames[stack.first_own].at;
   stack.site = {files_.insert(line.file).first->c_str(), line.line};
   for (auto frame = stack.frames.begin(); frame != stack.frames.end(); ++frame) {

@@ -20,6 +20,9 @@ struct CallStack {
   Site site{};                      // Its line.
   std::uint64_t hash = 0;           // Of all lines. It is the same in each build.
   std::uint32_t functions = 0;  // A bit for each of those that were asked about, if it is in it.
+  // Whether the user's own line asks for just this, so that it could ask for something else. A
+  // std::shared_ptr has atomics too.
+  bool is_as_written = false;
 };
 
 class CallStacks {

@@ -58,14 +58,16 @@ void Runtime::access(Thread& self, Word address, Word size, bool is_write, bool 
   if (is_write && !self.pending.empty()) complete_pending(self);
   require_live(self, address, size, touch.action);
   if (++self.plain_accesses >= accesses_of_a_suspect_loop) look_for_plain_spin(self, is_write);
-  if (!is_alone_ || has_plain_steps_ || is_volatile) {
+  if (!is_alone_ || has_plain_steps_ || is_volatile || overrides_) {
     touch.callers = stacks_.callers_of(self);
     touch.returns_to = stacks_.own_call(self, self.caller);
   }
   // CUDA gives volatile that meaning.
-  if (is_volatile && (takes_volatile_as_atomic_ || is_reached(address))) {
+  const bool is_atomic = is_volatile && (takes_volatile_as_atomic_ || is_reached(address));
+  const auto order = overrides_ ? order_given(touch, address, size, is_atomic) : std::nullopt;
+  if (is_atomic || order) {
     touch.action = is_write ? Action::store : Action::load;
-    return access_as_steps(self, address, size, touch);
+    return access_as_steps(self, address, size, touch, order.value_or(Order::relaxed));
   }
   if (has_plain_steps_ && knows(Lesson::is_a_step, place_of(touch)))
     return access_as_steps(self, address, size, touch);
@@ -105,15 +107,16 @@ void Runtime::look_for_plain_spin(Thread& self, bool is_write) {
 
 // The thread's own instruction comes after the hook. So a read finds the machine's value put in its
 // place for the moment, and a write becomes a step when the thread next asks.
-void Runtime::access_as_steps(Thread& self, Word address, Word size, Touch touch) {
+void Runtime::access_as_steps(Thread& self, Word address, Word size, Touch touch, Order order) {
   complete_pending(self);
   const Site site = stack_of(self).site;
-  const auto order = is_sequentially_consistent_ ? Order::seq_cst : Order::relaxed;
+  if (is_sequentially_consistent_) order = Order::seq_cst;
   std::vector<Pending> pieces;
   for (const Word end = address + size; address < end; address += touch.step_size) {
     touch.step_size = static_cast<std::uint8_t>(
         std::min(std::bit_floor(end - address), Word{1} << std::countr_zero(address | word_size)));
-    Pending& piece = pieces.emplace_back(Pending{address, touch.step_size, touch.changes, 0, site});
+    Pending& piece =
+        pieces.emplace_back(Pending{address, touch.step_size, touch.changes, 0, site, order});
     piece.latest =
         touch.changes
             ? bits_at(address, piece.size).low
@@ -150,7 +153,7 @@ void Runtime::complete_pending(Thread& self) {
     if (!piece.is_write) continue;
     step_in_memory(self, piece.address,
                    {.action = Action::store,
-                    .order = is_sequentially_consistent_ ? Order::seq_cst : Order::relaxed,
+                    .order = piece.order,
                     .size = piece.size,
                     .operand = {piece.latest},
                     .site = piece.site});
@@ -183,6 +186,7 @@ void Runtime::before_steps(Thread& self) {
 detail::Bits Runtime::step(Thread& self, Access access) {
   before_steps(self);
   if (access.site.line == 0) access.site = stack_of(self).site;
+  access.part = detail::Part::of_another_call;
   const Bits found = self.port->perform(access);
   if (self.probe && touches_memory(access.action) && !only_reads(access.action)) {
     new_lessons_.emplace(Lesson::swap_is_not_retried, self.probe->place);

@@ -93,7 +93,6 @@ detail::Bits Runtime::asked_swap(Thread& self, native::Request request, Word add
   } else if (request.order == Order::seq_cst) {
     if (const Bits found = atomic(self, address, load); is_lost_swap(access, found)) return found;
   } else {
-    access.has_order_if_lost = true;
     access.order_if_lost = request.order_if_lost;
   }
   const Bits found = atomic(self, address, access);

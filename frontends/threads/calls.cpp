@@ -44,8 +44,10 @@ Word Runtime::answer(Thread& self, native::Request request, Word a, Word b, Word
     case Call::write: access(self, a, b, true, false); break;
     case Call::read_volatile: access(self, a, b, false, true); break;
     case Call::write_volatile: access(self, a, b, true, true); break;
-    case Call::atomic: return asked_atomic(self, request, a, b, c);
-    case Call::fence: step(self, {.action = Action::fence, .order = request.order}); break;
+    case Call::atomic:
+      return overrides_ ? changed_atomic(self, request, a, b, c)
+                        : asked_atomic(self, request, a, b, c);
+    case Call::fence: asked_fence(self, request.order); break;
     case Call::pause: self.has_paused = true; break;
     case Call::allocate: return allocate(self, a, b, c != 0);
     case Call::free: free(self, a, b); break;
@@ -87,8 +89,8 @@ Word Runtime::answer_other(Thread& self, Call call, Word a, Word b, Word c) {
       atomic(self, a,
              {.action = Action::add, .order = Order::release, .size = sizeof(int), .operand = {1}});
       break;
-    case Call::meet: return meet(self, a);
-    case Call::begin_once: return begin_once(self, a, size);
+    case Call::meet: return override_of(self, Action::barrier).removes() ? 0 : meet(self, a);
+    case Call::begin_once: note_guard(self); return begin_once(self, a, size);
     case Call::end_once:
       atomic(self, a,
              {.action = Action::store, .order = Order::release, .size = size, .operand = {2 * c}});

@@ -117,6 +117,7 @@ std::uint32_t Runtime::step_for(Thread& self, Word word, const Touch& touch) {
 void Runtime::report_race(Thread& self, const Conflict& conflict) {
   auto [word, earlier, later] = conflict;
   earlier.bytes = later.bytes &= earlier.bytes;
+  for (const Touch& touch : {earlier, later}) note_racing(touch);
   const auto first = step_for(self, word, earlier);
   const auto second = step_for(self, word, later);
   const Trace& trace = self.port->trace();

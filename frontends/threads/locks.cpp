@@ -16,7 +16,6 @@ detail::Access swap(Word expected, Word desired, Order order, Order order_if_los
   return {.action = Action::compare_swap,
           .order = order,
           .size = size,
-          .has_order_if_lost = true,
           .order_if_lost = order_if_lost,
           .operand = {desired},
           .expected = expected};

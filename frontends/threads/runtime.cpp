@@ -29,7 +29,8 @@ Runtime::Runtime(native::Hooks& hooks, native::Image image, const Origin& origin
       takes_volatile_as_atomic_{origin.settings.text("volatile") == "relaxed"},
       records_calls_{origin.kind == TraceKind::program && !origin.spec.empty()},
       is_debugged_{is_debugged},
-      most_timeouts_{setting_in_range(origin.settings, "max-tries", 0, 100'000)} {
+      most_timeouts_{setting_in_range(origin.settings, "max-tries", 0, 100'000)},
+      overrides_{origin.overrides} {
   auto lines = fact_in(origin, ignored_races_fact);
   for (std::string line; std::getline(lines, line);) ignored_lines_[line] = false;
   auto lessons = fact_in(origin, lessons_fact);

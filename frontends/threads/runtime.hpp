@@ -14,6 +14,7 @@
 #include <string>
 #include <vector>
 
+#include "core/overrides.hpp"
 #include "frontends/native/assembly.hpp"
 #include "frontends/native/names.hpp"
 #include "frontends/native/output.hpp"
@@ -36,6 +37,9 @@ class Runtime final : public NativeCode {
 
   // These hold from the next execution on. It begins with `prepare`, if there is one.
   void use(Locations& locations, std::function<void()> prepare = {});
+  void use(std::shared_ptr<Overrides> overrides) {
+    overrides_ = OverrideCache{std::move(overrides)};
+  }
   // Memory gets its names, and a fault its stacks and any output. That is slow.
   void describe(bool is_on, const native::KeptOutput* output);
 
@@ -126,7 +130,8 @@ class Runtime final : public NativeCode {
   const native::CallStack& stack_of(Thread& self) { return stacks_[stacks_.of(self)]; }
 
   // In accesses.cpp.
-  [[gnu::noinline]] void access_as_steps(Thread& self, Word address, Word size, Touch touch);
+  [[gnu::noinline]] void access_as_steps(Thread& self, Word address, Word size, Touch touch,
+                                         Order order = Order::relaxed);
   [[gnu::noinline]] void complete_pending(Thread& self);
   [[gnu::noinline]] void look_for_plain_spin(Thread& self, bool is_write);
   void settle(Thread& self);
@@ -150,6 +155,17 @@ class Runtime final : public NativeCode {
                     Word expected);
   Bits asked_swap(Thread& self, native::Request request, Word address, detail::Access access);
   bool fails_spuriously(Thread& self, Word address, const detail::Access& swap);
+
+  // In overrides.cpp.
+  const Override& override_of(Thread& self, Action action, Order order = {});
+  [[gnu::noinline]] Word changed_atomic(Thread& self, native::Request request, Word address,
+                                        Word operand, Word expected);
+  void asked_fence(Thread& self, Order order);
+  // The order that a plain or volatile access has been given, if any.
+  [[gnu::noinline]] std::optional<Order> order_given(const Touch& touch, Word address, Word size,
+                                                     bool is_atomic);
+  void note_racing(const Touch& touch);
+  void note_guard(Thread& self);
 
   // In races.cpp.
   std::uint32_t interval_of(Thread& self);
@@ -236,6 +252,8 @@ class Runtime final : public NativeCode {
   bool is_debugged_;
   std::uint64_t most_timeouts_;
   std::map<std::string, bool> ignored_lines_;  // With whether a race was met there.
+
+  OverrideCache overrides_;
 
   std::set<std::pair<Lesson, std::uint64_t>> lessons_;
   std::set<std::pair<Lesson, std::uint64_t>> new_lessons_;

@@ -32,6 +32,7 @@ struct Pending {
   bool is_write;
   Word latest;  // What the memory is to hold afterwards, unless this is written.
   Site site;
+  Order order;
 };
 
 // What a thread is waiting for, in case it does so for ever.

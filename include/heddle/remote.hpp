@@ -81,7 +81,7 @@ class Remote : public Memory {
   [[nodiscard]] Remote on_queue(std::uint32_t queue, Site site = Site::here()) const {
     Remote copy = *this;
     copy.check(queue < queue_pairs, "a queue pair is numbered from 0 to 3", site);
-    copy.manner_.queue = queue;
+    copy.manner_.queue = static_cast<std::uint16_t>(queue);
     return copy;
   }
   // The same memory, for a get that is in a race only if its result is looked at.
@@ -190,13 +190,17 @@ class Remote : public Memory {
     *epoch = {locks.word_of(target), type == LockType::shared ? 1 : -1};
     if (target != rank() && choose(2, site) == 1) return;
     acquire(*epoch, site);
-    if (target == rank()) cpu().fence({Order::seq_cst, Scope::system, site});
+    if (target != rank()) return;
+    port().perform({.action = Action::fence,
+                    .order = Order::seq_cst,
+                    .part = detail::Part::of_another_call,
+                    .site = site});
   }
   // As MPI_Win_unlock, which completes the accesses to `target`.
   void unlock(WindowLocks locks, Rank target, Site site = Site::here()) {
     Epoch* epoch = epoch_of(locks.word_of(target));
     check(epoch != nullptr, "what is unlocked has been locked", site);
-    flush(target, site);
+    for_a_lock().flush(target, site);
     if (const Epoch ended = std::exchange(*epoch, {}); ended.is_held != 0) {
       change_holders(
           ended.word, -ended.holders, [](std::int64_t /*holders*/) { return true; }, site);
@@ -210,8 +214,18 @@ class Remote : public Memory {
   struct Manner {
     std::uint16_t fenced = 0;
     std::uint16_t is_speculative = 0;
-    std::uint32_t queue = 0;
+    std::uint16_t queue = 0;
+    std::uint16_t is_for_a_lock = 0;
   };
+
+  [[nodiscard]] Remote for_a_lock() const {
+    Remote memory{port()};
+    memory.manner_.is_for_a_lock = 1;
+    return memory;
+  }
+  [[nodiscard]] detail::Part part() const {
+    return manner_.is_for_a_lock != 0 ? detail::Part::of_another_call : detail::Part::whole;
+  }
 
   [[nodiscard]] Epoch* epoch_of(Address word) const {
     const auto found = std::ranges::find(port().epochs, word, &Epoch::word);
@@ -230,7 +244,7 @@ class Remote : public Memory {
   template <class IsOpen>
   void change_holders(Address at, std::int64_t by, IsOpen is_open, Site site) {
     const Ptr<std::int64_t> word{at.rank, at.offset};
-    Remote memory{port()};
+    Remote memory = for_a_lock();
     memory.spin_until(
         [&] {
           const auto holders = memory.wait(memory.fetch(word, site), site);
@@ -248,6 +262,7 @@ class Remote : public Memory {
     }
     access.route = Route::remote;
     access.fenced = manner_.fenced != 0;
+    access.part = part();
     access.queue = static_cast<std::uint8_t>(manner_.queue);
     access.is_speculative = manner_.is_speculative != 0 && access.action == Action::read;
     return {port(), port().start(access, source), access.site};
@@ -263,8 +278,11 @@ class Remote : public Memory {
   }
 
   void complete(Action action, Rank target, Site site) {
-    port().perform(
-        {.action = action, .route = Route::remote, .address = {0, target}, .site = site});
+    port().perform({.action = action,
+                    .route = Route::remote,
+                    .part = part(),
+                    .address = {0, target},
+                    .site = site});
   }
 
   Manner manner_;

@@ -82,11 +82,14 @@ void ModelActor::end_operation(Reply reply) {
 }
 
 Bits ModelActor::perform(const Access& access) {
-  return fiber_.aside([&] { return take_step(access); });
+  return fiber_.aside(
+      [&] { return context_.overrides ? take_changed_step(access) : take_step(access); });
 }
 
 detail::Ticket ModelActor::start(const Access& access, const void* source) {
-  return fiber_.aside([&] { return start_step(access, source); });
+  return fiber_.aside([&] {
+    return context_.overrides ? start_changed_step(access, source) : start_step(access, source);
+  });
 }
 
 void ModelActor::mark(const char* name, std::int64_t value) {

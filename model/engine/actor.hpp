@@ -5,6 +5,7 @@
 // that hardware could give, and wider ones would only make more orders linearizable.
 #pragma once
 
+#include "core/overrides.hpp"
 #include "model/engine/execution.hpp"
 #include "model/engine/reductions.hpp"
 #include "model/machines/machine.hpp"
@@ -50,6 +51,9 @@ struct ActorContext {
   bool has_seen_a_spin_carry = false;
   Reductions reductions{};
   AddressSpace address_space{};
+  // Of a protocol. Any other front end changes its lines before they become steps.
+  OverrideCache overrides{
+      program.origin()->kind == TraceKind::protocol ? program.origin()->overrides : nullptr};
 
   // These are about one execution.
   std::uint64_t steps = 0;
@@ -279,6 +283,11 @@ class ModelActor final : public ActorPort, public Guarded {
   }
   void diverge(Site site, bool is_a_branch);
   [[gnu::noinline]] void reconverge(Site site, bool is_a_branch);
+
+  // In overrides.cpp.
+  const Override& override_of(const detail::Access& access);
+  [[gnu::noinline]] detail::Bits take_changed_step(detail::Access access);
+  [[gnu::noinline]] detail::Ticket start_changed_step(detail::Access access, const void* source);
 
   // In crashes.cpp.
   [[gnu::noinline]] void offer_crash(const detail::Access& next);

@@ -154,7 +154,7 @@ class MpiSearch {
   const RunRequest& request_;
   const Origin& origin_;
   mpi::standin::Simulation simulation_;
-  Result result_;
+  Result result_{.origin = work_.task.trace.origin};
   std::uint64_t executions_ = 0;
   std::uint64_t blocked_ = 0;
   std::string endless_;  // About the last execution, if it was cut off.

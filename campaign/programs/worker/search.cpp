@@ -275,7 +275,7 @@ class ProgramSearch {
   std::unique_ptr<Program> program_;
   Checker checker_;
   std::optional<native::KeptOutput> output_;
-  Result result_;
+  Result result_{.origin = work_.task.trace.origin};
   std::uint64_t executions_ = 0;
   std::uint32_t threads_ = 0;
   bool is_bounded_ = false;

@@ -25,7 +25,8 @@ Word register_binary(const Call& call, Word wrapper) {
   try {
     if (is_new) {
       binary.module = std::make_unique<ptx::Module>(
-          ptx::text_in(reinterpret_cast<const void*>(wrapper)), place);
+          ptx::text_in(reinterpret_cast<const void*>(wrapper)), place,
+          [&device = call.device](ptx::Function& function) { device.lines.rewrite(function); });
     }
   } catch (const Error& error) {
     binary.trouble = error.what();

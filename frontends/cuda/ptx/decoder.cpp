@@ -60,12 +60,14 @@ Instruction instruction_for(Function& function, Names& names, const Statement& s
 
 }  // namespace
 
-std::unique_ptr<Function> decode(Module& module, const Definition& definition) {
+std::unique_ptr<Function> decode(Module& module, const Definition& definition,
+                                 const Module::Rewrite& rewrite) {
   auto function = std::make_unique<Function>(Function{module, definition});
   Names names{*function};
   auto& code = function->code;
   for (const Statement& statement : definition.statements)
     code.push_back(instruction_for(*function, names, statement));
+  if (rewrite) rewrite(*function);
   const FlowGraph& flow = function->flow.emplace(code, function->tables, function->registers);
   for (std::uint32_t at = 0; at + 1 < code.size(); ++at) {
     if (code[at].action <= Action::store || code[at].size == 0) continue;

@@ -15,7 +15,8 @@
 namespace heddle::ptx {
 
 // An instruction that is not known becomes one that fails when it is run.
-std::unique_ptr<Function> decode(Module& module, const Definition& definition);
+std::unique_ptr<Function> decode(Module& module, const Definition& definition,
+                                 const Module::Rewrite& rewrite);
 
 // Numbers a function's registers and constants, and lays out its local memory.
 class Names {

@@ -117,7 +117,9 @@ struct Instruction {
 
   std::uint32_t line = 0;
   std::string_view opcode{};
-  mutable std::uint32_t site = 0;  // For whoever runs it.
+  // These are for whoever runs it.
+  std::uint32_t changeable = 0;
+  mutable std::uint32_t site = 0;
 
   // An input, as a number of 64 bits.
   [[nodiscard]] Word extend(Word value) const { return ((value & mask) ^ sign) - sign; }

@@ -10,8 +10,11 @@
 
 namespace heddle::ptx {
 
-Module::Module(std::string text, const std::function<Word(const Variable&)>& place)
-    : text_{std::move(text)}, source_{parse(text_)}, functions_(source_.functions.size()) {
+Module::Module(std::string text, const std::function<Word(const Variable&)>& place, Rewrite rewrite)
+    : text_{std::move(text)},
+      source_{parse(text_)},
+      rewrite_{std::move(rewrite)},
+      functions_(source_.functions.size()) {
   for (const Variable& variable : source_.variables) {
     variables_[variable.name] = &variable;
     this->place(variable, place);
@@ -46,7 +49,7 @@ const Function* Module::function(std::string_view name) {
 const Function* Module::function_at(Word address) {
   const Word n = address - code_window;
   if (n >= functions_.size() || source_.functions[n].statements.empty()) return nullptr;
-  if (!functions_[n]) functions_[n] = decode(*this, source_.functions[n]);
+  if (!functions_[n]) functions_[n] = decode(*this, source_.functions[n], rewrite_);
   return functions_[n].get();
 }
 

@@ -60,8 +60,11 @@ class Module {
     Word address;
   };
 
+  // It may change the code of a function that has just been decoded, and lacks its `flow`.
+  using Rewrite = std::function<void(Function&)>;
+
   // `place` gives each variable in global or constant memory its address.
-  Module(std::string text, const std::function<Word(const Variable&)>& place);
+  Module(std::string text, const std::function<Word(const Variable&)>& place, Rewrite rewrite = {});
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
   ~Module() = default;
@@ -95,6 +98,7 @@ class Module {
 
   std::string text_;
   Source source_;
+  Rewrite rewrite_;
   std::vector<Global> globals_;
   std::vector<const Variable*> shared_{nullptr};
   std::map<const Variable*, Word> addresses_;

@@ -92,18 +92,6 @@ bool is_local(std::string_view name) {
           std::ranges::any_of(ends, [&](const char* one) { return name.ends_with(one); }));
 }
 
-// A wrapper that `watch` has too, or else one of the stand-in's own, or else null.
-void* replacement_for(const std::string& name) {
-  static const auto [own, base] = [] {
-    Dl_info where{};
-    dladdr(&entries, &where);
-    return std::pair{dlopen(where.dli_fname, RTLD_NOW | RTLD_NOLOAD), where.dli_fbase};
-  }();
-  Dl_info where{};
-  void* wrapper = dlsym(own, ("MPI_" + name).c_str());
-  return dladdr(wrapper, &where) != 0 && where.dli_fbase == base ? wrapper : own_function(name);
-}
-
 void redirect(void** slot, const void* to) {
   if (!redirect_import(slot, to)) throw system_error("cannot take over the program's calls of MPI");
 }
@@ -170,17 +158,33 @@ extern "C" [[gnu::used, gnu::visibility("hidden")]] Word heddle_mpi_enter(Frame*
   return result;
 }
 
+void* replacement_for(const std::string& name) {
+  static const auto [own, base] = [] {
+    Dl_info where{};
+    dladdr(&entries, &where);
+    return std::pair{dlopen(where.dli_fname, RTLD_NOW | RTLD_NOLOAD), where.dli_fbase};
+  }();
+  Dl_info where{};
+  void* wrapper = dlsym(own, ("MPI_" + name).c_str());
+  return dladdr(wrapper, &where) != 0 && where.dli_fbase == base ? wrapper : own_function(name);
+}
+
 bool has_changed_hidden_state() { return std::exchange(heddle_counted_calls, 0) != 0; }
 
 Word make_call(Word frame) {
   const Frame& given = *reinterpret_cast<const Frame*>(frame);
+  const Entry& entry = entries[given.entry];
+  ChangedCalls& changed = simulation().changed_calls;
+  const ProgramsCall call{entry.name, entry.is_fortran, given.return_address, given.in_registers,
+                          given.on_stack};
+  if (changed && changed.skips(call)) return MPI_SUCCESS;
   Rank& rank = self();
-  rank.state.function = entries[given.entry].name.c_str();
-  rank.state.is_in_fortran = entries[given.entry].is_fortran;
+  rank.state.function = entry.name.c_str();
+  rank.state.is_in_fortran = entry.is_fortran;
   rank.state.accesses = 0;
   const auto* state = reinterpret_cast<const std::byte*>(&given.lasting);
   simulation().visit({state, rank.thread.stack.end - reinterpret_cast<Word>(state)});
-  const Word result = invoke(given);
+  const Word result = changed ? changed.make(call, [&] { return invoke(given); }) : invoke(given);
   simulation().check();
   return result;
 }

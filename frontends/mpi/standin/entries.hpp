@@ -18,4 +18,8 @@ bool has_changed_hidden_state();
 // On the stack of the stand-in. `frame` is what an entry has left on the rank's own.
 Word make_call(Word frame);
 
+// A wrapper that `watch` has too, or else one of the stand-in's own, or else null. `name` lacks the
+// "MPI_".
+void* replacement_for(const std::string& name);
+
 }  // namespace heddle::mpi::standin

@@ -117,6 +117,7 @@ struct OwnWindow {
   std::vector<std::shared_ptr<Transfer>> transfers{};  // That are not complete.
   std::vector<int> targets{};                          // Of MPI_Win_start, as members.
   std::vector<int> origins{};                          // Of MPI_Win_post.
+  std::uint32_t locks = 0;
 };
 
 struct Request {

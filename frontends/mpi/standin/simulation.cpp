@@ -47,6 +47,7 @@ Simulation::Simulation(native::Hooks& hooks, const native::Image& image, native:
     : library{on_refusal},
       shared_memory{static_cast<std::uint32_t>(ranks_in(origin)), image},
       globals{take_over_calls(image), ranks_in(origin)},
+      changed_calls{image, origin.overrides},
       hooks_{hooks},
       main_{main},
       constructors_{image.constructors()},

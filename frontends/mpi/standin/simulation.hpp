@@ -13,6 +13,7 @@
 #include "frontends/mpi/standin/globals.hpp"
 #include "frontends/mpi/standin/history.hpp"
 #include "frontends/mpi/standin/library.hpp"
+#include "frontends/mpi/standin/overrides.hpp"
 #include "frontends/mpi/standin/rank.hpp"
 #include "runtime/guard.hpp"
 #include "runtime/transition_system.hpp"
@@ -97,6 +98,7 @@ class Simulation final : public TransitionSystem, private Guarded {
   native::Thread shared_memory;  // Its heap has the shared windows.
   Globals globals;
   History history;
+  ChangedCalls changed_calls;
 
  private:
   void interrupt() override { hooks_.running = nullptr; }

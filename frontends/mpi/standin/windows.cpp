@@ -172,10 +172,13 @@ void synchronise(calls::Intercepted& given) {
     require_member(window.group, given.given_peer, "rank");
   }
   switch (call->role) {
-    case Role::lock: return lock(window, call);
+    case Role::lock: ++own.locks; return lock(window, call);
     case Role::flush: return complete_transfers(own, call->peer, true);
     case Role::flush_local: return complete_transfers(own, call->peer, false);
-    case Role::unlock: complete_transfers(own, call->peer, true); return unlock(window, call);
+    case Role::unlock:
+      --own.locks;
+      complete_transfers(own, call->peer, true);
+      return unlock(window, call);
     case Role::fence:
       complete_transfers(own, all_ranks, true);
       meet(window.group, own.member);

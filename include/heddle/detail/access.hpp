@@ -43,6 +43,9 @@ HEDDLE_FN T from_bytes(const void* bytes) {
   return value;
 }
 
+// Whether an access is what a line of source asks for, or only a part of that.
+enum class Part : std::uint8_t { whole, of_a_swap, of_another_call };
+
 // A step that has yet to be taken.
 struct Access {
   Action action{};
@@ -55,9 +58,9 @@ struct Access {
   std::uint8_t queue = 0;
   std::uint32_t size = 0;
   bool is_speculative = false;
-  bool is_borrowed = false;        // A put, whose source must stay as it is until it is complete.
-  bool has_order_if_lost = false;  // A compare-and-swap. Neither of its orders is then seq_cst.
-  Order order_if_lost{};
+  bool is_borrowed = false;  // A put, whose source must stay as it is until it is complete.
+  Part part{};
+  Order order_if_lost = Order::seq_cst;  // Of a compare-and-swap. With seq_cst it has one order.
   Address address{};
   Bits operand{};
   Word expected = 0;
