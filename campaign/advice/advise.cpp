@@ -21,6 +21,38 @@ bool has_caught(const Advice::Claim& claim, const Finding& finding) {
                            : finding.kind == Kind::property && finding.property == claim.name;
 }
 
+void note_how_to_apply(const Changes& changes, Result& result) {
+  const auto note_if_any = [&](auto is_it, const char* note) {
+    if (std::ranges::any_of(changes, is_it)) result.notes.emplace_back(note);
+  };
+  const auto is_reordered = [](const Change& one) {
+    return one.from.form == one.to.form && one.from.order != one.to.order;
+  };
+  const bool is_cuda = result.origin->facts.contains(cuda_fact);
+  note_if_any([](const Change& one) { return one.from.is_plain(); },
+              "To make an access atomic ends its race, but only a check of the values can show "
+              "that they are right. A read and a write are still two accesses.");
+  note_if_any(
+      [](const Change& one) {
+        return one.from.form == one.to.form && one.to.scope < one.from.scope;
+      },
+      "A narrower scope is enough only while the threads are placed as they were here, on one "
+      "GPU.");
+  note_if_any(
+      [&](const Change& one) {
+        return is_cuda && is_reordered(one) && one.from.order == Order::relaxed;
+      },
+      "atomicCAS and its like take no order. Use cuda::atomic_ref, or put a __threadfence() after "
+      "what must acquire and before what must release.");
+  note_if_any(
+      [&](const Change& one) {
+        return one.action == Action::compare_swap && is_reordered(one) &&
+               (result.origin->kind == TraceKind::program ? !is_cuda : !one.takes_a_neighbour);
+      },
+      "If a compare-and-swap has a second order for when it fails, that was raised or lowered with "
+      "the first.");
+}
+
 class Adviser {
  public:
   Adviser(Goal goal, const Code& code, const RunRequest& request)
@@ -54,19 +86,7 @@ class Adviser {
     if (goal_ == Goal::weaken) give_reasons();
     for (const Change& one : advice_.changes) quote_line_of(one);
     result.finding.message = summary();
-    const auto has_one = [&](auto is_it) { return std::ranges::any_of(advice_.changes, is_it); };
-    if (has_one([](const Change& one) { return one.from.is_plain(); })) {
-      result.notes.emplace_back(
-          "To make an access atomic ends its race, but only a check of the values can show that "
-          "they are right. A read and a write are still two accesses.");
-    }
-    if (has_one([](const Change& one) {
-          return one.from.form == one.to.form && one.to.scope < one.from.scope;
-        })) {
-      result.notes.emplace_back(
-          "A narrower scope is enough only while the threads are placed as they were here, on one "
-          "GPU.");
-    }
+    note_how_to_apply(advice_.changes, result);
   }
 
   [[nodiscard]] std::string summary() const {

@@ -12,14 +12,11 @@ namespace heddle::advice {
 namespace {
 
 constexpr Seconds usual_advice_time{60};
-constexpr Seconds longest_confirmation{4};
-constexpr double share_for_confirming = 0.15;
-constexpr double share_for_choosing_sizes = 0.1;
+constexpr Seconds longest_confirmation{6};
+constexpr double share_for_confirming = 0.25;
+constexpr double share_for_a_larger_size = 0.25;  // Of that.
 constexpr double share_of_a_trial = 0.2;
 constexpr double share_of_the_first_trial = 0.5;
-// A protocol's sizes rise until they have taken this many. Weaker code has more.
-constexpr std::uint64_t executions_of_all_sizes = 30'000;
-constexpr std::uint64_t samples_of_a_larger_size = 20'000;
 constexpr std::uint64_t samples_of_more_ranks = 1000;
 
 // "3x2"
@@ -34,9 +31,15 @@ void add_to(Result& all, const Result& one) {
   all.coverage = std::max(all.coverage, one.coverage);
   all.actors = std::max(all.actors, one.actors);
   for (const auto& name : one.exhausted) {
+    const auto is_within = [](Size a, Size b) {
+      return a.actors == b.actors && a.operations <= b.operations;
+    };
+    const auto has_it = [&](const std::string& other) {
+      return is_within(size_named(name), size_named(other));
+    };
+    if (std::ranges::any_of(all.exhausted, has_it)) continue;
     std::erase_if(all.exhausted, [&](const std::string& other) {
-      return size_named(other).actors == size_named(name).actors &&
-             size_named(other).operations <= size_named(name).operations;
+      return is_within(size_named(other), size_named(name));
     });
     all.exhausted.push_back(name);
   }
@@ -86,8 +89,7 @@ RunRequest Trials::request_for(const Case& one, const Changes& changes) const {
   request.progress = {};
   if (one.is_sampled) {
     request.strategy = "pct";
-    request.runs =
-        code_.kind == Code::Kind::protocol ? samples_of_a_larger_size : samples_of_more_ranks;
+    if (code_.kind == Code::Kind::mpi_program) request.runs = samples_of_more_ranks;
   }
   return request;
 }
@@ -141,21 +143,9 @@ Trials::Outcome Trials::run(const Changes& changes) {
 Trials::Outcome Trials::establish(const Changes& changes) {
   coverage_.reset();
   strongest_ = changes;
-  if (!has_sizes_ && run(changes).holds()) choose_sizes(changes);
   Outcome outcome = run(changes);
   coverage_ = outcome.result.coverage;
   return outcome;
-}
-
-void Trials::choose_sizes(const Changes& changes) {
-  RunRequest request = request_for({}, changes);
-  request.runs = executions_of_all_sizes;
-  request.time = std::min(deadline_.left(), time_ * share_for_choosing_sizes);
-  request.shrink_time = request.time;
-  const Result result = explore(request);
-  if (result.finding.violated() && add_case_of(result)) return;
-  has_sizes_ = true;
-  for (const auto& name : result.exhausted) cases_.push_back({size_named(name)});
 }
 
 bool Trials::add_case_of(const Result& result) {
@@ -174,19 +164,26 @@ Result Trials::show(std::size_t one_case, const Changes& changes, Seconds shrink
   return explore(request);
 }
 
+// Another claim may need a larger scenario to catch it.
 Verdict Trials::verdict_without(const Advice::Claim& claim, const Changes& changes) {
-  for (const Case& one : cases_) {
-    RunRequest request = request_for(one, changes);
+  const auto verdict_of = [&](RunRequest request, bool must_exhaust) {
     code_.leave_out(request, claim);
     const Result result = explore(request);
-    if (!result.finding.holds()) return result.finding.verdict;
-    if (!one.is_sampled && result.coverage == Coverage::sampled) return Verdict::inconclusive;
+    return must_exhaust && result.coverage == Coverage::sampled ? Verdict::inconclusive
+                                                                : result.finding.verdict;
+  };
+  for (const Case& one : cases_) {
+    if (const Verdict verdict = verdict_of(request_for(one, changes), !one.is_sampled);
+        verdict != Verdict::holds)
+      return verdict;
   }
-  return Verdict::holds;
+  if (is_sized_) return Verdict::holds;
+  RunRequest rising = request_for({}, changes);
+  rising.time = std::min(deadline_.left(), time_to_confirm_ * share_for_a_larger_size);
+  return verdict_of(rising, false);
 }
 
 bool Trials::confirm(const Changes& changes, Result& result) {
-  if (!is_sized_) result.coverage = Coverage::bounded;
   switch (code_.kind) {
     case Code::Kind::protocol: return confirm_protocol(changes, result);
     case Code::Kind::mpi_program: return confirm_on_more_ranks(changes, result);
@@ -197,38 +194,40 @@ bool Trials::confirm(const Changes& changes, Result& result) {
   return true;
 }
 
-// First it is explored as by a user who names no size.
+// First it is explored as by a user who names no size. That also looks for each `sometimes`.
 bool Trials::confirm_protocol(const Changes& changes, Result& result) {
+  RunRequest rising = request_for({}, changes);
+  rising.time = rising.shrink_time = time_to_confirm_ * (1 - share_for_a_larger_size);
+  rising.unchecked.clear();
+  const Result explored = explore(rising);
+  if (add_case_of(explored)) return false;
+  if (!explored.finding.holds()) {
+    result = explored;
+    return true;
+  }
+  if (!is_sized_) {
+    result.notes.clear();
+    add_to(result, explored);
+    result.coverage = Coverage::bounded;
+  }
+  result.sometimes = explored.sometimes;
+
   Size largest{1, 1};
   for (const auto& name : result.exhausted) {
     largest = {std::max(largest.actors, size_named(name).actors),
                std::max(largest.operations, size_named(name).operations)};
   }
-  std::vector<Case> larger{{}};
-  for (const Size size : code_.larger_than(largest))
-    larger.push_back({.size = size, .is_sampled = true});
-  for (const Case& one : larger) {
-    RunRequest request = request_for(one, changes);
-    request.time = request.shrink_time = time_to_confirm_ / larger.size();
-    if (!one.is_sampled) request.unchecked.clear();
-    const Result sampled = explore(request);
-    if (add_case_of(sampled)) return false;
-    if (!sampled.finding.holds() && (!sampled.finding.property.empty() || sampled.trace)) {
-      result.finding = sampled.finding;
-      result.coverage.reset();
-      return true;
-    }
-    if (!sampled.finding.holds()) {
-      result.notes.push_back("It was not confirmed on larger scenarios. " +
-                             sampled.finding.message);
-      return true;
-    }
-    if (!one.is_sampled) continue;
-    result.notes.push_back(fmt::format("It also held in {} of up to {}x{}.",
-                                       counted(sampled.executions.value_or(0), "sampled execution"),
-                                       one.size.actors.value_or(0),
-                                       one.size.operations.value_or(0)));
-  }
+  const Size size = code_.larger_than(largest).front();
+  RunRequest larger = request_for({.size = size, .is_sampled = true}, changes);
+  larger.time = larger.shrink_time = time_to_confirm_ * share_for_a_larger_size;
+  const Result sampled = explore(larger);
+  if (add_case_of(sampled)) return false;
+  const auto name = fmt::format("{}x{}", size.actors.value_or(0), size.operations.value_or(0));
+  result.notes.push_back(
+      sampled.finding.holds()
+          ? fmt::format("It also held in {} of size {}.",
+                        counted(sampled.executions.value_or(0), "sampled execution"), name)
+          : fmt::format("It was not confirmed at size {}. {}", name, sampled.finding.message));
   return true;
 }
 

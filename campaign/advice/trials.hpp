@@ -2,6 +2,9 @@
 //
 // A trial holds only if each case was exhausted, and as fully as for the strongest code that has
 // been tried. Anything less is inconclusive, and no advice rests on it.
+//
+// A protocol begins with its smallest size, on which trials are quick. Only what comes out of them
+// is explored at length, and each scenario that refutes it becomes one more case.
 #pragma once
 
 #include <map>
@@ -25,15 +28,14 @@ class Trials {
   };
   Outcome run(const Changes& changes);
   Outcome run_on(std::size_t one_case, const Changes& changes);
-  // The same for code that is at least as strong as any that will be tried. The first that holds
-  // decides the sizes of a protocol.
+  // The same for code that is at least as strong as any that will be tried.
   Outcome establish(const Changes& changes);
 
   // Runs a case again, and saves the failure where the user will find it.
   Result show(std::size_t one_case, const Changes& changes, Seconds shrink_time);
   Verdict verdict_without(const Advice::Claim& claim, const Changes& changes);
 
-  // Samples larger cases, and completes `result`. Returns false if one has failed, which all later
+  // Tries larger cases, and completes `result`. Returns false if one has failed, which all later
   // trials then have to pass too.
   bool confirm(const Changes& changes, Result& result);
 
@@ -52,7 +54,6 @@ class Trials {
 
   [[nodiscard]] RunRequest request_for(const Case& one, const Changes& changes) const;
   Result explore(const RunRequest& request);
-  void choose_sizes(const Changes& changes);
   bool add_case_of(const Result& result);
   bool confirm_protocol(const Changes& changes, Result& result);
   bool confirm_on_more_ranks(const Changes& changes, Result& result);
@@ -64,7 +65,6 @@ class Trials {
   Deadline deadline_;
   ScratchFolder folder_;
   bool is_sized_;  // By the user, or by being a program.
-  bool has_sizes_ = is_sized_;
   std::vector<Case> cases_;
   Changes strongest_;
   std::optional<Coverage> coverage_;  // Of those.
