@@ -1,0 +1,1 @@
+"""A package, since another folder has a commands_test.py too."""
