@@ -112,7 +112,7 @@ def test_commands_that_are_not_run_have_flags_that_exist(heddle):
     unknown = []
     for page in PAGES:
         scripts = "".join(b["text"] for b in manual.blocks(page) if b["language"] == "sh")
-        lines = re.sub(r'"[^"\n]*"|\\\n|#.*', "", scripts)
+        lines = re.sub(r""""[^"\n]*"|'[^'\n]*'|\\\n|#.*""", "", scripts)
         for command, rest in re.findall(r"(?:^|[ /-])heddle ([a-z]+)([^|&;\n]*)", lines, re.M):
             words = command, *re.findall(r" (--[\w-]+)", rest.split(" -- ")[0])
             unknown += [(name_of(page), word) for word in words if word not in flags_of(command)]
@@ -135,6 +135,7 @@ def test_no_command_is_shown_outside_a_console_block():
         ("$ cat note\none\ntwo\nthree", True),
         ("$ cat note\n...\nt...o\n...", True),
         ("$ echo 0.3 s, seed 7\n12.5 s, seed 81", True),
+        ("$ echo ran 2 rounds, 0.3 s\nran   ... rounds, 1 s", True),
         ("$ grep -c four note\n0\n$ echo $?\n1", True),
         ("$ cat note\none\ntwo", False),
         ("$ cat note\n...\nthree\n...\none\n...", False),

@@ -22,11 +22,12 @@ BLOCK = re.compile(
 )
 GAP = re.compile(r"\s*(// |# |! )?\.\.\.\s*")
 MASKS = [
-    (r"\bseed \d+", "seed N"),
-    (r"\.[0-9a-f]{12}\.", ".HASH."),
-    (r"\b\d[\d,]*(\.\d+)? (ns|us|µs|ms|s)\b", "TIME"),
-    (r"\b\d[\d,]*(\.\d+)?( ?[kM])?( \w+)?(/s| a second| per second)\b", "RATE"),
-    (r'"(seed|seconds)": ?[\d.e+-]+', r'"\1":N'),
+    (r"\bseed[ =]\d+", "<seed>"),
+    (r"\.[0-9a-f]{12}\.", ".<hash>."),
+    (r"\bnight-\d{8}-\d{6}-[0-9a-f]+", "<folder>"),
+    (r"\b\d[\d,]*(\.\d+)? (ns|us|µs|ms|s)\b", "<time>"),
+    (r"\b\d[\d,]*(\.\d+)?( ?[kM])?( \w+)?(/s| a second| per second)\b", "<rate>"),
+    (r'"(seed|seconds)": ?[\d.e+-]+', r"<\1>"),
 ]
 
 
@@ -58,11 +59,16 @@ def commands(block):
 
 
 def masked(lines):
-    for line in "\n".join(lines).strip("\n").splitlines():
-        plain = line = line.rstrip()
-        for pattern, mask in MASKS:
-            line = re.sub(pattern, mask, line)
-        yield line if line == plain else " ".join(line.split())  # Columns move with a number.
+    text = "\n".join(line.rstrip() for line in lines).strip("\n")
+    for pattern, mask in MASKS:
+        text = re.sub(pattern, mask, text)
+    return text.splitlines()
+
+
+def pattern_of(line):
+    pattern = ".*".join(map(re.escape, line.split("...")))
+    columns_may_move = re.search(r"\.\.\.|<time>|<rate>", line)
+    return re.compile(re.sub(r"(\\ )+", " +", pattern) if columns_may_move else pattern)
 
 
 def matches(shown, lines):
@@ -72,7 +78,7 @@ def matches(shown, lines):
         if GAP.fullmatch(wanted):
             ends = set(range(min(ends), len(lines) + 1))
         else:
-            pattern = re.compile(".*".join(map(re.escape, wanted.split("..."))))
+            pattern = pattern_of(wanted)
             ends = {n + 1 for n in ends if n < len(lines) and pattern.fullmatch(lines[n])}
         if not ends:
             return False
@@ -85,7 +91,7 @@ def is_excerpt(text, source):
 
 
 def fault(command, status, printed):
-    shown, lines = list(masked(command.shown)), list(masked(printed.splitlines()))
+    shown, lines = masked(command.shown), masked(printed.splitlines())
     if not matches(shown, lines):
         difference = difflib.unified_diff(shown, lines, "shown", "printed", lineterm="", n=99)
         return "\n".join([f"$ {command.text}", *difference])
