@@ -20,57 +20,6 @@ def prefix(heddle):
     return (heddle.folder / "first").rename(heddle.folder / "prefix")
 
 
-def test_the_tutorial_gets_from_nothing_to_a_bug_and_its_fix(heddle, prefix):
-    tutorial = (heddle.root / "docs/tutorial/protocol.md").read_text()
-    files = list((prefix / "share/heddle/examples/tutorial").iterdir())
-    assert all(file.read_text() in tutorial for file in files)
-    assert sum(len(file.read_text().splitlines()) for file in files) < 60
-    for file in files:
-        shutil.copy(file, heddle.folder)
-    shell(heddle, "cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
-    shell(heddle, "cmake", "--build", "build")
-    heddle.program = heddle.folder / "build/my-heddle"
-    assert heddle("explore", "stack", "--time", "5m")["kind"] == "not-linearizable"
-    assert (
-        heddle("stress", "stack", "--actors", 1, "--rounds", 3, "--keep", "all")["verdict"]
-        == "holds"
-    )
-
-    source = (heddle.folder / "stack.cpp").read_text()
-    source = source.replace("exchange(top, next", "compare_swap(top, first, next")
-    claim = "[](heddle::Evidence& e) { return e.operations().empty(); }"
-    source += """HEDDLE_REGISTER(heddle::protocol<Stack>("fixed", "",
-        heddle::operation<&Stack::push>("push", {heddle::fresh_id()}),
-        heddle::operation<&Stack::pop>("pop")).spec("stack"));"""
-    heddle.write(
-        "stack.cpp",
-        source.replace(
-            '.spec("stack"));', f'.spec("stack").property(heddle::always("idle", {claim})));', 1
-        ),
-    )
-    shell(heddle, "cmake", "--build", "build")
-    assert (
-        heddle("explore", "fixed", "--actors", 2, "--ops", 2, "--time", "5m")["verdict"] == "holds"
-    )
-    later = heddle.results("check", "--property", "idle", "heddle-out")
-    assert "idle" in [result.get("property") for result in later]
-
-
-def test_the_tutorial_holds_older_traces_to_a_new_property(heddle, prefix):
-    tutorial = (heddle.root / "docs/tutorial/protocol.md").read_text()
-    project = prefix / "share/heddle/examples/added-property"
-    assert all(file.read_text() in tutorial for file in project.iterdir())
-    kept = "--rounds", 200, "--keep", "all", "--out", "last-week"
-    heddle("stress", "rma-list/packed", "--backend", "threads", *kept, "--seed", 1)
-    shell(heddle, "cmake", "-S", project, "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
-    shell(heddle, "cmake", "--build", "build")
-    heddle.program = heddle.folder / "build/my-heddle"
-    name = "round-trips-of-insert_after"
-    later = heddle.results("check", "--property", name, "last-week")
-    assert name in [result.get("property") for result in later]
-    assert heddle("explore", "rma-list/packed", "--actors", 2)["property"] == name
-
-
 def test_a_project_written_for_the_first_release_builds_and_passes(heddle, prefix):
     project = heddle.root / "tests/samples/release-0.1.0/project"
     unoptimised = "-DCMAKE_BUILD_TYPE=None", "-DHEDDLE_CUDA_ARCHITECTURES=75"

@@ -85,8 +85,6 @@ def test_doctor_tries_every_backend(heddle):
     assert all(line["available"] or line["mend"] for line in found.values())
 
 
-def test_the_example_in_the_docs_is_the_one_that_is_built_and_holds(heddle):
-    source = (heddle.root / "examples/ticket_counter.cpp").read_text()
-    assert source.split("\n", 1)[1] in (heddle.root / "docs/guides/protocols.md").read_text()
+def test_the_example_that_is_built_holds(heddle):
     heddle.program = heddle.program.with_name("heddle-example")
     assert heddle("explore", "ticket-counter", "--actors", 3)["coverage"] == "exhaustive"

@@ -100,7 +100,8 @@ def test_each_excerpt_is_in_its_file():
 
 
 def test_each_link_leads_somewhere():
-    assert [(name_of(page), link) for page in PAGES for link in manual.broken_links(page)] == []
+    broken = [f"{name_of(page)}: {link}" for page in PAGES for link in manual.broken_links(page)]
+    assert not broken, "\n".join(broken)
 
 
 def test_commands_that_are_not_run_have_flags_that_exist(heddle):

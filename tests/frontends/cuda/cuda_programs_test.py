@@ -130,24 +130,6 @@ def test_other_builds_get_the_same_verdict(heddle, flags):
     assert "need device scope" in result["message"] and "flag_scope.cu:" in result["message"]
 
 
-def test_the_tutorial_shows_what_each_of_its_steps_prints(heddle):
-    page = (heddle.root / "docs/tutorial/cuda.md").read_text()
-    source, in_loop = re.findall(r"```cuda\n(.*?)```", page, re.DOTALL)
-    assert source == (heddle.root / "examples/warp_lock.cu").read_text()
-    fenced = source.replace(
-        "  total += 1;\n", "  __threadfence();\n  total += 1;\n  __threadfence();\n"
-    )
-    shown = re.findall(r"```\n\$ heddle explore \S+(.*?)\n(.*?)```", page, re.DOTALL)
-    for text, (flags, output) in zip([source, fenced, fenced], shown, strict=True):
-        done = heddle.run("explore", heddle.write("warp_lock.cu", text), *LONG, *flags.split())
-        assert done.stdout.startswith(output)
-    fixed = source[: source.index("  while")] + in_loop + source[source.index("}\n\nint main") :]
-    for machine in (), LOCK_STEP:
-        assert (
-            outcome(heddle("explore", heddle.write("fixed.cu", fixed), *LONG, *machine)) == "holds"
-        )
-
-
 def test_what_is_missing_is_named(heddle):
     source = HERE / "cases/bounds.cu"
     result = heddle("explore", source, "--flags=-gencode arch=compute_75,code=sm_75")

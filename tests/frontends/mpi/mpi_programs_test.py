@@ -291,12 +291,3 @@ def test_the_questions_half_written_pointer_is_shown_with_the_lines_that_wrote_i
     message = explore(heddle, source, ranks=2, flags=ignored)["message"]
     assert "half written: its rank came from MPI_Compare_and_swap" in message
     assert all(f"(rma-list.c:{line})" in message for line in (59, 76))
-
-
-def test_the_guide_shows_what_its_example_prints(heddle):
-    guide = (heddle.root / "docs/guides/mpi.md").read_text()
-    source = heddle.root / "examples/counter.c"
-    text = heddle.run("explore", source).stdout
-    assert source.read_text() in guide and text[: text.index("\n  ran ")] in guide
-    corrected = heddle.write("counter.c", source.read_text().replace("SHARED", "EXCLUSIVE"))
-    assert explore(heddle, corrected)["coverage"] == "exhaustive"

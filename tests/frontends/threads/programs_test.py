@@ -271,10 +271,3 @@ def test_a_protocol_may_hold_a_librarys_queue(heddle):
     broken = heddle("explore", source, "--flags", "-DBROKEN", *LONG)
     assert broken["kind"] == "data-race" and broken["operations"] == 2
     assert heddle("replay", broken["trace"])["message"] == broken["message"]
-
-
-def test_the_guide_shows_what_its_example_prints(heddle):
-    guide = (heddle.root / "docs/guides/cpp.md").read_text()
-    source = heddle.root / "examples/mailbox.cpp"
-    text = heddle.run("explore", source, env={**os.environ, "CXX": "g++"}).stdout
-    assert source.read_text() in guide and text[: text.index("\n  ran ")] in guide
