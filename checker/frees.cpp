@@ -51,7 +51,7 @@ Finding judge_frees(const Trace& trace) {
     const Operation& user = trace.operations[step.operation];
     return {.verdict = Verdict::violated,
             .kind = Kind::invalid_access,
-            .message = fmt::format("{} on {} tried to {} {}, which {} had freed ({}) ({}).",
+            .message = fmt::format("{} on {} tried to {} {}, which {} had freed at {} ({}).",
                                    describe_call(trace, user), describe(trace, user.actor),
                                    verb(step.action, step.route),
                                    trace.layout->locate(step.address.offset, step.size).name,

@@ -34,7 +34,7 @@ int run_program(int argc, char** argv) {
   const auto own_end = std::ranges::find(words, "--");
   const bool as_json = std::find(words.begin(), own_end, "--json") != own_end;
   own_process(as_json);
-  Output output{argv[0], as_json};
+  Output output{programs::own_name(), as_json};
   output.attempt([&] {
     const auto table = commands();
     CommandLine line = parse_command_line(table, words);

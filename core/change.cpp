@@ -28,21 +28,24 @@ bool is_one_file(const std::filesystem::path& a, const std::filesystem::path& b)
 JsonObject json_of(Strength strength) {
   JsonObject json;
   json.add("form", name_of(strength.form)).add("order", name_of(strength.order));
+  if (strength.if_lost) json.add("if_lost", name_of(*strength.if_lost));
   return json.add("scope", name_of(strength.scope));
 }
 
 Strength strength_in(Value value) {
   const Record json{"a change", value};
   return {json.choice<Strength::Form>("form"), json.choice<Order>("order"),
-          json.choice<Scope>("scope")};
+          json.choice<Scope>("scope"),
+          json.has("if_lost") ? std::optional{json.choice<Order>("if_lost")} : std::nullopt};
 }
 
 // The order and the scope of `own`, as far as they differ from those of the `other`.
 std::string difference(const Change& change, Strength own, Strength other) {
   const bool is_new = other.form != own.form;
   std::string text;
-  if (change.has_order && (is_new || own.order != other.order)) text = name_of(own.order);
-  if (change.has_scope && (is_new || own.scope != other.scope))
+  if (change.takes_order && (is_new || own.order != other.order || own.if_lost != other.if_lost))
+    text = name_of(own.order);
+  if (change.takes_scope && (is_new || own.scope != other.scope))
     text += fmt::format("{}{}", text.empty() ? "" : " ", name_of(own.scope));
   return text;
 }
@@ -54,18 +57,17 @@ std::string name_of_step(const Change& change, Strength strength) {
 
 }  // namespace
 
-Order Change::order_if_lost(Order written) const {
-  const Order implied = to.order == Order::seq_cst ? Order::seq_cst
-                        : acquires(to.order)       ? Order::acquire
-                                                   : Order::relaxed;
-  if (to.order == from.order) return written;
-  return is_at_most(from.order, to.order) ? strongest_of(written, implied)
-                                          : weakest_of(written, implied);
+bool are_of_one_line(const Change& a, const Change& b) {
+  return a.line == b.line && a.action == b.action && a.route == b.route && a.written == b.written &&
+         is_one_file(a.file, b.file);
 }
 
-bool are_of_one_line(const Change& a, const Change& b) {
-  return a.line == b.line && a.action == b.action && a.route == b.route &&
-         is_one_file(a.file, b.file);
+bool comes_before(const Change& a, const Change& b) {
+  const auto key = [](const Change& one) {
+    return std::tie(one.file, one.line, one.action, one.route, one.written.form, one.written.order,
+                    one.written.scope, one.written.if_lost, one.position);
+  };
+  return key(a) < key(b);
 }
 
 std::string format_changes(const std::vector<Change>& changes) {
@@ -74,8 +76,9 @@ std::string format_changes(const std::vector<Change>& changes) {
     JsonObject json;
     json.add("file", one.file).add("line", one.line).add("action", name_of(one.action));
     json.add("route", name_of(one.route)).add("position", name_of(one.position));
+    json.add("written", json_of(one.written));
     json.add("from", json_of(one.from)).add("to", json_of(one.to));
-    json.add("has_order", one.has_order).add("has_scope", one.has_scope);
+    json.add("takes_order", one.takes_order).add("takes_scope", one.takes_scope);
     json.add("takes_a_neighbour", one.takes_a_neighbour).add_if_any("call", one.call);
     text += json.text() + '\n';
   }
@@ -92,9 +95,10 @@ std::vector<Change> parse_changes(std::string_view text) {
     const Record json{"a change", parser.value(line)};
     changes.push_back({std::string{json.text("file")}, json.integer<std::uint32_t>("line"),
                        json.choice<Action>("action"), json.choice<Route>("route"),
-                       json.choice<Change::Position>("position"), strength_in(json["from"]),
-                       strength_in(json["to"]), json.flag("has_order"), json.flag("has_scope"),
-                       json.flag("takes_a_neighbour"), json.optional_text("call")});
+                       json.choice<Change::Position>("position"), strength_in(json["written"]),
+                       strength_in(json["from"]), strength_in(json["to"]), json.flag("takes_order"),
+                       json.flag("takes_scope"), json.flag("takes_a_neighbour"),
+                       json.optional_text("call")});
   }
   return changes;
 }
@@ -122,7 +126,14 @@ std::string describe(const Change& change) {
     return fmt::format("add {} {} {} the {}", to.starts_with('a') ? "an" : "a", to,
                        name_of(change.position), action);
   }
-  return fmt::format("{}: {} -> {}", action, text_of_from(change), to);
+  const auto if_lost = [&](Strength strength) {
+    return change.from.if_lost == change.to.if_lost
+               ? ""
+               : fmt::format(" ({} if it fails)",
+                             name_of(strength.if_lost.value_or(strength.order)));
+  };
+  return fmt::format("{}: {}{} -> {}{}", action, text_of_from(change), if_lost(change.from), to,
+                     if_lost(change.to));
 }
 
 }  // namespace heddle

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +18,7 @@ struct Strength {
   Form form = Form::present;
   Order order{};
   Scope scope = Scope::system;
+  std::optional<Order> if_lost{};  // Of a compare-and-swap that has a second order.
 
   [[nodiscard]] bool is_absent() const { return form == Form::absent; }
   [[nodiscard]] bool is_plain() const { return form == Form::plain; }
@@ -34,8 +36,8 @@ constexpr Order weakest_of(Order a, Order b) {
   return is_at_most(a, b) ? a : is_at_most(b, a) ? b : Order::relaxed;
 }
 
-// All that a line does of one action is changed together. Where `to` is `from`, it only names the
-// line.
+// All that a line does of one action and one strength is changed together. Where `to` is `from`, it
+// only names the line.
 struct Change {
   // A fence, or after a remote access a flush, may be added beside the action.
   enum class Position : std::uint8_t { before, at, after };
@@ -45,12 +47,13 @@ struct Change {
   Action action{};
   Route route{};
   Position position = Position::at;
-  Strength from{};
+  Strength written{};  // The action's, even where something is added beside it.
+  Strength from = written;
   Strength to = from;
 
   // What could be written there, and would make a difference on the machine.
-  bool has_order = false;
-  bool has_scope = false;
+  bool takes_order = false;
+  bool takes_scope = false;
   bool takes_a_neighbour = false;
   std::string call{};  // What the source calls the action, if that is known.
 
@@ -61,8 +64,6 @@ struct Change {
            : route == Route::remote ? Action::flush
                                     : Action::fence;
   }
-  // The order that a compare-and-swap has when it fails, once its line has been changed.
-  [[nodiscard]] Order order_if_lost(Order written) const;
 };
 
 // A source may have been compiled under a longer or a shorter path.
@@ -70,6 +71,9 @@ bool are_of_one_line(const Change& a, const Change& b);
 inline bool are_of_one_place(const Change& a, const Change& b) {
   return a.position == b.position && are_of_one_line(a, b);
 }
+
+// The order of a source. It does not depend on which line ran first.
+bool comes_before(const Change& a, const Change& b);
 
 // A line for each.
 std::string format_changes(const std::vector<Change>& changes);

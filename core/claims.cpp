@@ -118,9 +118,9 @@ struct RoundTrips : detail::CountsRoundTrips {
 
   bool on_return(Moment& reply) const {
     return reply.name != operation || reply.value <= most ||
-           reply.refute(
-               fmt::format("A call of {} took {} round trips, where at most {} are allowed.",
-                           operation, reply.value, most));
+           reply.refute(fmt::format(
+               "Actor {}'s call of {} took {} round trips, where at most {} are allowed.",
+               number(reply.actor), operation, reply.value, most));
   }
 };
 

@@ -33,32 +33,32 @@ void Overrides::note(const Change& line) {
   const auto known =
       std::ranges::find_if(lines_, [&](const Change& one) { return are_of_one_line(one, line); });
   if (known == lines_.end()) return lines_.push_back(line);
-  known->from.order = strongest_of(known->from.order, line.from.order);
-  known->from.scope = std::max(known->from.scope, line.from.scope);
-  known->to = known->from;
-  known->has_scope = known->has_scope && line.has_scope;
+  known->takes_scope = known->takes_scope && line.takes_scope;
   known->takes_a_neighbour = known->takes_a_neighbour && line.takes_a_neighbour;
 }
 
-void Overrides::forget(const Change& line) {
+void Overrides::fix(const Change& line) {
   const std::lock_guard lock{mutex_};
-  std::erase_if(lines_, [&](const Change& one) { return are_of_one_line(one, line); });
+  if (std::ranges::none_of(fixed_, [&](const Change& one) { return are_of_one_line(one, line); }))
+    fixed_.push_back(line);
 }
 
-// In an order that does not depend on which thread met them first.
 std::vector<Change> Overrides::lines() const {
   const std::lock_guard lock{mutex_};
-  auto sorted = lines_;
-  std::ranges::sort(sorted, {}, [](const Change& one) {
-    return std::tie(one.file, one.line, one.action, one.route);
+  auto all = lines_;
+  std::erase_if(all, [&](const Change& line) {
+    return std::ranges::any_of(fixed_, [&](const Change& one) {
+      return one.file.empty() ? one.action == line.action : are_of_one_line(one, line);
+    });
   });
-  return sorted;
+  std::ranges::sort(all, comes_before);
+  return all;
 }
 
 const Override& OverrideCache::look_up(Site site, Change line, bool is_noted) {
-  const auto [entry, is_new] =
-      known_.try_emplace({site.line, site.file, line.action, line.route, line.from.order,
-                          line.from.scope, line.takes_a_neighbour, is_noted});
+  const auto [entry, is_new] = known_.try_emplace(
+      {site.line, site.file, line.action, line.route, line.written.order, line.written.scope,
+       line.written.if_lost, line.takes_a_neighbour, is_noted});
   if (!is_new || site.line == 0) return entry->second;
   line.file = site.file;
   line.line = site.line;

@@ -36,16 +36,17 @@ class Overrides {
   [[nodiscard]] const std::vector<Change>& changes() const { return changes_; }
   [[nodiscard]] Override of(const Change& line) const;
 
-  // The line has run. One that has run in several ways counts as the strongest of them.
+  // The line has run.
   void note(const Change& line);
-  // It has turned out to be the compiler's own.
-  void forget(const Change& line);
+  // It is to stay as it is, whenever it is noted. Without a file, that goes for all of its action.
+  void fix(const Change& line);
   [[nodiscard]] std::vector<Change> lines() const;
 
  private:
   std::vector<Change> changes_;
   mutable std::mutex mutex_;
   std::vector<Change> lines_;
+  std::vector<Change> fixed_;
 };
 
 // Spares one thread the search and the lock at each step.
@@ -64,7 +65,8 @@ class OverrideCache {
   const Override& meet(Site site, Change line) { return look_up(site, std::move(line), true); }
 
  private:
-  using Key = std::tuple<std::uint32_t, const char*, Action, Route, Order, Scope, bool, bool>;
+  using Key = std::tuple<std::uint32_t, const char*, Action, Route, Order, Scope,
+                         std::optional<Order>, bool, bool>;
 
   const Override& look_up(Site site, Change line, bool is_noted);
 

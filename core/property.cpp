@@ -93,10 +93,13 @@ Property sometimes(std::string name, std::function<bool(Evidence&)> claim) {
 }
 
 Property invariant(std::string name, std::function<bool(const Snapshot&)> claim) {
-  const auto at_the_end = [claim](Evidence& evidence) {
+  const auto at_the_end = [claim, name](Evidence& evidence) {
     const Trace& trace = *evidence.trace_;
     if (trace.memory.empty()) evidence.lacking_ = "the final memory, which was not recorded";
-    return trace.memory.empty() || claim({*trace.layout, trace.memory});
+    return trace.memory.empty() || claim({*trace.layout, trace.memory}) ||
+           evidence.refute(
+               "Invariant " + name +
+               " is false of the memory that is left when all operations have returned.");
   };
   return {.name = std::move(name),
           .claim = at_the_end,

@@ -180,7 +180,7 @@ std::string explain_remote_race(const Trace& trace, StepId earlier, StepId later
       first.route == Route::direct
           ? !only_writes(first.action) || std::ranges::any_of(trace.steps, is_its_fence)
                 ? ""
-                : ". The owner needs a fence, which is MPI_Win_sync, after its store"
+                : ". The owner had not yet come to a fence, which is MPI_Win_sync, after its store"
       : !are_remote_atomics ? ""
       : have_one_datatype(first, second)
           ? ". MPI's default accumulate_ops makes only equal operations atomic"

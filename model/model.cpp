@@ -54,7 +54,7 @@ class SearchRunner final : public ModelRunner {
         strategy_{std::move(strategy)},
         monitors_{claims_.monitors ? claims_.monitors() : nullptr} {}
 
-  bool run(const Batch& batch, const TraceSink& sink) override {
+  bool run(const Batch& batch, const TraceSink& sink) override try {
     Guard guard{hang_time_, false};
     const auto engines = static_cast<std::uint32_t>(engines_.size());
     for (std::size_t n = 0; n < batch.scenarios.size(); ++n) {
@@ -62,6 +62,7 @@ class SearchRunner final : public ModelRunner {
       Share own{unshared};
       for (std::uint32_t nth = 0; nth < engines; ++nth) {
         engines_[nth].load(batch.scenarios[n]);
+        engines_[nth].end_by(&batch.deadline);
         Search search{engines_[nth],   guard,   batch, batch.share != nullptr ? *batch.share : own,
                       monitors_.get(), caveats_};
         if (!Explorer{search, sink, strategy_, derive(batch.seed, n), nth, engines}.run())
@@ -69,6 +70,8 @@ class SearchRunner final : public ModelRunner {
       }
     }
     return true;
+  } catch (const Engine::OutOfTime&) {
+    return false;
   }
 
   Trace simplify(const Trace& trace, const std::function<bool(const Trace&)>& fails,
@@ -78,6 +81,7 @@ class SearchRunner final : public ModelRunner {
     };
     Guard guard{hang_time_, false};
     Engine& engine = *std::find_if(engines_.begin(), std::prev(engines_.end()), made_it);
+    engine.end_by(nullptr);
     return simplified(trace, engine, guard, fails, stop);
   }
 

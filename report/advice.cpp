@@ -45,6 +45,8 @@ JsonObject json_of(const Advice& advice, const Change& change) {
   JsonObject json;
   json.add("file", change.file).add("line", change.line);
   json.add("from", text_of_from(change)).add("to", text_of_to(change));
+  if (const auto was = change.from.if_lost, is = change.to.if_lost; was && is && was != is)
+    json.add("if_lost", JsonObject{}.add("from", name_of(*was)).add("to", name_of(*is)));
   json.add("action", name_of(change.action)).add("position", name_of(change.position));
   return json.add_if_any("source", advice.source_of(change));
 }
@@ -54,7 +56,9 @@ JsonObject json_of(const Advice& advice, const Change& change) {
 std::string advice_text(const Advice& advice, std::size_t width) {
   std::string text;
   for (const Change& one : advice.changes) text += change_text(advice, one);
-  if (!advice.refused.empty()) text += "\n  These are not advised:\n";
+  if (!advice.refused.empty())
+    text += advice.changes.empty() ? "\n  These weakenings were refused:\n"
+                                   : "\n  These further weakenings were refused:\n";
   for (const auto& one : advice.refused) text += refusal_text(advice, one, width);
   if (!advice.claims.empty()) text += '\n';
   for (const auto& one : advice.claims) text += claim_text(advice, one, width);

@@ -73,7 +73,7 @@ std::string AddressSpace::why_dead(const Trace& trace, const detail::Access& acc
   const Block* block = element == nullptr ? &block_at(access.address.offset) : nullptr;
   if (block != nullptr && block->state == State::unused) return "which has not been allocated";
   const Step& step = trace.steps[block != nullptr ? block->freed_by : element->by];
-  return fmt::format("which {} had freed ({})",
+  return fmt::format("which {} had freed at {}",
                      describe(trace, trace.operations[step.operation].actor), describe(step.site));
 }
 

@@ -22,35 +22,26 @@ bool has_caught(const Advice::Claim& claim, const Finding& finding) {
 }
 
 void note_how_to_apply(const Changes& changes, Result& result) {
-  const auto note_if_any = [&](auto is_it, const char* note) {
-    if (std::ranges::any_of(changes, is_it)) result.notes.emplace_back(note);
-  };
-  const auto is_reordered = [](const Change& one) {
-    return one.from.form == one.to.form && one.from.order != one.to.order;
-  };
   const bool is_cuda = result.origin->facts.contains(cuda_fact);
-  note_if_any([](const Change& one) { return one.from.is_plain(); },
-              "To make an access atomic ends its race, but only a check of the values can show "
-              "that they are right. A read and a write are still two accesses.");
-  note_if_any(
-      [](const Change& one) {
-        return one.from.form == one.to.form && one.to.scope < one.from.scope;
-      },
-      "A narrower scope is enough only while the threads are placed as they were here, on one "
-      "GPU.");
-  note_if_any(
-      [&](const Change& one) {
-        return is_cuda && is_reordered(one) && one.from.order == Order::relaxed;
-      },
-      "atomicCAS and its like take no order. Use cuda::atomic_ref, or put a __threadfence() after "
-      "what must acquire and before what must release.");
-  note_if_any(
-      [&](const Change& one) {
-        return one.action == Action::compare_swap && is_reordered(one) &&
-               (result.origin->kind == TraceKind::program ? !is_cuda : !one.takes_a_neighbour);
-      },
-      "If a compare-and-swap has a second order for when it fails, that was raised or lowered with "
-      "the first.");
+  const auto is_narrowed = [](const Change& one) {
+    return one.from.form == one.to.form && one.to.scope < one.from.scope;
+  };
+  const auto gains_an_order = [](const Change& one) {
+    return one.position == Change::Position::at && one.from.order == Order::relaxed &&
+           one.to.order != Order::relaxed;
+  };
+  if (std::ranges::any_of(changes, is_narrowed)) {
+    result.notes.push_back(
+        fmt::format("A narrower scope is enough only while the threads are placed as they were "
+                    "here, on one GPU.{}",
+                    is_cuda ? " A cuda::atomic needs the widest of the scopes of its lines." : ""));
+  }
+  if (is_cuda && std::ranges::any_of(changes, gains_an_order)) {
+    result.notes.emplace_back(
+        "atomicCAS, its like and volatile take no order. Use cuda::atomic_ref, or put a "
+        "__threadfence() after what must acquire, before what must release, and on both sides of "
+        "what must be seq_cst.");
+  }
 }
 
 class Adviser {
@@ -94,8 +85,13 @@ class Adviser {
     const auto these = count == 1 ? "this change" : fmt::format("these {} changes", count);
     if (goal_ == Goal::repair) {
       if (count == 0) return "It holds as it is written, so there is nothing to repair.";
+      const bool makes_atomic = std::ranges::any_of(
+          advice_.changes, [](const Change& one) { return one.from.is_plain(); });
       return fmt::format(
-          "It fails as it is written, and holds with {}.{}", these,
+          "It fails as it is written, and holds with {}.{}{}", these,
+          makes_atomic ? " Making an access atomic ends its race, but a read and a write remain "
+                         "two accesses: only the code's own checks would notice a lost update."
+                       : "",
           advice_.is_complete
               ? ""
               : " Less may do, since some trials were inconclusive or had no time (--time).");
@@ -116,8 +112,7 @@ class Adviser {
   void give_reasons() {
     advice_.claims = code_.claims;
     Changes lines = proposal_.changes;
-    std::ranges::sort(lines, {},
-                      [](const Change& one) { return std::tie(one.file, one.line, one.action); });
+    std::ranges::sort(lines, comes_before);
     for_each_next(lines, Floor::none, [&](const Change& step, const Changes& next) {
       const auto outcome = trials_.run(next);
       Advice::Refusal& refusal =
@@ -147,14 +142,20 @@ class Adviser {
       return;
     }
     advice_.has_declined = advice_.is_complete = true;
-    result.finding.message =
-        "The fault is in the algorithm: it still fails with the strongest orders and scopes, and "
-        "with a fence or flush at each atomic or remote access. " +
-        result.finding.message;
-    if (code_.kind == Code::Kind::protocol) return;
+    const bool is_plain = code_.kind == Code::Kind::protocol && !proposal_.has_raced;
+    result.finding.message = fmt::format(
+        "{} {}",
+        is_plain
+            ? "The fault is in the algorithm: it still fails with the strongest orders, scopes, "
+              "fences and flushes."
+            : "It still fails with the strongest orders, scopes, fences and flushes. So the fault "
+              "is in the algorithm, unless it needs what repair does not do (see the note).",
+        result.finding.message);
+    if (is_plain) return;
     result.notes.emplace_back(
-        "Only what the program's own lines ask for was changed. That leaves out what a library "
-        "does for them, and what the compiler has moved or dropped.");
+        "repair adds no barrier, lock or epoch. It changes nothing within a library, no plain "
+        "access that is too wide for an atomic, and none that the compiler has moved, dropped or "
+        "left without a line.");
   }
 
   void quote_line_of(const Change& change) {

@@ -61,10 +61,13 @@ void add_settings(Words& words, const Origin& origin, const detail::Definition* 
   const Settings usual = usual_settings(origin, protocol);
   for (const auto& [name, text] : usual.entries()) {
     const auto own = origin.settings.entries().find(name);
-    const bool is_of_the_run = name == model::load_buffering_parameter().name ||
-                               (name == "hang-ms" && !origin.backend.empty());
-    if (own != origin.settings.entries().end() && own->second != text && !is_of_the_run)
-      words.insert(words.end(), {"--set", name + '=' + own->second});
+    if (own == origin.settings.entries().end() || own->second == text) continue;
+    // Of all placements, a trace names the one that has failed.
+    const bool is_of_the_run =
+        name == model::load_buffering_parameter().name ||
+        (name == "hang-ms" && !origin.backend.empty()) ||
+        (name == "placement" && text == "all" && own->second.find('x') == std::string::npos);
+    if (!is_of_the_run) words.insert(words.end(), {"--set", name + '=' + own->second});
   }
 }
 

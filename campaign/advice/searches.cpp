@@ -24,6 +24,14 @@ Proposal lowered(Changes changes, Floor floor, Trials& trials) {
   return proposal;
 }
 
+// Whether the trial with plain accesses made atomic is the one to report. Some cannot be atomic, as
+// that of a bit-field, and a failure may then be only due to that.
+bool tells_more(const Trials::Outcome& atomic, bool has_raced) {
+  const Finding& finding = atomic.result.finding;
+  if (!atomic.fails()) return finding.verdict != Verdict::error;
+  return has_raced && finding.kind != Kind::data_race && finding.kind != Kind::invalid_access;
+}
+
 class Repair {
  public:
   explicit Repair(Trials& trials) : trials_{trials} {}
@@ -34,11 +42,10 @@ class Repair {
     if (auto written = trials_.establish({}); !written.fails()) return {{}, std::move(written)};
     Proposal strongest = try_the_strongest(false);
     if (strongest.outcome.fails()) {
-      Proposal atomic = try_the_strongest(true);
-      const Kind kind = atomic.outcome.result.finding.kind;
-      const bool is_plainer = strongest.outcome.result.finding.kind == Kind::data_race &&
-                              kind != Kind::data_race && kind != Kind::invalid_access;
-      if (!atomic.outcome.fails() || is_plainer) strongest = std::move(atomic);
+      const bool has_raced = strongest.outcome.result.finding.kind == Kind::data_race;
+      if (Proposal atomic = try_the_strongest(true); tells_more(atomic.outcome, has_raced))
+        strongest = std::move(atomic);
+      strongest.has_raced = has_raced;
     }
     if (!strongest.outcome.holds()) return strongest;
     const Changes atomics = smallest_of(atomics_, raisings_);

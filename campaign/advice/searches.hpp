@@ -9,6 +9,7 @@ struct Proposal {
   Changes changes;
   Trials::Outcome outcome;  // Of those. If it does not hold, they are not advice.
   bool is_least = true;     // No trial that could have led to less was inconclusive.
+  bool has_raced = false;   // It is declined, and had a race that no order, fence or flush ended.
 };
 
 Proposal search_weaker(Trials& trials);

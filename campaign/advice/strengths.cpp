@@ -19,10 +19,29 @@ std::vector<Order> orders_of(Action action) {
   return {relaxed, acquire, release, acq_rel, seq_cst};
 }
 
+// What a swap with this one order has when it fails.
+Order implied_if_lost(Order order) {
+  return order == Order::seq_cst ? order : acquires(order) ? Order::acquire : Order::relaxed;
+}
+
+// C allows a swap no stronger order for when it fails. One that has that keeps it.
+Strength lowered_to(Strength strength, Order order) {
+  if (strength.if_lost && is_at_most(*strength.if_lost, implied_if_lost(strength.order)))
+    strength.if_lost = weakest_of(*strength.if_lost, implied_if_lost(order));
+  strength.order = order;
+  return strength;
+}
+
+bool is_no_stronger(Strength a, Strength b) {
+  return is_at_most(a.order, b.order) && a.scope <= b.scope && a.if_lost <= b.if_lost;
+}
+
 Change with_order(Change line, Order order) {
   line.to.form = Form::present;
-  if (line.has_order) line.to.order = strongest_of(line.from.order, order);
-  if (line.has_scope) line.to.scope = Scope::system;
+  if (line.takes_order) line.to.order = strongest_of(line.from.order, order);
+  if (line.from.if_lost)
+    line.to.if_lost = strongest_of(*line.from.if_lost, implied_if_lost(line.to.order));
+  if (line.takes_scope) line.to.scope = Scope::system;
   return line;
 }
 
@@ -49,14 +68,18 @@ std::vector<Strength> all_below(const Change& change, Floor floor) {
   } else if (floor == Floor::none && !touches_memory(change.action)) {
     all.push_back({Form::absent});
   }
+  const auto add = [&](Strength weaker) {
+    if (weaker != now && is_no_stronger(weaker, now) && is_no_stronger(least, weaker))
+      all.push_back(weaker);
+  };
   for (const Order order : orders_of(change.own_action())) {
-    if (change.has_order && order != now.order && is_at_most(order, now.order) &&
-        is_at_most(least.order, order))
-      all.push_back({now.form, order, now.scope});
+    if (change.takes_order) add(lowered_to(now, order));
+  }
+  for (const Order order : orders_of(Action::load)) {
+    if (now.if_lost) add({now.form, now.order, now.scope, order});
   }
   for (const Scope scope : {Scope::block, Scope::device}) {
-    if (change.has_scope && scope >= least.scope && scope < now.scope)
-      all.push_back({now.form, now.order, scope});
+    if (change.takes_scope) add({now.form, now.order, scope, now.if_lost});
   }
   return all;
 }
@@ -66,9 +89,8 @@ std::vector<Strength> next_below(const Change& change, Floor floor) {
   const auto is_below_another = [&](Strength one) {
     return std::ranges::any_of(all, [&](Strength other) {
       if (other == one || other.form != Form::present) return false;
-      return one.form != Form::present
-                 ? other.order != change.to.order
-                 : is_at_most(one.order, other.order) && one.scope <= other.scope;
+      return one.form != Form::present ? other.order != change.to.order
+                                       : is_no_stronger(one, other);
     });
   };
   auto next = all;
@@ -79,7 +101,7 @@ std::vector<Strength> next_below(const Change& change, Floor floor) {
 // A fence before a load does no more than one after the last write or read before it.
 Changes raisings_of(const Change& line) {
   Changes all;
-  if (line.has_order && !line.from.is_plain()) {
+  if (line.takes_order && !line.from.is_plain()) {
     const auto orders = orders_of(line.action);
     for (const Order order : std::span{orders}.last(2)) {
       const Change raised = with_order(line, order);
@@ -87,7 +109,7 @@ Changes raisings_of(const Change& line) {
     }
   }
   if (!line.takes_a_neighbour) return all;
-  if (line.has_order && !only_reads(line.action))
+  if (line.takes_order && !only_reads(line.action))
     all.push_back(neighbour_of(line, Change::Position::before));
   all.push_back(neighbour_of(line, Change::Position::after));
   return all;
@@ -108,12 +130,10 @@ Changes in_effect(const Changes& changes) {
     if (same == all.end()) {
       all.push_back(one);
     } else {
-      same->to.order = strongest_of(same->to.order, one.to.order);
+      if (is_no_stronger(same->to, one.to)) same->to = one.to;
     }
   }
-  std::ranges::sort(all, {}, [](const Change& one) {
-    return std::tie(one.file, one.line, one.action, one.route, one.position);
-  });
+  std::ranges::sort(all, comes_before);
   return all;
 }
 

@@ -12,7 +12,7 @@ using Changes = std::vector<Change>;
 // Whether a line may go below what was written.
 enum class Floor : std::uint8_t { none, as_written };
 
-// Each differs from `change.to` in its order or in its scope, or is absent or plain. The weakest
+// Each differs from `change.to` in an order or in its scope, or is absent or plain. The weakest
 // come first.
 std::vector<Strength> all_below(const Change& change, Floor floor);
 // Those of them that have none between them and `change.to`.

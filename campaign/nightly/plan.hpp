@@ -1,4 +1,4 @@
-// A plan file, as it was written. docs/guides/nightly.md has the format.
+// A plan file, as it was written. docs/reference/plans.md has the format.
 #pragma once
 
 #include <cstdint>

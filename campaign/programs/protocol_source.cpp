@@ -24,6 +24,8 @@ namespace {
 // Open MPI passes a variable with this prefix on to other hosts. Other launchers pass on all.
 constexpr const char* library_variable = "OMPI_HEDDLE_PROTOCOLS";
 
+constexpr const char* name_variable = "HEDDLE_CALLED_AS";
+
 bool is_loaded(const detail::Definition& protocol) {
   return std::ranges::count(loaded_protocols(), protocol.name) > 0;
 }
@@ -63,6 +65,7 @@ Verdict run_again_with(const std::filesystem::path& source, const RunRequest& re
   Process again{
       command,
       {.environment = {{library_variable, library},
+                       {name_variable, program_invocation_name},
                        {"LD_PRELOAD", hooks.filename()},
                        {"LD_LIBRARY_PATH",
                         hooks.parent_path().string() +
@@ -76,6 +79,11 @@ Verdict run_again_with(const std::filesystem::path& source, const RunRequest& re
   return static_cast<Verdict>(ending.status);
 }
 
+std::string own_name() {
+  const char* name = std::getenv(name_variable);
+  return name != nullptr ? name : program_invocation_name;
+}
+
 const std::vector<std::string>& loaded_protocols() {
   static const auto names = [] {
     const char* library = std::getenv(library_variable);
@@ -85,7 +93,11 @@ const std::vector<std::string>& loaded_protocols() {
       if (dlopen(library, RTLD_NOW) == nullptr)
         throw Error{fmt::format("cannot load its protocols: {}", dlerror())};
     });
-    if (added.empty()) throw Error{"the source registers no protocol"};
+    if (added.empty()) {
+      throw Error{
+          "the source registers no protocol. To add a property to one that it does not register, "
+          "build it into a binary with heddle_add_protocols"};
+    }
     return added;
   }();
   return names;

@@ -15,6 +15,9 @@ namespace heddle::programs {
 // The process prints its own results. This gives the gravest.
 Verdict run_again_with(const std::filesystem::path& source, const RunRequest& request);
 
+// What the user has called heddle, also in that process.
+std::string own_name();
+
 // Those of the library that this process is to load, if any. It is loaded by the first call.
 const std::vector<std::string>& loaded_protocols();
 

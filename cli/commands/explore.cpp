@@ -9,25 +9,35 @@
 namespace heddle::cli {
 namespace {
 
-// Of several machines, it ends with a table.
+// The verdicts of one protocol on its machines.
+struct Table {
+  std::string protocol;
+  std::string heading = std::string(protocol.size(), ' ');
+  std::string row = protocol;
+  std::size_t machines = 0;
+};
+
+// Of several machines, it ends with a table for each protocol.
 void run_explore(const Arguments& arguments, Output& output) {
   RunRequest request = arguments.request();
   request.progress = output.progress("execution");
   request.arguments.assign(arguments.operands.begin() + 1, arguments.operands.end());
-  const auto& protocol = arguments.operands.front();
-  auto heading = fmt::format("{:{}}", "", protocol.size());
-  auto row = printable(protocol);
-  std::size_t machines = 0;
-  output.count(explore_operand(protocol, request, [&](Result result) {
+  std::vector<Table> tables;
+  output.count(explore_operand(arguments.operands.front(), request, [&](Result result) {
+    const auto protocol = printable(result.origin->protocol);
+    if (tables.empty() || tables.back().protocol != protocol) tables.push_back({protocol});
+    Table& table = tables.back();
     const auto& machine = result.origin->machine;
     const auto verdict = name_of(result.finding.verdict);
     const auto width = std::max(machine.size(), verdict.size());
-    heading += fmt::format("  {:>{}}", machine, width);
-    row += fmt::format("  {:>{}}", verdict, width);
-    ++machines;
+    table.heading += fmt::format("  {:>{}}", machine, width);
+    table.row += fmt::format("  {:>{}}", verdict, width);
+    ++table.machines;
     output.report(std::move(result));
   }));
-  if (machines > 1 && request.machine) output.print("", fmt::format("\n{}\n{}\n", heading, row));
+  for (const Table& table : tables) {
+    if (table.machines > 1) output.print("", fmt::format("\n{}\n{}\n", table.heading, table.row));
+  }
 }
 
 }  // namespace

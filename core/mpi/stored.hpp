@@ -1,4 +1,5 @@
-// MPI calls as the operations of a trace. docs/guides/mpi.md has the fields of their arguments.
+// MPI calls as the operations of a trace. docs/reference/mpi-programs.md has the fields of their
+// arguments.
 #pragma once
 
 #include <functional>

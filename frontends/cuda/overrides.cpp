@@ -79,16 +79,17 @@ void ChangedLines::rewrite(ptx::Function& function) {
 // A volatile access has no scope to narrow, and only its own block reaches shared memory.
 void ChangedLines::add_changed(std::vector<Instruction>& code, Instruction one, Site site) {
   const Action action = changeable_action(one).value_or(one.action);
-  const bool has_order = !is_of_a_group(action);
-  const Change written{.file = site.file,
-                       .line = site.line,
-                       .action = action,
-                       .from = {is_plain(action) ? Strength::Form::plain : Strength::Form::present,
-                                one.order, one.scope},
-                       .has_order = has_order,
-                       .has_scope = has_order && one.space != ptx::Space::shared &&
-                                    one.opcode.find(".volatile") == std::string_view::npos,
-                       .takes_a_neighbour = detail::is_atomic(action)};
+  const bool takes_order = !is_of_a_group(action);
+  const Change written{
+      .file = site.file,
+      .line = site.line,
+      .action = action,
+      .written = {is_plain(action) ? Strength::Form::plain : Strength::Form::present, one.order,
+                  one.scope},
+      .takes_order = takes_order,
+      .takes_scope = takes_order && one.space != ptx::Space::shared &&
+                     one.opcode.find(".volatile") == std::string_view::npos,
+      .takes_a_neighbour = detail::is_atomic(action)};
   const Override changed = overrides_->of(written);
   if (changed.removes()) return;
   one.changeable = static_cast<std::uint32_t>(lines_.size());
@@ -96,7 +97,7 @@ void ChangedLines::add_changed(std::vector<Instruction>& code, Instruction one, 
   if (changed.own) {
     if (is_plain(action)) one.action = action == Action::read ? Action::load : Action::store;
     one.order = changed.own->to.order;
-    if (written.has_scope) one.scope = changed.own->to.scope;
+    if (written.takes_scope) one.scope = changed.own->to.scope;
   }
   if (changed.before) code.push_back(fence_beside(one, *changed.before));
   if (one.order == Order::seq_cst && action != Action::fence) {

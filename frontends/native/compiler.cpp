@@ -62,6 +62,11 @@ Words instrumentation_for(Family family) {
                      "-tsan-distinguish-volatile", "-mllvm", "-tsan-instrument-read-before-write"}
              : Words{"-specs=" + shipped("gcc.specs").string(), "-Wno-tsan",
                      "--param=tsan-distinguish-volatile=1"});
+  // Two lines that end in the same call must keep a call each, or one would take the other's blame.
+  append(flags, family == Family::clang ? Words{"-mllvm", "-enable-tail-merge=false", "-mllvm",
+                                                "-simplifycfg-sink-common=false", "-mllvm",
+                                                "-simplifycfg-hoist-common=false"}
+                                        : Words{"-fno-crossjumping", "-fno-tree-tail-merge"});
   return flags;
 }
 
@@ -259,8 +264,9 @@ bool uses_cuda(const fs::path& file) {
 
 bool registers_protocols(const fs::path& source) {
   const auto text = without_comments(read_file(source));
-  return text.find("HEDDLE_REGISTER(") != std::string::npos ||
-         text.find("register_protocol(") != std::string::npos;
+  return std::ranges::any_of(
+      std::array{"HEDDLE_REGISTER(", "register_protocol(", "HEDDLE_ADD_PROPERTY("},
+      [&](const char* word) { return text.find(word) != std::string::npos; });
 }
 
 void require_hooks(const fs::path& program) {

@@ -89,7 +89,8 @@ Word Runtime::answer_other(Thread& self, Call call, Word a, Word b, Word c) {
       atomic(self, a,
              {.action = Action::add, .order = Order::release, .size = sizeof(int), .operand = {1}});
       break;
-    case Call::meet: return override_of(self, Action::barrier).removes() ? 0 : meet(self, a);
+      // Without the barrier each thread is its last, so that code which asks does not pass unrun.
+    case Call::meet: return override_of(self, Action::barrier).removes() ? 1 : meet(self, a);
     case Call::begin_once: note_guard(self); return begin_once(self, a, size);
     case Call::end_once:
       atomic(self, a,

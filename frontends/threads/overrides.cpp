@@ -7,27 +7,32 @@
 namespace heddle::threads {
 namespace {
 
-Change line_with(Action action, Order order = {}) {
+Change line_with(Action action, Order order = {}, std::optional<Order> if_lost = {}) {
   return {.action = action,
-          .from = {is_plain(action) ? Strength::Form::plain : Strength::Form::present, order},
-          .has_order = action != Action::barrier,
+          .written = {is_plain(action) ? Strength::Form::plain : Strength::Form::present, order,
+                      Scope::system, if_lost},
+          .takes_order = action != Action::barrier,
           .takes_a_neighbour = detail::is_atomic(action)};
 }
 
 }  // namespace
 
-const Override& Runtime::override_of(Thread& self, Action action, Order order) {
+const Override& Runtime::override_of(Thread& self, Action action, Order order,
+                                     std::optional<Order> if_lost) {
   static const Override none;
   if (!overrides_ || !stack_of(self).is_as_written) return none;
-  return overrides_.meet(stack_of(self).site, line_with(action, order));
+  return overrides_.meet(stack_of(self).site, line_with(action, order, if_lost));
 }
 
 Word Runtime::changed_atomic(Thread& self, native::Request request, Word address, Word operand,
                              Word expected) {
-  const Override& changed = override_of(self, request.action, request.order);
+  const Override& changed = override_of(self, request.action, request.order,
+                                        request.action == Action::compare_swap
+                                            ? std::optional<Order>{request.order_if_lost}
+                                            : std::nullopt);
   if (changed.own) {
     request.order = changed.own->to.order;
-    request.order_if_lost = changed.own->order_if_lost(request.order_if_lost);
+    request.order_if_lost = changed.own->to.if_lost.value_or(request.order_if_lost);
   }
   if (changed.before) step(self, {.action = Action::fence, .order = changed.before->order});
   const Word found = asked_atomic(self, request, address, operand, expected);
@@ -62,11 +67,16 @@ void Runtime::note_racing(const Touch& touch) {
   if (stack.is_as_written) overrides_.meet(stack.site, line_with(touch.action));
 }
 
-// The compiler has put a load of the guard at the line of a static variable.
+// The compiler has put a load and a store of the guard at the line of a static variable.
 void Runtime::note_guard(Thread& self) {
   if (!overrides_) return;
   const Site site = stack_of(self).site;
-  overrides_->forget({site.file, site.line, Action::load});
+  for (Change line :
+       {line_with(Action::load, Order::acquire), line_with(Action::store, Order::release)}) {
+    line.file = site.file;
+    line.line = site.line;
+    overrides_->fix(line);
+  }
 }
 
 }  // namespace heddle::threads

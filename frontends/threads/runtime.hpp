@@ -157,7 +157,8 @@ class Runtime final : public NativeCode {
   bool fails_spuriously(Thread& self, Word address, const detail::Access& swap);
 
   // In overrides.cpp.
-  const Override& override_of(Thread& self, Action action, Order order = {});
+  const Override& override_of(Thread& self, Action action, Order order = {},
+                              std::optional<Order> if_lost = {});
   [[gnu::noinline]] Word changed_atomic(Thread& self, native::Request request, Word address,
                                         Word operand, Word expected);
   void asked_fence(Thread& self, Order order);

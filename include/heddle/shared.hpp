@@ -165,18 +165,20 @@ class Shared : public Memory {
     const auto is_expected = [&] { return detail::to_bits(found) == detail::to_bits(expected); };
     const bool asks_more =
         on_failure > how.order || (on_failure == Order::acquire && how.order == Order::release);
-    const auto look = [&](Order order) {
-      return perform<Action::load>(at, {order, how.scope, how.site}, {}, {},
-                                   detail::Part::of_a_swap);
+    using detail::Part;
+    const auto look = [&](Order order, Part part) {
+      return perform<Action::load>(at, {order, how.scope, how.site}, {}, {}, part, how.order);
     };
     do {
-      found = look(asks_more ? Order::relaxed : on_failure);
+      found = asks_more ? look(Order::relaxed, Part::of_another_call)
+                        : look(on_failure, Part::of_a_swap);
       const bool is_spurious =
           is_weak && !port().has_failed_spuriously && is_expected() && choose(2, how.site) == 1;
       if (is_spurious) port().has_failed_spuriously = true;
-      if (asks_more && (is_spurious || !is_expected())) found = look(on_failure);
+      if (asks_more && (is_spurious || !is_expected())) found = look(on_failure, Part::of_a_swap);
       if (is_spurious || !is_expected()) return false;
-      found = compare_swap(at, expected, desired, how);
+      found =
+          perform<Action::compare_swap>(at, how, desired, expected, Part::of_a_swap, on_failure);
     } while (asks_more && !is_expected());
     return is_expected();
   }
@@ -189,11 +191,12 @@ class Shared : public Memory {
 
   template <Action action, class T>
   HEDDLE_FN T perform(Ptr<T> location, How how, T operand = {}, T expected = {},
-                      detail::Part part = {}) {
+                      detail::Part part = {}, Order other = Order::seq_cst) {
     auto access = detail::access_to(location, action, how.site);
     access.order = how.order;
     access.scope = how.scope;
     access.part = part;
+    access.order_if_lost = other;
     if (action != Action::read && action != Action::load) access.operand = detail::to_bits(operand);
     if (action == Action::compare_swap) {
       access.expected = detail::to_bits(expected).low;

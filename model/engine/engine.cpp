@@ -12,6 +12,8 @@
 namespace heddle::model {
 
 constexpr std::uint64_t executions_between_checks = 16;
+constexpr EventId events_between_looks = 128;
+constexpr Seconds time_to_finish{1};
 
 std::vector<Parameter> engine_parameters() {
   return {fairness_parameter(),
@@ -186,6 +188,10 @@ Context& Engine::next() {
   guard_->enter(nullptr);
   try {
     end_event();
+    if (execution_.event_id() % events_between_looks == events_between_looks - 1 &&
+        deadline_ != nullptr &&
+        (deadline_->left() < -time_to_finish || deadline_->stop().requested())) [[unlikely]]
+      throw OutOfTime{};
     // Most events leave their actor ready for another, and the others as they were.
     const ModelActor& last = *actors_[number(owner_of(execution_.event().agent))];
     is_enabled_current_ = !has_helpers_ && !confirms_waits_ && !execution_.has_disturbed &&

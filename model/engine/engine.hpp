@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "base/deadline.hpp"
 #include "model/engine/actor.hpp"
 #include "model/engine/fairness.hpp"
 #include "runtime/program.hpp"
@@ -43,6 +44,9 @@ class Engine final : private Scheduler {
   void load(const Scenario& scenario, const Trace& recorded);
   // Returns false if the execution was given up, so that the trace means nothing.
   bool execute(Strategy& strategy, Guard& guard);
+  // One execution may take minutes. Soon after this deadline, if there is one, it throws OutOfTime.
+  struct OutOfTime {};
+  void end_by(const Deadline* deadline) { deadline_ = deadline; }
   // Whether it was the strategy that gave it up, between two events.
   [[nodiscard]] bool is_paused() const { return is_paused_; }
   // How many it has begun.
@@ -149,6 +153,7 @@ class Engine final : private Scheduler {
   bool has_helpers_;
   bool can_undo_;
   Guard* guard_ = nullptr;
+  const Deadline* deadline_ = nullptr;
   Context caller_;
   std::exception_ptr failure_;  // Of heddle's own, which must not pass through a protocol's code.
   bool ended_by_graph_ = false;

@@ -27,6 +27,16 @@ bool fits_an_atomic(const detail::Access& access) {
          (access.route == Route::direct || access.size <= sizeof(Word));
 }
 
+Strength strength_of(const detail::Access& access) {
+  if (is_plain(access.action)) return {Strength::Form::plain};
+  Strength strength{.order = access.order, .scope = access.scope};
+  if (access.part != detail::Part::of_a_swap) return strength;
+  strength.if_lost = access.action == Action::load
+                         ? std::exchange(strength.order, access.order_if_lost)
+                         : access.order_if_lost;
+  return strength;
+}
+
 void make_atomic(detail::Access& access) {
   if (access.action == Action::read) access.action = Action::load;
   if (access.action == Action::write) access.action = Action::store;
@@ -34,24 +44,22 @@ void make_atomic(detail::Access& access) {
 
 }  // namespace
 
-// The loads that a swap with two orders begins with are its own. No fence can come between them.
+// No fence can come between the parts of a swap with two orders.
 const Override& ModelActor::override_of(const detail::Access& access) {
   static const Override none;
   const Origin& origin = *context_.program.origin();
   if (!can_be_changed(access, origin)) return none;
   const bool is_of_a_swap = access.part == detail::Part::of_a_swap;
-  const bool has_order =
+  const bool takes_order =
       route() == Route::direct && (touches_memory(access.action) || access.action == Action::fence);
   return context_.overrides.meet(
-      access.site,
-      {.action = is_of_a_swap ? Action::compare_swap : access.action,
-       .route = access.route,
-       .from = {is_plain(access.action) ? Strength::Form::plain : Strength::Form::present,
-                access.order, access.scope},
-       .has_order = has_order,
-       .has_scope = has_order && origin.machine.starts_with("gpu"),
-       .takes_a_neighbour = touches_memory(access.action) && !is_of_a_swap &&
-                            !(has_order && is_plain(access.action))});
+      access.site, {.action = is_of_a_swap ? Action::compare_swap : access.action,
+                    .route = access.route,
+                    .written = strength_of(access),
+                    .takes_order = takes_order,
+                    .takes_scope = takes_order && origin.machine.starts_with("gpu"),
+                    .takes_a_neighbour = touches_memory(access.action) && !is_of_a_swap &&
+                                         !(takes_order && is_plain(access.action))});
 }
 
 detail::Bits ModelActor::take_changed_step(detail::Access access) {
@@ -65,9 +73,9 @@ detail::Bits ModelActor::take_changed_step(detail::Access access) {
   };
   if (changed.removes()) return {};
   if (const auto& own = changed.own; own && (!is_plain(access.action) || fits_an_atomic(access))) {
+    const bool is_if_lost = access.part == detail::Part::of_a_swap && access.action == Action::load;
     make_atomic(access);
-    access.order =
-        access.part == detail::Part::of_a_swap ? own->order_if_lost(access.order) : own->to.order;
+    access.order = is_if_lost ? own->to.if_lost.value_or(access.order) : own->to.order;
     access.scope = own->to.scope;
   }
   fence(changed.before);

@@ -105,7 +105,7 @@ def test_a_weak_machine_orders_only_what_the_hardware_does(heddle, name, way, wa
         ("lanes/misuse", 1, "mismatch", "at another line (groups.cpp:"),
         ("lanes/misuse", 2, "property", "a lane that its warp has' (groups.cpp:"),
         ("lanes/misuse", 3, "invalid-access", "block"),
-        ("kinds/free", 0, "invalid-access", "had freed (memory_kinds.cpp:"),
+        ("kinds/free", 0, "invalid-access", "had freed at memory_kinds.cpp:"),
         ("kinds/free", 1, "invalid-access", "tried to free blocks["),
         ("kinds/free", 2, "holds", ""),
         ("kinds/free", 3, "property", "an element of the pool"),

@@ -24,10 +24,10 @@ int carry_out_description() {
     make_collective_call(call);
   } else if (role == Role::access) {
     start_transfer(call);
-    simulation().changed_calls.note_transfer(call);
   } else {
     synchronise(call);
   }
+  simulation().changed_calls.note(call);
   return MPI_SUCCESS;
 }
 

@@ -55,8 +55,10 @@ void History::add_effect(const Call& call, std::int32_t owner, std::int64_t addr
   const auto before = text_of(found, *call->target.type);
   const auto after = text_of(left, *call->target.type);
   auto& remark = remarks_[{call.rank, call.number}];
-  if (!before.empty())
-    remark += found == left ? ": " + before : fmt::format(": {} -> {}", before, after);
+  if (!before.empty()) {
+    remark += remark.empty() ? ": " : ", ";
+    remark += found == left ? before : fmt::format("{} -> {}", before, after);
+  }
   if (!call->target.type->is_solid()) return;
   Read read{call, owner, address, std::string{found}, {}};
   const bool writes = call->has(writes_target) && (call->compared == 0 || found != left);

@@ -82,6 +82,8 @@ Site ChangedCalls::site_of(const ProgramsCall& call) {
 
 // In Fortran, the result is one more argument, which may be left out.
 bool ChangedCalls::skips(const ProgramsCall& call) {
+  if (call.name == "MPI_Rsend" || call.name == "MPI_Irsend" || call.name == "MPI_Rsend_init")
+    keep_barriers();
   const ChangeableCall* known = find_changeable(call.name);
   if (known == nullptr || known->arguments == 0 ||
       !overrides_.meet(site_of(call), line_of(*known)).removes())
@@ -118,8 +120,15 @@ Word ChangedCalls::make(const ProgramsCall& call, const std::function<Word()>& a
   return result;
 }
 
-void ChangedCalls::note_transfer(const calls::Intercepted& call) {
-  if (!overrides_ || call.given_peer == MPI_PROC_NULL) return;
+// The program has promised MPI that another rank has come so far, which the judge does not check.
+void ChangedCalls::keep_barriers() {
+  for (const Action action : {Action::barrier, Action::fence}) overrides_->fix({.action = action});
+}
+
+void ChangedCalls::note(const calls::Intercepted& call) {
+  if (!overrides_) return;
+  if (call.shape.role == Role::start && (call.shape.traits & no_check) != 0) keep_barriers();
+  if (call.shape.role != Role::access || call.given_peer == MPI_PROC_NULL) return;
   last_ = {call.win, call.given_peer, window_of(call.win).locks > 0,
            call.target.described != nullptr && call.target.described->is_predefined};
 }

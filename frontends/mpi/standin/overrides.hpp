@@ -30,8 +30,8 @@ class ChangedCalls {
   // Whether it has been removed. It has then given the program its result.
   bool skips(const ProgramsCall& call);
   Word make(const ProgramsCall& call, const std::function<Word()>& as_written);
-  // Within `as_written`.
-  void note_transfer(const calls::Intercepted& call);
+  // It has been carried out.
+  void note(const calls::Intercepted& call);
 
  private:
   struct LastTransfer {
@@ -42,6 +42,7 @@ class ChangedCalls {
   };
 
   Site site_of(const ProgramsCall& call);
+  void keep_barriers();
 
   native::CallStacks stacks_;
   OverrideCache overrides_;

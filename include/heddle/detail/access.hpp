@@ -43,7 +43,8 @@ HEDDLE_FN T from_bytes(const void* bytes) {
   return value;
 }
 
-// Whether an access is what a line of source asks for, or only a part of that.
+// Whether an access is what a line of source asks for, or only a part of that. A swap with two
+// orders is a load and a swap, and the `order_if_lost` of each only names the other's order.
 enum class Part : std::uint8_t { whole, of_a_swap, of_another_call };
 
 // A step that has yet to be taken.

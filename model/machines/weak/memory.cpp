@@ -126,7 +126,8 @@ Bits WeakMemory::place(LabelId id, const Access& access) {
   const LabelId missed = first_missed(graph(), location, position);
   const bool does_write = candidates.writes_at(position);
 
-  if (access.order_if_lost != Order::seq_cst && candidates.fails_at(position)) {
+  if (access.order_if_lost != Order::seq_cst && access.part != detail::Part::of_a_swap &&
+      candidates.fails_at(position)) {
     consistency_.graph.set_order(id, access.order_if_lost);
     execution_.trace.steps[graph()[id].step].order = access.order_if_lost;
   }

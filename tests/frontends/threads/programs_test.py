@@ -271,3 +271,18 @@ def test_a_protocol_may_hold_a_librarys_queue(heddle):
     broken = heddle("explore", source, "--flags", "-DBROKEN", *LONG)
     assert broken["kind"] == "data-race" and broken["operations"] == 2
     assert heddle("replay", broken["trace"])["message"] == broken["message"]
+
+
+def test_the_time_limit_ends_an_execution_that_would_take_hours(heddle):
+    source = """#include <atomic>
+#include <thread>
+std::atomic<int> x, y;
+void work() {
+  constexpr auto relaxed = std::memory_order_relaxed;
+  for (int n = 0; n < 1500; ++n) x.fetch_add(y.load(relaxed) + 1), y.store(n, relaxed);
+}
+int main() { std::thread other{work}; work(); other.join(); }
+"""
+    words = "--strategy", "dpor", "--time", "1s"
+    result = heddle("explore", heddle.write("long.cpp", source), *words)
+    assert result["verdict"] == "inconclusive" and "the search did not finish" in result["message"]

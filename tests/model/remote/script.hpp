@@ -38,7 +38,8 @@ std::string listing(const RemoteScripts& scripts);
 
 RemoteBehaviour on_remote_machine(const RemoteScripts& scripts, const std::string& machine,
                                   bool is_relaxed);
-// By trying every order that the rules in docs/reference/machines.md and docs/guides/rdma.md allow.
+// By trying every order that the rules in docs/reference/machines.md and docs/reference/rdma.md
+// allow.
 RemoteBehaviour by_the_rules(const RemoteScripts& scripts, const std::string& machine,
                              bool is_relaxed);
 
