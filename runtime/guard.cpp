@@ -47,10 +47,11 @@ Guard::~Guard() {
   timer_delete(timer_);
 }
 
+// The first guard comes first. In a worker, a thread's first use of `this_threads` calls malloc,
+// whose lock the signal may have interrupted.
 Guard* Guard::own() {
-  if (this_threads != nullptr) return this_threads;
   Guard* first = first_guard;
-  return first != nullptr && first->stack_.is_in_use() ? first : nullptr;
+  return first != nullptr && first->stack_.is_in_use() ? first : this_threads;
 }
 
 Guarded* Guard::stop_running() {
