@@ -78,6 +78,7 @@ Words hooks_for(Family family, const Words& command) {
   Words words{"-L" + folder, "--push-state", "--no-as-needed", "-lheddle-hooks", "-lheddle-record"};
   // The hooks may be all that a program takes from it, and they pass their calls on.
   if (family != Family::clang && has_any(command, {"-fopenmp"})) words.emplace_back("-lgomp");
+  append(words, {"--whole-archive", "-lheddle-own-hooks"});
   append(words, {"--pop-state", "-z", "now", "-rpath=" + folder});
   return words;
 }

@@ -11,6 +11,15 @@ target_link_libraries(heddle-hooks PRIVATE heddle-record ${CMAKE_DL_LIBS})
 set_target_properties(heddle-hooks PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${heddle_BINARY_DIR}/lib/heddle
   INSTALL_RPATH $ORIGIN UNITY_BUILD ${HEDDLE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 
+# This part goes into the program's own file, where it must add no lines of source.
+add_library(heddle-own-hooks STATIC own_copies.cpp)
+heddle_defaults(heddle-own-hooks)
+target_include_directories(heddle-own-hooks PRIVATE ${heddle_SOURCE_DIR} ${heddle_SOURCE_DIR}/include)
+target_compile_options(heddle-own-hooks PRIVATE -O2 -g0 -falign-functions=64 -fno-lto -fno-plt
+  -fno-sanitize=all -fno-stack-protector -fvisibility=hidden)
+set_target_properties(heddle-own-hooks PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${heddle_BINARY_DIR}/lib/heddle)
+add_dependencies(heddle-hooks heddle-own-hooks)
+
 foreach(file gcc.specs prelude.h)
   configure_file(${file} ${heddle_BINARY_DIR}/lib/heddle/${file} COPYONLY)
 endforeach()

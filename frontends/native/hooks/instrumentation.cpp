@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "frontends/native/hooks/hook.hpp"
+#include "frontends/native/hooks/unobserved.hpp"
 
 namespace heddle::native {
 namespace {
@@ -21,33 +22,11 @@ constexpr Order order_of(int model) {
   }
 }
 
-// The last range that the observer has let this thread pass over, for its loads and for its stores.
-struct Unobserved {
-  Range range;
-  std::uint64_t version;
-};
-[[gnu::tls_model("initial-exec")]] constinit thread_local std::array<Unobserved, 2> unobserved{};
-
 [[gnu::noinline]] void observe_access(Word address, Word size, bool is_write, const void* caller) {
-  const auto version = hooks.observer->version->load(std::memory_order_relaxed);
+  const auto* version = hooks.observer->version;
+  const auto before = version->load(std::memory_order_relaxed);
   const Range range = hooks.observer->access(address, size, is_write, caller);
-  if (range.end != 0) unobserved[is_write ? 1 : 0] = {range, version};
-}
-
-[[gnu::always_inline]] inline void access(Call call, const volatile void* address, Word size) {
-  if (hooks.running != nullptr) {
-    ask({call}, address, size);
-  } else if (hooks.observer != nullptr) {
-    const bool is_write = call == Call::write || call == Call::write_volatile;
-    const Word start = word_of(address);
-    const Unobserved& last = unobserved[is_write ? 1 : 0];
-    if (start < last.range.begin || start + size > last.range.end ||
-        last.version != hooks.observer->version->load(std::memory_order_relaxed)) [[unlikely]] {
-      observe_access(start, size, is_write, __builtin_return_address(0));
-    }
-  } else {
-    before(Activity::plain);
-  }
+  if (range.end != 0) heddle_unobserved[is_write ? 1 : 0] = {range, version, before};
 }
 
 [[gnu::always_inline]] inline void observe_store(const volatile void* address, int order) {
@@ -170,6 +149,19 @@ template <class T>
 }
 
 }  // namespace
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local std::array<Unobserved, 2>
+    heddle_unobserved{};
+
+void heddle_report_access(Word address, Word size, Call call, const void* caller) {
+  if (hooks.running != nullptr) {
+    switch_and_ask({call}, caller, address, size, 0);
+  } else if (hooks.observer != nullptr) {
+    observe_access(address, size, call == Call::write || call == Call::write_volatile, caller);
+  } else {
+    before(Activity::plain);
+  }
+}
 
 #define HEDDLE_PLAIN(size)                                  \
   HEDDLE_ACCESS(read##size, read, size)                     \
