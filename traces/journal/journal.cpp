@@ -1,17 +1,29 @@
 #include "traces/journal/journal.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 
 namespace heddle::journal {
 namespace {
 
 constexpr std::size_t first_capacity = std::size_t{64} << 10U;
+
+// Whoever reads such a file, from any host, does so through this host's cache.
+bool is_on_a_local_disk(int file) {
+  constexpr std::array<std::uint32_t, 3> local{EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC,
+                                               BTRFS_SUPER_MAGIC};
+  struct statfs system {};
+  return fstatfs(file, &system) == 0 &&
+         std::ranges::count(local, static_cast<std::uint32_t>(system.f_type)) > 0;
+}
 
 }  // namespace
 
@@ -39,7 +51,9 @@ std::size_t Writer::page_out(std::size_t offset) {
   return end;
 }
 
-bool Writer::sync() { return msync(base_, header().used, MS_SYNC) == 0; }
+bool Writer::sync() {
+  return is_on_a_local_disk(file_) || msync(base_, header().used, MS_SYNC) == 0;
+}
 
 // The blocks are allocated now, so that a full disk is an error here and not a SIGBUS later. To ask
 // for more than `ulimit -f` allows would bring SIGXFSZ on a program that may not be heddle.
@@ -74,24 +88,6 @@ Cursor::Cursor(Bytes file) {
   std::memcpy(&header, file.data(), sizeof header);
   if (header.magic != Header::right_magic || header.used < sizeof header) return;
   all_ = rest_ = file.first(std::min<std::size_t>(header.used, file.size())).subspan(sizeof header);
-}
-
-bool Cursor::at_end() const {
-  return rest_.size() < sizeof(Frame) || rest_.size() < frame().padded();
-}
-
-Entry Cursor::peek() const { return {frame().type, rest_.subspan(sizeof(Frame), frame().size)}; }
-
-Entry Cursor::next() {
-  const Entry entry = peek();
-  rest_ = rest_.subspan(frame().padded());
-  return entry;
-}
-
-Frame Cursor::frame() const {
-  Frame frame{};
-  std::memcpy(&frame, rest_.data(), sizeof frame);
-  return frame;
 }
 
 }  // namespace heddle::journal

@@ -125,13 +125,25 @@ class Cursor {
  public:
   explicit Cursor(Bytes file);
 
-  [[nodiscard]] bool at_end() const;
-  [[nodiscard]] Entry peek() const;
-  Entry next();
+  [[nodiscard]] bool at_end() const {
+    return rest_.size() < sizeof(Frame) || rest_.size() < frame().padded();
+  }
+  [[nodiscard]] Entry peek() const {
+    return {frame().type, rest_.subspan(sizeof(Frame), frame().size)};
+  }
+  Entry next() {
+    const Entry entry = peek();
+    rest_ = rest_.subspan(frame().padded());
+    return entry;
+  }
   void rewind() { rest_ = all_; }
 
  private:
-  [[nodiscard]] Frame frame() const;
+  [[nodiscard]] Frame frame() const {
+    Frame frame{};
+    std::memcpy(&frame, rest_.data(), sizeof frame);
+    return frame;
+  }
 
   Bytes all_;
   Bytes rest_;
