@@ -22,7 +22,7 @@ class InRecorder {
   }
 
  private:
-  std::recursive_mutex& mutex_;
+  Mutex& mutex_;
   ThreadState& thread_;
 };
 
@@ -46,7 +46,7 @@ std::uint64_t digest_of(const LentBuffer& buffer) {
 
 }  // namespace
 
-Stretch Recorder::access(ThreadState& thread, std::int64_t instruction, Stretch bytes) {
+Stretch Recorder::begin_stretch(ThreadState& thread, std::int64_t instruction, Stretch bytes) {
   if (!is_programs_own(thread) || !is_open() || bytes.size <= 0) return {};
   RecentAccesses& recent = thread.accesses;
   const auto index = RecentAccesses::index_of(instruction);

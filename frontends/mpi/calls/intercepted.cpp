@@ -145,7 +145,6 @@ bool Intercepted::describe_side(record::Side& side, Spread spread, const Data& d
   Data& kept = (&side == &shape.send ? send : &side == &shape.receive ? receive : target) = data;
   kept.described = describe(data.type);
   const DescribedType& type = *kept.described;
-  recorder_.add_once(type);
   side.names = static_cast<std::uint64_t>(address_of(data.names));
   side.spread = spread;
   side.datatype = type.record.id;
@@ -187,7 +186,7 @@ void Intercepted::begin() {
   if (!is_recorded()) return;
   if (!lock_) lock_.lock();
   recorder_.flush(thread_);
-  recorder_.before_record();
+  called.time = recorder_.before_record();
   called.thread = recorder_.number_of(thread_);
   if (thread_.followed_scopes == 0 && recorder_.is_instrumented) {
     recorder_.note_unfollowed(
@@ -231,6 +230,8 @@ void Intercepted::lend_buffers() {
     }
     recorder_.lend(lent_.emplace_back(std::move(buffer)));
   };
+  if (shape.send.spread != Spread::absent && shape.receive.spread != Spread::absent)
+    lent_.reserve(3);
   lend(shape.send, send, called.send);
   lend(shape.receive, receive, called.receive);
   if (shape.compared != 0) lend(shape.send, send, shape.compared);

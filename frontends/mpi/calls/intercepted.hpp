@@ -85,7 +85,7 @@ class Intercepted : public Description {
   Intercepted* outer_;
   const void* return_address_;
   enum class State : std::uint8_t { undecided, ignored, described, begun } state_{};
-  std::unique_lock<std::recursive_mutex> lock_{recorder_.mutex, std::defer_lock};
+  std::unique_lock<Mutex> lock_{recorder_.mutex, std::defer_lock};
   Recorder::Communicator group_{};
   std::vector<LentBuffer> lent_;
   std::uint64_t number_ = 0;

@@ -67,10 +67,12 @@ std::pair<std::uint64_t, std::size_t> Recorder::add_call(Description& call) {
          {shape.name, shape.reduction, shape.send.names, shape.receive.names, shape.target.names}) {
       add_once(text);
     }
+    for (const Data* data : {&call.send, &call.receive, &call.target}) {
+      if (data->described) add_once(*data->described);
+    }
     add(shape, call.tail);
   }
   call.called.slot = shape.slot;
-  call.called.time = now();
   if (is_instant(shape.role, shape.traits)) call.called.returned = call.called.time;
   return {calls_++, add(call.called)};
 }

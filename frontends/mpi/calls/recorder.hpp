@@ -15,15 +15,12 @@
 #include <vector>
 
 #include "frontends/mpi/calls/datatypes.hpp"
+#include "frontends/mpi/calls/hash.hpp"
 #include "frontends/mpi/calls/modules.hpp"
 #include "frontends/mpi/calls/regions.hpp"
 #include "frontends/mpi/calls/thread_state.hpp"
 
 namespace heddle::mpi::calls {
-
-inline std::uint64_t hash_of(std::string_view bytes, std::uint64_t seed = 0) {
-  return (std::hash<std::string_view>{}(bytes) ^ seed) * 0x9E37'79B9'7F4A'7C15U + (seed >> 29U);
-}
 
 template <class T>
 std::string_view bytes_of(const T* items, std::size_t count = 1) {
@@ -68,6 +65,23 @@ struct Description {
   bool can_be_compared = false;  // What it sends.
 };
 
+// It may be held several times. Where one thread runs all ranks, it does nothing.
+class Mutex {
+ public:
+  void lock() {
+    if (is_needed) mutex_.lock();
+  }
+  bool try_lock() { return !is_needed || mutex_.try_lock(); }
+  void unlock() {
+    if (is_needed) mutex_.unlock();
+  }
+
+  bool is_needed = true;
+
+ private:
+  std::recursive_mutex mutex_;
+};
+
 class Recorder {
  public:
   struct Caller {
@@ -109,9 +123,9 @@ class Recorder {
     bool can_be_compared = false;  // It is not a GPU's, and heddle hears if it goes away.
   };
 
-  std::recursive_mutex mutex;
+  Mutex mutex;
   std::unordered_map<MPI_Comm, Communicator> communicators;
-  std::unordered_map<MPI_Win, Window> windows;
+  std::map<MPI_Win, Window> windows;
   std::unordered_map<MPI_Request, Request> requests;
   std::unordered_map<MPI_Request, Description> persistent_requests;
   Regions regions;
@@ -130,7 +144,8 @@ class Recorder {
   virtual std::vector<int> ranks_of(MPI_Group group) = 0;
   // The first is called without the mutex.
   virtual void before_access() {}
-  virtual void before_record() {}
+  // Comes just before a call is recorded, and gives its time.
+  virtual std::int64_t before_record() { return now(); }
   virtual void adopt(MPI_Win /*window*/) {}
 
   template <class Record>
@@ -143,7 +158,6 @@ class Recorder {
   void begin();
   // Null if the address is in none.
   const LoadedModule* module_at(std::int64_t address);
-  void add_once(const DescribedType& type);
   // Gives the call's number and its position.
   std::pair<std::uint64_t, std::size_t> add_call(Description& call);
   std::uint16_t number_of(ThreadState& thread);
@@ -154,9 +168,17 @@ class Recorder {
   // `like` has the same members, and may be used where the new one may not yet be.
   void name(MPI_Comm communicator, std::uint64_t parent, MPI_Comm like);
 
-  // In accesses.cpp. The first three take the mutex themselves, and only if they need it.
-  // It may give the bytes around these of which none matters, until the regions change.
-  Stretch access(ThreadState& thread, std::int64_t instruction, Stretch bytes);
+  // It may give the bytes around these of which none matters, until the regions change. Like the
+  // next two, it takes the mutex itself, and only if it needs it.
+  Stretch access(ThreadState& thread, std::int64_t instruction, Stretch bytes) {
+    RecentAccesses& recent = thread.accesses;
+    if (recent.version == regions.version() && recent.extend(instruction, bytes.start, bytes.end()))
+        [[likely]] {
+      return {};
+    }
+    return begin_stretch(thread, instruction, bytes);
+  }
+  // In accesses.cpp.
   void order(ThreadState& thread, record::Ordered::How how, std::int64_t key, bool is_relaxed);
   void free(ThreadState& thread, Stretch block, const void* return_address);
   void flush(ThreadState& thread);
@@ -169,7 +191,9 @@ class Recorder {
   std::atomic<bool> has_shared_windows{false};
 
  private:
+  void add_once(const DescribedType& type);
   void add_once(std::uint64_t text);
+  Stretch begin_stretch(ThreadState& thread, std::int64_t instruction, Stretch bytes);
   void add_accesses(ThreadState& thread, const RecentAccesses::Entry& entry);
   void add_owed_acquire(ThreadState& thread);
 

@@ -23,6 +23,9 @@ struct RecentAccesses {
     std::int64_t floor;        // Its start, or `unknown` if it does not matter.
   };
 
+  static std::int64_t instruction_at(const void* return_address, bool is_write) {
+    return 2 * (reinterpret_cast<std::int64_t>(return_address) - 1) + (is_write ? 1 : 0);
+  }
   static std::size_t index_of(std::int64_t instruction) {
     return static_cast<std::size_t>(instruction >> 3U) % size;
   }

@@ -66,11 +66,9 @@ void access(Rank& rank, Word address, Word size, bool is_write) {
   look_for_a_spin(rank);
   const Stretch bytes = stretch_of(address, size);
   if (is_write) note_store(bytes);
-  const auto instruction = 2 * (calls::address_of(rank.thread.caller) - 1) + (is_write ? 1 : 0);
-  auto& recent = rank.recording.accesses;
-  if (recent.version != rank.regions.version() ||
-      !recent.extend(instruction, bytes.start, bytes.end()))
-    rank.access(rank.recording, instruction, bytes);
+  const auto instruction = calls::RecentAccesses::instruction_at(rank.thread.caller, is_write);
+  rank.access(rank.recording, instruction, bytes);
+  const auto& recent = rank.recording.accesses;
   if (!is_write && recent.entries[recent.index_of(instruction)].floor != unknown)
     simulation().look_at(rank, rank.number, bytes);
 }

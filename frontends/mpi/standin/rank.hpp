@@ -71,6 +71,7 @@ class Rank final : public calls::Recorder {
   Rank(std::int32_t number, const native::Image& image, Places& places)
       : number{number}, thread{static_cast<std::uint32_t>(number), image}, decoder{number, places} {
     is_instrumented = true;
+    mutex.is_needed = false;
   }
 
   void begin_execution();

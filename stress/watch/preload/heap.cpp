@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <cstdint>
 #include <cstdlib>
@@ -15,6 +14,8 @@
 #include <map>
 #include <mutex>
 #include <utility>
+
+#include "stress/watch/preload/spin_lock.hpp"
 
 extern "C" {
 void* __libc_malloc(std::size_t);
@@ -61,21 +62,8 @@ struct Apart {
 
 using Table = std::map<const void*, Block, std::less<>, Apart<std::pair<const void* const, Block>>>;
 
-// A program's hooks would take a pthread mutex for one of the program's own.
-class Mutex {
- public:
-  bool try_lock() { return !is_held_.exchange(true, std::memory_order_acquire); }
-  void lock() {
-    while (!try_lock()) sched_yield();
-  }
-  void unlock() { is_held_.store(false, std::memory_order_release); }
-
- private:
-  std::atomic<bool> is_held_{false};
-};
-
 // malloc is called before any constructor runs and after every destructor, so these have neither.
-constinit Mutex mutex;
+constinit SpinLock mutex;
 constinit Overrun first_overrun;
 constinit FreeListener free_listener = nullptr;
 

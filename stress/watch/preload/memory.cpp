@@ -9,6 +9,8 @@
 #include <mutex>
 #include <utility>
 
+#include "stress/watch/preload/spin_lock.hpp"
+
 namespace {
 
 // Comes before each allocation, whose size with it is a power of two.
@@ -17,7 +19,7 @@ union alignas(std::max_align_t) Header {
   Header* next_spare;
 };
 
-constinit std::mutex spares_mutex;
+constinit heddle::watch::SpinLock spares_mutex;
 constinit std::array<Header*, 64> spares{};
 
 }  // namespace

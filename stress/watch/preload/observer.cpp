@@ -19,12 +19,8 @@ WatchedRank* rank = nullptr;
 bool has_hooks = false;
 
 native::Range on_access(Word address, Word size, bool is_write, const void* return_address) {
-  const auto instruction = 2 * (calls::address_of(return_address) - 1) + (is_write ? 1 : 0);
+  const auto instruction = calls::RecentAccesses::instruction_at(return_address, is_write);
   const Stretch bytes{static_cast<std::int64_t>(address), static_cast<std::int64_t>(size)};
-  if (own.accesses.version == rank->regions.version() &&
-      own.accesses.extend(instruction, bytes.start, bytes.end())) [[likely]] {
-    return {};
-  }
   const Stretch idle = rank->access(own, instruction, bytes);
   return {static_cast<Word>(idle.start), static_cast<Word>(idle.end())};
 }

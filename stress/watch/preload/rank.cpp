@@ -247,13 +247,21 @@ void WatchedRank::before_access() {
 
 void WatchedRank::adopt(MPI_Win window) { watch_for_errors(window); }
 
-void WatchedRank::note_overrun(bool is_last) {
-  if (heddle_heap_overrun == nullptr || has_overrun_ || !is_open()) return;
+// Sweeps take a small part of the time.
+std::int64_t WatchedRank::before_record() {
   const auto started = now();
-  const bool sweeps = is_last || started >= next_sweep_;
+  const bool sweeps = started >= next_sweep_;
+  note_overrun(sweeps);
+  if (!sweeps) return started;
+  const auto ended = now();
+  next_sweep_ = started + time_between_sweeps * (ended - started);
+  return ended;
+}
+
+void WatchedRank::note_overrun(bool sweeps) {
+  if (heddle_heap_overrun == nullptr || has_overrun_ || !is_open()) return;
   Overrun overrun;
   heddle_heap_overrun(sweeps, &overrun);
-  if (sweeps) next_sweep_ = started + time_between_sweeps * (now() - started);
   has_overrun_ = overrun.bytes > 0;
   if (!has_overrun_) return;
   const auto site = address_of(overrun.block.caller) - 1;

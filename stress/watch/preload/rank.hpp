@@ -13,8 +13,8 @@ class WatchedRank final : public mpi::calls::Recorder {
   // After MPI_Init. Without the folder's variable it stays shut.
   void open();
 
-  // Looks at every guard if that has taken a small part of the time so far, or if `is_last`.
-  void note_overrun(bool is_last);
+  // With `sweeps` it looks at every guard, and otherwise only asks what has been found.
+  void note_overrun(bool sweeps);
   // Safe in a signal handler, and without the mutex. A forked child records nothing.
   void note_death(Death death);
   // As an errno, one that the program has put into words.
@@ -31,7 +31,7 @@ class WatchedRank final : public mpi::calls::Recorder {
   Members members_of(MPI_Comm communicator) override;
   std::vector<int> ranks_of(MPI_Group group) override;
   void before_access() override;
-  void before_record() override { note_overrun(false); }
+  std::int64_t before_record() override;
   void adopt(MPI_Win window) override;
 
  private:
