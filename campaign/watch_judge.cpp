@@ -10,26 +10,11 @@
 namespace heddle {
 namespace {
 
-struct Reader {
-  mpi::RankJournal* journal;
-  mpi::Event head{};
-  std::int64_t time = 0;  // An event that has none follows its rank's last at once.
+using Reader = mpi::RankJournal;
 
-  [[nodiscard]] std::int32_t rank() const { return journal->joined->rank; }
-
-  bool advance() {
-    head = journal->next();
-    const auto own_time = [&](const auto& event) {
-      if constexpr (std::is_same_v<decltype(event), const mpi::Call&>) {
-        time = std::max(time, event.time);
-      } else if constexpr (requires { event.time; }) {
-        time = std::max(time, event.time + journal->joined->epoch);
-      }
-    };
-    std::visit(own_time, head);
-    return head.index() != 0;
-  }
-};
+bool is_ready(const mpi::Judge& judge, const Reader& reader) {
+  return judge.is_ready(reader.joined->rank, reader.event());
+}
 
 }  // namespace
 
@@ -41,26 +26,28 @@ Judgement judge_job(mpi::Job& job, mpi::Remarks& remarks) {
   const bool is_whole = job.gap().empty();
   if (!is_whole) judge.lose_track("a journal that is missing or cut short");
 
-  std::deque<Reader> readers;
-  const auto is_later = [](const Reader* a, const Reader* b) { return a->time > b->time; };
+  const auto is_later = [](const Reader* a, const Reader* b) { return a->time() > b->time(); };
   std::priority_queue<Reader*, std::vector<Reader*>, decltype(is_later)> next{is_later};
   std::vector<Reader*> waiting;
   for (auto& [rank, journal] : job.journals) {
     journal.rewind();
-    if (readers.emplace_back(Reader{&journal}).advance()) next.push(&readers.back());
+    if (journal.advance()) next.push(&journal);
   }
   // A collective call that began before a breach may turn out to be its cause.
-  auto left_after_a_breach = 4096 + 64 * std::ssize(readers);
+  auto left_after_a_breach = 4096 + 64 * std::ssize(job.journals);
   while (!next.empty() && (!judge.breach() || --left_after_a_breach > 0)) {
     Reader* reader = next.top();
     next.pop();
-    const bool is_ready = judge.is_ready(reader->rank(), reader->head);
-    if (is_ready) judge.take(reader->rank(), reader->head);
-    if (!is_ready) waiting.push_back(reader);
-    if (is_ready && reader->advance()) next.push(reader);
-    if (!is_ready && !next.empty()) continue;
+    if (is_ready(judge, *reader)) {
+      judge.take(reader->joined->rank, reader->event());
+      if (reader->advance()) next.push(reader);
+      if (waiting.empty()) continue;
+    } else {
+      waiting.push_back(reader);
+      if (!next.empty()) continue;
+    }
     const auto wake = [&](Reader* one) {
-      const bool can_go = judge.is_ready(one->rank(), one->head);
+      const bool can_go = is_ready(judge, *one);
       if (can_go) next.push(one);
       return can_go;
     };

@@ -9,25 +9,24 @@ namespace heddle::mpi {
 void Buffering::wait(const Call& waiting, const Pending& pending, bool could_go_another_way) {
   if (!run_.knows_matching) return;
   if (pending.sent && !pending.entrance.call->has(buffered))
-    add(waiting.rank, {waiting, pending.sent, true, nullptr, could_go_another_way});
-  if (pending.received)
-    add(waiting.rank, {waiting, pending.received, false, nullptr, could_go_another_way});
+    add(waiting, {pending.sent, true, {}}, could_go_another_way);
+  if (pending.received) add(waiting, {pending.received, false, {}}, could_go_another_way);
   if (pending.meeting && pending.entrance.call->may_synchronise())
-    add(waiting.rank, {waiting, nullptr, false, pending.meeting, could_go_another_way});
+    add(waiting, {{}, false, pending.meeting}, could_go_another_way);
 }
 
 // Under the stand-in for MPI, a receive that is posted may not have been given its message yet.
-void Buffering::add(std::int32_t rank, Wait wait) {
+void Buffering::add(const Call& waiting, const Awaited& awaited, bool could_go_another_way) {
   constexpr std::size_t most_ahead = 1U << 14U;
-  Rank& own = ranks_[static_cast<std::size_t>(rank)];
+  Rank& own = ranks_[static_cast<std::size_t>(waiting.rank)];
   ++own.waits;
-  if (own.ahead.empty() && blocker_of(wait) == unknown) return;
-  own.ahead.push_back(std::move(wait));
+  if (own.ahead.empty() && blocker_of(awaited) == unknown) return;
+  own.ahead.push_back({awaited, waiting, could_go_another_way});
   if (own.ahead.size() > most_ahead) own.ahead.pop_front();
   if (++added_ > 16 * ranks_.size() && !run_.circumstances.has_landings) advance();
 }
 
-std::int32_t Buffering::blocker_of(const Wait& wait) const {
+std::int32_t Buffering::blocker_of(const Awaited& wait) const {
   const auto is_reached = [&](const Entrance& one) {
     return one.is_made() && at(one.call.rank).passed() >= one.position;
   };

@@ -24,11 +24,14 @@ class Buffering {
   void advance();
 
  private:
-  struct Wait {
-    Call call;
-    std::shared_ptr<const Message> message;
+  // One of the two.
+  struct Awaited {
+    Counted<Message> message;
     bool is_senders;
-    std::shared_ptr<Meeting> meeting;
+    Counted<Meeting> meeting;
+  };
+  struct Wait : Awaited {
+    Call call;
     bool could_go_another_way;
   };
   struct Rank {
@@ -41,9 +44,9 @@ class Buffering {
   [[nodiscard]] const Rank& at(std::int32_t rank) const {
     return ranks_[static_cast<std::size_t>(rank)];
   }
-  void add(std::int32_t rank, Wait wait);
+  void add(const Call& waiting, const Awaited& awaited, bool could_go_another_way);
   // The rank that it waits for, or `unknown`.
-  [[nodiscard]] std::int32_t blocker_of(const Wait& wait) const;
+  [[nodiscard]] std::int32_t blocker_of(const Awaited& wait) const;
   bool pass_what_is_free();
   [[nodiscard]] std::vector<std::int32_t> find_cycle() const;
   void report(const std::vector<std::int32_t>& cycle);

@@ -20,6 +20,7 @@ std::optional<Breach> check_bounds(const Call& call, const Side& side, std::int6
                                    std::span<const Portion> portions) {
   if (!side.block || portions.empty()) return std::nullopt;
   const Reach block = reach_in(*side.block, address);
+  if (contains(block, side.hull)) return std::nullopt;
   const Portion& portion = *std::ranges::max_element(portions, {}, [&](const Portion& one) {
     return std::pair{!contains(block, side.reach_of(one)), side.reach_of(one).end};
   });
@@ -128,13 +129,8 @@ std::optional<Breach> check_heap(const Call& call) {
                 {call}};
 }
 
-Reach hull_of(const Side& side, std::int64_t address) {
-  Reach hull = side.reach_of(side.portions.front());
-  for (const Portion& portion : side.portions) {
-    const Reach reach = side.reach_of(portion);
-    hull = {std::min(hull.start, reach.start), std::max(hull.end, reach.end)};
-  }
-  return {address + hull.start, address + hull.end};
+Reach hull_of(const Side& side, Wide address) {
+  return {address + side.hull.start, address + side.hull.end};
 }
 
 // Regions that touch count as one.
@@ -146,15 +142,24 @@ bool is_attached(const Exposure& target, Reach bytes) {
   return bytes.start >= bytes.end;
 }
 
+// A type with holes may skip from one region to another, so only its first byte is sure.
+bool is_exposed(const Exposure& target, const TypeMap& type, Reach reach) {
+  if (target.size != unknown) return contains({0, target.size}, reach);
+  return type.extent < 0 ||
+         is_attached(target, {reach.start, type.is_solid() ? reach.end : reach.start + 1});
+}
+
 }  // namespace
 
 // A receive may name more room than it has, as long as no message needs it.
 std::optional<Breach> check_alone(const Call& call) {
-  auto breach = check_bounds(call, call->send, call.send, call->send.portions);
-  if (!breach && call->role != Role::message)
-    breach = check_bounds(call, call->receive, call.receive, call->receive.portions);
-  if (!breach) breach = check_overlap(call, call->receive);
-  return breach ? breach : check_heap(call);
+  if (auto breach = check_bounds(call, call->send, call.send, call->send.portions)) return breach;
+  if (call->role != Role::message) {
+    if (auto breach = check_bounds(call, call->receive, call.receive, call->receive.portions))
+      return breach;
+  }
+  if (auto breach = check_overlap(call, call->receive)) return breach;
+  return check_heap(call);
 }
 
 std::optional<Breach> check_room(const Call& receive, std::int64_t bytes) {
@@ -201,21 +206,16 @@ std::optional<Breach> check_aliasing(const Call& call) {
 std::optional<Breach> check_target(const Call& call, const Exposure& target) {
   const Side& side = call->target;
   if (side.portions.empty()) return std::nullopt;
-  const Wide base = Wide{call.operand} * target.unit;
-  Reach reach = side.reach_of(side.portions.front());
-  reach = {base + reach.start, base + reach.end};
+  const Reach reach = hull_of(side, Wide{call.operand} * target.unit);
+  if (is_exposed(target, *side.type, reach)) return std::nullopt;
   Breach breach{Kind::invalid_access, "target_disp", ""};
   if (target.size != unknown) {
-    if (contains({0, target.size}, reach)) return std::nullopt;
     breach.what = fmt::format(
         "target_disp is {}, which reaches bytes {} to {} of rank {}'s window, and that has {}",
         spelled(call.operand), spelled(reach.start), spelled(reach.end - 1), target.rank,
         spelled(target.size));
     breach.target = target;
   } else {
-    // A type with holes may skip from one region to another, so only its first byte is sure.
-    const Reach sure{reach.start, side.type->is_solid() ? reach.end : reach.start + 1};
-    if (side.type->extent < 0 || is_attached(target, sure)) return std::nullopt;
     breach.target = {target.rank};
     auto& nearest = breach.target->regions;
     const auto after = target.regions.upper_bound(static_cast<std::int64_t>(reach.start));

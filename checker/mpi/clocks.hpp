@@ -5,6 +5,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <vector>
@@ -16,26 +17,36 @@ namespace heddle::mpi {
 // A thread of a rank, or a section of OpenMP. The first thread of rank n is number n.
 using ActorId = std::uint32_t;
 
+// The first few actors' epochs are always there, so that to join them takes no loop.
 class Clock {
  public:
   [[nodiscard]] std::uint32_t operator[](ActorId actor) const {
-    return actor < epochs_.size() ? epochs_[actor] : 0;
+    if (actor < few) return first_[actor];
+    return actor - few < rest_.size() ? rest_[actor - few] : 0;
   }
   void tick(ActorId actor) {
-    if (epochs_.size() <= actor) epochs_.resize(actor + 1);
-    ++epochs_[actor];
+    if (actor >= few + rest_.size()) rest_.resize(actor - few + 1);
+    ++(actor < few ? first_[actor] : rest_[actor - few]);
   }
   void join(const Clock& other) {
-    if (epochs_.size() < other.epochs_.size()) epochs_.resize(other.epochs_.size());
-    std::ranges::transform(epochs_, other.epochs_, epochs_.begin(), std::ranges::max);
+    const auto theirs = other.first_;
+    for (ActorId actor = 0; actor < few; ++actor)
+      first_[actor] = std::max(first_[actor], theirs[actor]);
+    if (other.rest_.empty()) return;
+    if (rest_.size() < other.rest_.size()) rest_.resize(other.rest_.size());
+    std::ranges::transform(rest_, other.rest_, rest_.begin(), std::ranges::max);
   }
   void meet(const Clock& other) {
-    epochs_.resize(std::min(epochs_.size(), other.epochs_.size()));
-    std::ranges::transform(epochs_, other.epochs_, epochs_.begin(), std::ranges::min);
+    std::ranges::transform(first_, other.first_, first_.begin(), std::ranges::min);
+    rest_.resize(std::min(rest_.size(), other.rest_.size()));
+    std::ranges::transform(rest_, other.rest_, rest_.begin(), std::ranges::min);
   }
 
  private:
-  absl::InlinedVector<std::uint32_t, 8> epochs_;
+  static constexpr ActorId few = 8;
+
+  std::array<std::uint32_t, few> first_{};
+  std::vector<std::uint32_t> rest_;
 };
 
 // What has been released at each address of each rank. Too many of them become one, which may hide

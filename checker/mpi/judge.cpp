@@ -76,14 +76,14 @@ void Judge::on(std::int32_t rank, const Call& call) {
   if (call->role >= Role::load) {
     const Stretch bytes{call.send, call.operand};
     if (at(rank).are_accesses_ordered || call->role == Role::free)
-      windows_.access_locally({&bytes, 1}, {.call = call, .writes = call->role != Role::load});
+      windows_.access_locally({&bytes, 1}, {call, nullptr, call->role != Role::load});
     return;
   }
   if (call.outcome.source == record::Outcome::undone) return;
   run_.report(check_alone(call));
-  Pending pending{{call, {}, buffering_.position_of(rank)}};
+  Pending pending{call, buffering_.position_of(rank)};
   enter(pending);
-  for (Races::Suspect& suspect : std::exchange(races_.suspects, {})) {
+  for (Races::Suspect& suspect : races_.suspects) {
     const auto receive = at(rank).requests.find(suspect.receive->call.number);
     if (receive != at(rank).requests.end() && pending.sent) {
       receive->second.sent_meanwhile.emplace_back(pending.sent, std::move(suspect));
@@ -91,6 +91,7 @@ void Judge::on(std::int32_t rank, const Call& call) {
       races_.report(rank, suspect.bytes, *suspect.receive, suspect.send);
     }
   }
+  races_.suspects.clear();
   if (call->has(gives_request)) {
     at(rank).requests.emplace(call.number, std::move(pending));
   } else if (!is_instant(call->role, call->traits)) {
@@ -106,7 +107,7 @@ void Judge::enter(Pending& pending) {
   if (moves_data(*call.form)) {
     run_.report(check_aliasing(call));
     if (call->has(gives_request) && !pending.buffers)
-      pending.buffers = std::make_shared<Completion>(Completion{"MPI_Wait"});
+      pending.buffers = Counted<Completion>::make("MPI_Wait");
     use_buffer(pending, call->send, call.send, false);
     if (call->compared != 0) use_buffer(pending, call->send, call->compared, false);
     if (pending.buffers) use_buffer(pending, call->receive, call.receive, true);
@@ -136,8 +137,7 @@ void Judge::use_buffer(const Pending& pending, const Side& side, std::int64_t ad
     if (writes && call->role == Role::message) portion = side.portion_of(call.outcome.amount);
     if (!side.list_bytes(address, portion, bytes_)) return run_.remarks.note(too_many_pieces);
   }
-  windows_.access_locally(bytes_,
-                          {.call = call, .side = &side, .writes = writes, .end = pending.buffers});
+  windows_.access_locally(bytes_, {call, &side, writes, pending.buffers});
 }
 
 void Judge::on(std::int32_t rank, const Resolved& resolved) {

@@ -23,11 +23,8 @@ void Meetings::enter(Pending& pending) {
   if (call->role == Role::free_window) counts_.erase({id, call.rank});
   auto& open = open_[key];
   if (!open) {
-    open = std::make_shared<Meeting>();
-    open->ranks = group.ranks;
-    open->ranks.insert(is_second ? open->ranks.begin() : open->ranks.end(), group.remote.begin(),
-                       group.remote.end());
-    open->members.resize(open->ranks.size());
+    open = Counted<Meeting>::make(is_second ? group.remote : group.ranks,
+                                  is_second ? group.ranks : group.remote);
   }
   pending.meeting = open;
   Meeting& meeting = *open;

@@ -22,7 +22,7 @@ class Meetings {
 
   Run& run_;
   absl::flat_hash_map<std::pair<std::uint64_t, std::int32_t>, std::uint64_t> counts_;  // By rank.
-  absl::flat_hash_map<std::pair<std::uint64_t, std::uint64_t>, std::shared_ptr<Meeting>> open_;
+  absl::flat_hash_map<std::pair<std::uint64_t, std::uint64_t>, Counted<Meeting>> open_;
   std::vector<Call> calls_;
 };
 

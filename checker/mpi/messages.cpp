@@ -11,11 +11,11 @@ Messages::Envelope Messages::envelope_of(const Call& receive) {
   return {group.id, group.rank_of(receive.outcome.source), receive.rank, receive.outcome.tag};
 }
 
-std::shared_ptr<Message> Messages::enter(const Envelope& envelope, const Entrance& entrance,
-                                         Entrance Message::*side) {
+Counted<Message> Messages::enter(const Envelope& envelope, const Entrance& entrance,
+                                 Entrance Message::*side) {
   auto& queue = unpaired_[envelope];
   if (queue.empty() || ((*queue.front()).*side).is_made()) {
-    auto& message = queue.emplace_back(std::make_shared<Message>());
+    auto& message = queue.emplace_back(Counted<Message>::make());
     (*message).*side = entrance;
     message->destination = std::get<2>(envelope);
     return message;
@@ -46,9 +46,9 @@ void Messages::receive(Pending& pending) {
     pending.received = enter(envelope, pending.entrance, &Message::receive);
 }
 
-std::shared_ptr<Message> Messages::probed_by(const Call& probe) const {
+Counted<Message> Messages::probed_by(const Call& probe) const {
   const auto queue = unpaired_.find(envelope_of(probe));
-  if (queue == unpaired_.end() || !queue->second.front()->send.is_made()) return nullptr;
+  if (queue == unpaired_.end() || !queue->second.front()->send.is_made()) return {};
   return queue->second.front();
 }
 

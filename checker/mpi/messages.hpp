@@ -16,7 +16,7 @@ class Messages {
   void send(Pending& pending);
   void receive(Pending& pending);
   // The message that a probe has met, or null if it has not been sent yet.
-  [[nodiscard]] std::shared_ptr<Message> probed_by(const Call& probe) const;
+  [[nodiscard]] Counted<Message> probed_by(const Call& probe) const;
 
   // All ranks have finished.
   void report_leftovers();
@@ -26,12 +26,12 @@ class Messages {
   using Envelope = std::tuple<std::uint64_t, std::int32_t, std::int32_t, std::int32_t>;
 
   [[nodiscard]] static Envelope envelope_of(const Call& receive);
-  std::shared_ptr<Message> enter(const Envelope& envelope, const Entrance& entrance,
-                                 Entrance Message::*side);
+  Counted<Message> enter(const Envelope& envelope, const Entrance& entrance,
+                         Entrance Message::*side);
 
   Run& run_;
   // Each of a queue's lacks the same side.
-  absl::flat_hash_map<Envelope, std::deque<std::shared_ptr<Message>>> unpaired_;
+  absl::flat_hash_map<Envelope, std::deque<Counted<Message>>> unpaired_;
 };
 
 }  // namespace heddle::mpi

@@ -1,7 +1,9 @@
 // A call that has begun, or its request, and what it has to do with other ranks.
+//
+// These have constructors, as Access has, since GCC first clears all of a large aggregate with an
+// instruction that is slow to start. That took a seventh of the judge's time.
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "checker/mpi/races.hpp"
@@ -10,11 +12,14 @@ namespace heddle::mpi {
 
 // Where a rank made a call: its clock, and how many times it had waited before.
 struct Entrance {
-  Call call{};  // It has no form until then.
-  Clock clock{};
-  std::uint64_t position = 0;
+  Entrance() : position{0} {}
+  Entrance(Call call, std::uint64_t position) : call{std::move(call)}, position{position} {}
 
-  [[nodiscard]] bool is_made() const { return call.form != nullptr; }
+  Call call;  // It has no form until then.
+  Clock clock{};
+  std::uint64_t position;
+
+  [[nodiscard]] bool is_made() const { return static_cast<bool>(call.form); }
 };
 
 struct Message {
@@ -27,8 +32,14 @@ struct Message {
 
 // One collective call.
 struct Meeting {
-  std::vector<Entrance> members;
-  std::vector<int> ranks;  // Of the members, in the world.
+  Meeting(std::span<const int> first, std::span<const int> second)
+      : ranks(first.begin(), first.end()) {
+    ranks.insert(ranks.end(), second.begin(), second.end());
+    members.resize(ranks.size());
+  }
+
+  absl::InlinedVector<Entrance, 4> members;
+  absl::InlinedVector<int, 4> ranks;  // Of the members, in the world.
   std::size_t made = 0;
   Clock of_all{};
   std::size_t reached = 0;  // Members that would have come to it with no buffering.
@@ -36,23 +47,30 @@ struct Meeting {
 
 // An atomic, for the order that it may give.
 struct AtomicOrder {
+  AtomicOrder(std::int32_t owner, Stretch first_element)
+      : owner{owner}, first_element{first_element} {}
+
   absl::InlinedVector<ReleasedClocks::Key, 2> released_at;
   absl::InlinedVector<ReleasedClocks::Key, 2> acquired_from;
-  std::int32_t owner = 0;
-  Stretch first_element{};
+  std::int32_t owner;
+  Stretch first_element;
   Clock start{};
   Clock seen{};
 };
 
+using Fetches = absl::InlinedVector<Counted<AtomicOrder>, 2>;
+
 struct Pending {
+  Pending(const Call& call, std::uint64_t position) : entrance{call, position} {}
+
   Entrance entrance;
-  std::shared_ptr<Completion> buffers{};
-  std::shared_ptr<Message> sent{};
-  std::shared_ptr<Message> received{};
-  std::shared_ptr<Meeting> meeting{};
-  std::vector<std::shared_ptr<AtomicOrder>> fetches{};  // Their results are there when it ends.
+  Counted<Completion> buffers{};
+  Counted<Message> sent{};
+  Counted<Message> received{};
+  Counted<Meeting> meeting{};
+  Fetches fetches;  // Their results are there when it ends.
   // Messages that were sent from the buffer of this receive.
-  std::vector<std::pair<std::shared_ptr<const Message>, Races::Suspect>> sent_meanwhile{};
+  std::vector<std::pair<Counted<Message>, Races::Suspect>> sent_meanwhile{};
   bool has_completed_an_access = false;
   std::optional<HeldLock> lock{};  // That it gives up.
 };

@@ -114,7 +114,7 @@ void Races::complete(Completion& completion, const Call& by) {
   completion.by = by;
 }
 
-void Races::add(std::int32_t owner, std::span<const Stretch> bytes, Access access) {
+void Races::add(std::int32_t owner, std::span<const Stretch> bytes, Access&& access) {
   Memory& memory = ranks_[static_cast<std::size_t>(owner)];
   access.actor = run_.actor_of(access.call);
   access.epoch = run_.actors.clock(access.actor)[access.actor];
@@ -124,7 +124,7 @@ void Races::add(std::int32_t owner, std::span<const Stretch> bytes, Access acces
       access.actor == static_cast<ActorId>(owner) && memory.first_unsynchronised == 0) {
     memory.first_unsynchronised = access.epoch;
   }
-  const auto shared = std::make_shared<const Access>(std::move(access));
+  const auto shared = Counted<const Access>::make(std::move(access));
   for (const Stretch stretch : bytes) keep(memory.segments, stretch, shared);
   kept_ += bytes.size();
   if (kept_ > std::max(kept_before_forgetting, left_)) forget_the_past();
@@ -225,8 +225,13 @@ void Races::keep(Segments& segments, Stretch bytes, const Shared& access) const 
     }
     if (one->second.end > bytes.end()) split(one, bytes.end());
     auto& accesses = one->second.accesses;
-    accesses.erase(std::remove_if(accesses.begin(), accesses.end(), is_replaced), accesses.end());
-    accesses.push_back(access);
+    const auto spare = std::remove_if(accesses.begin(), accesses.end(), is_replaced);
+    if (spare == accesses.end()) {
+      accesses.push_back(access);
+    } else {
+      *spare = access;
+      while (&accesses.back() != &*spare) accesses.pop_back();
+    }
     if (at > bytes.start && std::prev(one)->second.accesses == accesses) {
       std::prev(one)->second.end = one->second.end;
       one = std::prev(segments.erase(one));
@@ -257,8 +262,7 @@ const Access* Races::pending(std::int32_t rank, std::uint64_t call, Stretch byte
   for (auto one = first_after(segments, bytes.start);
        one != segments.end() && one->first < bytes.end(); ++one) {
     for (const Shared& access : one->second.accesses) {
-      if (access->end && access->call.rank == rank && access->call.number == call)
-        return access.get();
+      if (access->end && access->call.rank == rank && access->call.number == call) return &*access;
     }
   }
   return nullptr;

@@ -6,7 +6,6 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -16,10 +15,12 @@ namespace heddle::mpi {
 
 // Where an actor has completed some accesses, or is yet to.
 struct Completion {
-  const char* cure = "";  // The call that would do it.
+  explicit Completion(const char* cure) : cure{cure} {}
+
+  const char* cure;  // The call that would do it.
   ActorId actor = 0;
   std::uint32_t epoch = 0;
-  Call by{};
+  Call by;
 
   [[nodiscard]] bool is_done() const { return epoch != 0; }
 };
@@ -33,12 +34,15 @@ struct HeldLock {
 };
 
 struct Access {
+  Access(Call call, const Side* side, bool writes, Counted<Completion> end = {})
+      : call{std::move(call)}, side{side}, writes{writes}, end{std::move(end)} {}
+
   Call call;
-  const Side* side = nullptr;  // Null unless MPI makes it.
-  bool writes = false;
-  std::shared_ptr<const Completion> end{};  // Null if it is over at once.
-  std::int64_t family = 0;                  // Of an atomic's elements,
-  std::int64_t phase = 0;                   // and where they start, modulo their size.
+  const Side* side;  // Null unless MPI makes it.
+  bool writes;
+  Counted<Completion> end;  // Null if it is over at once.
+  std::int64_t family = 0;  // Of an atomic's elements,
+  std::int64_t phase = 0;   // and where they start, modulo their size.
   bool is_in_a_window = false;
   std::int64_t base = 0;  // Of the window, unless that is dynamic.
   HeldLock lock{};
@@ -58,12 +62,12 @@ class Races {
  public:
   explicit Races(Run& run) : run_{run}, ranks_(static_cast<std::size_t>(run.circumstances.ranks)) {}
 
-  void add(std::int32_t owner, std::span<const Stretch> bytes, Access access);
+  void add(std::int32_t owner, std::span<const Stretch> bytes, Access&& access);
   // A send from the buffer of a pending receive is no race if that receive's message is an answer
   // to it, which shows only later. `add` leaves such pairs here.
   struct Suspect {
     Stretch bytes;
-    std::shared_ptr<const Access> receive;
+    Counted<const Access> receive;
     Access send;
   };
   std::vector<Suspect> suspects;
@@ -79,7 +83,7 @@ class Races {
   void note_sync(std::int32_t rank, bool opens_epoch);
 
  private:
-  using Shared = std::shared_ptr<const Access>;
+  using Shared = Counted<const Access>;
   struct Segment {
     std::int64_t end;
     absl::InlinedVector<Shared, 2> accesses{};

@@ -35,9 +35,8 @@ Remarks remarks_for(const Origin& origin) {
   return remarks;
 }
 
-void Run::report(std::optional<Breach> found) {
-  if (found && (!breach || precedence_of(*found) < precedence_of(*breach)))
-    breach = std::move(found);
+void Run::report(Breach found) {
+  if (!breach || precedence_of(found) < precedence_of(*breach)) breach = std::move(found);
 }
 
 void Run::report_or_note(Breach found, bool is_noted, const char* setting) {
@@ -58,7 +57,7 @@ void Run::report_of_two_ranks(Breach found) {
 }
 
 void Run::settle_suspicion() {
-  report(std::exchange(suspicion, std::nullopt));
+  if (suspicion) report(std::exchange(suspicion, std::nullopt));
   is_ordered_by_time = false;
 }
 

@@ -55,7 +55,10 @@ struct Run {
   bool is_ordered_by_time = false;
 
   ActorId actor_of(const Call& call) { return actors.of(call.rank, call.thread); }
-  void report(std::optional<Breach> found);
+  void report(Breach found);
+  void report(std::optional<Breach> found) {
+    if (found) report(*std::move(found));
+  }
   // For one that the setting of this name can make a note.
   void report_or_note(Breach found, bool is_noted, const char* setting);
   // For one that another order of two ranks would rule out.

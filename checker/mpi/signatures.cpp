@@ -93,6 +93,7 @@ std::string amount_of(const TypeMap& type, Wide count) {
 
 Agreement compare(const TypeMap& sent, Wide count_sent, const TypeMap& received,
                   Wide count_received) {
+  if (&sent == &received && count_sent == count_received) return Agreement::agree;
   if (is_opaque(sent) || is_opaque(received)) return Agreement::agree;
   const Wide given = count_sent * sent.repeats * elements_in(sent.runs);
   const Wide taken = count_received * received.repeats * elements_in(received.runs);

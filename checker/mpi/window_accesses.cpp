@@ -22,8 +22,8 @@ const char* cure_for(Epochs::Mode mode, bool is_remote) {
   }
 }
 
-std::shared_ptr<Completion> opened(std::shared_ptr<Completion>& completion, const char* cure) {
-  if (!completion) completion = std::make_shared<Completion>(Completion{cure});
+Counted<Completion> opened(Counted<Completion>& completion, const char* cure) {
+  if (!completion) completion = Counted<Completion>::make(cure);
   return completion;
 }
 
@@ -62,15 +62,12 @@ void Windows::access(Window& window, Pending& pending) {
   if (!side.list_bytes(address, side.portions.front(), bytes_))
     return run_.remarks.note(too_many_pieces);
   if (!is_still_allocated(target, call)) return;
-  const HeldLock* lock = own.epochs.lock_on(call->peer);
-  Access access{.call = call,
-                .side = &side,
-                .writes = call->has(writes_target),
-                .end = call->has(writes_target) ? opened(batch.remote, cure_for(mode, true))
-                                                : pending.buffers,
-                .is_in_a_window = true,
-                .base = target.base,
-                .lock = lock == nullptr ? HeldLock{} : *lock};
+  const bool writes = call->has(writes_target);
+  Access access{call, &side, writes,
+                writes ? opened(batch.remote, cure_for(mode, true)) : pending.buffers};
+  access.is_in_a_window = true;
+  access.base = target.base;
+  if (const HeldLock* lock = own.epochs.lock_on(call->peer)) access.lock = *lock;
   const auto& runs = side.type->runs;
   const auto element = runs.empty() ? 1 : std::max<std::int64_t>(runs.front().size, 1);
   if (call->has(atomic) && !runs.empty()) {
@@ -100,13 +97,11 @@ bool Windows::is_still_allocated(const Part& target, const Call& call) {
 
 void Windows::order_by(Pending& pending, Batch& batch, std::int32_t owner, std::int64_t element) {
   const Call& call = pending.entrance.call;
-  const auto order = std::make_shared<AtomicOrder>();
+  const auto order = Counted<AtomicOrder>::make(owner, Stretch{bytes_.front().start, element});
   const bool is_large =
       call->target.count * call->target.type->size > most_elements_told_apart * element;
-  order->owner = owner;
-  order->first_element = {bytes_.front().start, element};
-  order->released_at = {{owner, is_large ? key_of_large_atomics : key_of_small_atomics}};
-  order->acquired_from = {{owner, key_of_large_atomics}};
+  order->released_at.emplace_back(owner, is_large ? key_of_large_atomics : key_of_small_atomics);
+  order->acquired_from.emplace_back(owner, key_of_large_atomics);
   if (is_large) order->acquired_from.emplace_back(owner, key_of_small_atomics);
   for (std::size_t n = 0; n < bytes_.size() && !is_large; ++n) {
     for (auto at = bytes_[n].start; at < bytes_[n].end(); at += element) {
@@ -118,9 +113,10 @@ void Windows::order_by(Pending& pending, Batch& batch, std::int32_t owner, std::
   if (call->receive.exists()) {
     if (call->has(gives_request)) pending.fetches.push_back(order);
     const auto was_acquired = [](const auto& one) { return one->acquired_from.empty(); };
-    if (!batch.fetches.empty() && was_acquired(batch.fetches.back()))
-      std::erase_if(batch.fetches, was_acquired);
-    batch.fetches.push_back(order);
+    auto& fetches = batch.fetches;
+    if (!fetches.empty() && was_acquired(fetches.back()))
+      fetches.erase(std::remove_if(fetches.begin(), fetches.end(), was_acquired), fetches.end());
+    fetches.push_back(order);
   }
   if (run_.circumstances.has_landings) {
     in_flight_[{call.rank, call.number}] = order;
@@ -150,7 +146,7 @@ void Windows::acquire_fetches(const Pending& pending, ActorId actor) {
   }
 }
 
-void Windows::access_locally(std::span<const Stretch> bytes, Access access) {
+void Windows::access_locally(std::span<const Stretch> bytes, Access&& access) {
   if (bytes.empty()) return;
   const Call& call = access.call;
   const auto start = std::ranges::min(bytes, {}, &Stretch::start).start;

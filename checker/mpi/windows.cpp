@@ -56,7 +56,9 @@ void Windows::detach(Window& window, const Call& call) {
                               {call}});
   }
   const Stretch bytes{region->first, region->second - region->first};
-  races_.add(call.rank, {&bytes, 1}, {.call = call, .writes = true, .is_in_a_window = true});
+  Access access{call, nullptr, true};
+  access.is_in_a_window = true;
+  races_.add(call.rank, {&bytes, 1}, std::move(access));
   regions.erase(region);
 }
 
@@ -124,11 +126,12 @@ void Windows::complete(Part& own, Pending& pending, bool is_remote_too) {
   while (one != own.batches.end() && (is_for_all || one->first == call->peer)) {
     Batch& batch = one->second;
     pending.has_completed_an_access = true;
-    if (batch.local) races_.complete(*std::exchange(batch.local, nullptr), call);
-    for (const auto& request : std::exchange(batch.of_requests, {}))
-      races_.complete(*request, call);
-    std::ranges::move(std::exchange(batch.fetches, {}), std::back_inserter(pending.fetches));
-    if (batch.remote && is_remote_too) races_.complete(*std::exchange(batch.remote, nullptr), call);
+    if (batch.local) races_.complete(*std::exchange(batch.local, {}), call);
+    for (const auto& request : batch.of_requests) races_.complete(*request, call);
+    batch.of_requests.clear();
+    std::ranges::move(batch.fetches, std::back_inserter(pending.fetches));
+    batch.fetches.clear();
+    if (batch.remote && is_remote_too) races_.complete(*std::exchange(batch.remote, {}), call);
     one = batch.remote ? std::next(one) : own.batches.erase(one);
   }
 }

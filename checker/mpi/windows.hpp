@@ -27,7 +27,7 @@ class Windows {
   void land(std::int32_t rank, std::uint64_t call, bool has_written);
 
   // An access by a rank to its own addresses, which may lie in a window.
-  void access_locally(std::span<const Stretch> bytes, Access access);
+  void access_locally(std::span<const Stretch> bytes, Access&& access);
   // The owner of the memory at a rank's address, and its own address of it.
   [[nodiscard]] ReleasedClocks::Key key_of(std::int32_t rank, std::int64_t address) const;
 
@@ -36,15 +36,15 @@ class Windows {
  private:
   // The accesses of one origin to one target that are not complete.
   struct Batch {
-    std::shared_ptr<Completion> local;
-    std::shared_ptr<Completion> remote;
-    std::vector<std::shared_ptr<Completion>> of_requests;
-    std::vector<std::shared_ptr<AtomicOrder>> fetches;
+    Counted<Completion> local;
+    Counted<Completion> remote;
+    std::vector<Counted<Completion>> of_requests;
+    Fetches fetches;
     Call first;  // Of those that only a later call can complete.
   };
   struct Closed {
     Clock clock;
-    std::shared_ptr<Completion> accesses;
+    Counted<Completion> accesses;
   };
   struct Part {
     Exposure exposure;
@@ -92,10 +92,9 @@ class Windows {
 
   Run& run_;
   Races& races_;
-  absl::flat_hash_map<std::uint64_t, std::unique_ptr<Window>> windows_;
+  std::map<std::uint64_t, std::unique_ptr<Window>> windows_;
   std::vector<std::vector<View>> views_;  // By rank.
-  absl::flat_hash_map<std::pair<std::int32_t, std::uint64_t>, std::shared_ptr<AtomicOrder>>
-      in_flight_;
+  absl::flat_hash_map<std::pair<std::int32_t, std::uint64_t>, Counted<AtomicOrder>> in_flight_;
   std::vector<Stretch> bytes_;
 };
 

@@ -35,6 +35,11 @@ void Side::find_portions() {
     portions.push_back(portion_for(static_cast<std::int64_t>(peer)));
   if (!varies()) portions.push_back({0, 0, Wide{count} * (spread == Spread::each ? members : 1)});
   std::erase_if(portions, [&](const Portion& one) { return one.count <= 0 || type->size <= 0; });
+  if (!portions.empty()) hull = reach_of(portions.front());
+  for (const Portion& portion : portions) {
+    const auto [start, end] = reach_of(portion);
+    hull = {std::min(hull.start, start), std::max(hull.end, end)};
+  }
 }
 
 Portion Side::portion_for(std::int64_t peer) const {
@@ -81,11 +86,6 @@ bool Side::list_bytes(std::int64_t buffer, const Portion& portion,
 int Group::rank_of(std::int64_t peer) const {
   const auto& peers = remote.empty() ? ranks : remote;
   return peer >= 0 && peer < std::ssize(peers) ? peers[static_cast<std::size_t>(peer)] : unknown;
-}
-
-bool Form::is_collective() const {
-  return role == Role::collective || role == Role::finalize || role == Role::create_window ||
-         role == Role::free_window || role == Role::fence;
 }
 
 bool Form::hears_from(std::int32_t other) const {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/mpi/counted.hpp"
 #include "core/mpi/records.hpp"
 
 namespace heddle::mpi {
@@ -61,6 +62,7 @@ struct Side {
   std::optional<Stretch> block{};  // The allocation or variable that the buffer lies in.
   bool is_in_place = false;
   std::vector<Portion> portions{};  // Those that are not empty.
+  Reach hull{};                     // Of all of them.
 
   // Once the rest is filled in.
   void find_portions();
@@ -108,7 +110,10 @@ struct Form {
   std::vector<int> partners{};  // Of MPI_Win_post or MPI_Win_start, as ranks in the world.
 
   [[nodiscard]] bool has(Trait trait) const { return (traits & trait) != 0; }
-  [[nodiscard]] bool is_collective() const;
+  [[nodiscard]] bool is_collective() const {
+    return role == Role::collective || role == Role::finalize || role == Role::create_window ||
+           role == Role::free_window || role == Role::fence;
+  }
   // Whether this collective call may wait for all, as any may that has data to move.
   [[nodiscard]] bool may_synchronise() const {
     return role != Role::finalize &&
@@ -127,12 +132,12 @@ struct Overrun {
 };
 
 struct Call : record::Called {
-  std::shared_ptr<const Form> form{};
-  std::shared_ptr<const Overrun> overrun{};
+  Counted<const Form> form{};
+  Counted<const Overrun> overrun{};
   std::uint64_t number = 0;  // Of a load or a store, that of the next call.
   std::int32_t rank = 0;
 
-  const Form* operator->() const { return form.get(); }
+  const Form* operator->() const { return &*form; }
   [[nodiscard]] bool has_returned() const { return returned != unknown; }
 };
 

@@ -48,22 +48,24 @@ class Decoder::Bytes {
   std::span<const std::byte> rest_;
 };
 
-Event Decoder::read(std::uint32_t type, std::span<const std::byte> bytes) {
+bool Decoder::read(std::uint32_t type, std::span<const std::byte> bytes, Event& event) {
   Bytes rest{bytes};
   switch (type) {
-    case record::called: return call_of(rest.one<record::Called>());
-    case record::touched: return call_of(rest.one<record::Touched>());
-    case record::returned: return rest.one<record::Returned>();
-    case record::completed: return rest.one<record::Completed>();
-    case record::alias: return rest.one<record::Alias>();
-    case record::ordered: return rest.one<record::Ordered>();
-    case record::changed: return rest.one<record::Changed>();
+    case record::called: event = call_of(rest.one<record::Called>()); break;
+    case record::touched: event = call_of(rest.one<record::Touched>()); break;
+    case record::returned: event = rest.one<record::Returned>(); break;
+    case record::completed: event = rest.one<record::Completed>(); break;
+    case record::alias: event = rest.one<record::Alias>(); break;
+    case record::ordered: event = rest.one<record::Ordered>(); break;
+    case record::changed: event = rest.one<record::Changed>(); break;
     case record::unfollowed: {
       const auto loss = rest.one<record::Unfollowed>().loss;
-      return Unfollowed{rest.text(), loss};
+      event = Unfollowed{rest.text(), loss};
+      break;
     }
-    default: describe(type, rest); return {};
+    default: describe(type, rest); return false;
   }
+  return true;
 }
 
 void Decoder::describe(std::uint32_t type, Bytes bytes) {
@@ -88,7 +90,7 @@ void Decoder::describe(std::uint32_t type, Bytes bytes) {
   } else if (type == record::damage) {
     const auto damage = bytes.one<record::Damage>();
     overrun_ =
-        std::make_shared<Overrun>(Overrun{damage.size, damage.bytes, line_at(damage.allocated)});
+        Counted<const Overrun>::make(Overrun{damage.size, damage.bytes, line_at(damage.allocated)});
   }
 }
 
@@ -106,6 +108,7 @@ void Decoder::add_datatype(Bytes& bytes) {
 
 void Decoder::add_shape(Bytes& bytes) {
   const auto shape = bytes.one<record::Shape>();
+  if (shape.slot >= forms_.size()) reject();
   Form form{.name = entry_of(texts_, shape.name),
             .place = line_at(shape.site),
             .reduction = shape.reduction == 0 ? "" : entry_of(texts_, shape.reduction),
@@ -125,7 +128,7 @@ void Decoder::add_shape(Bytes& bytes) {
   form.receive = side_of(shape.receive, form.members, bytes);
   form.target = side_of(shape.target, form.members, bytes);
   form.partners = bytes.several<int>();
-  forms_[shape.slot] = std::make_shared<const Form>(std::move(form));
+  forms_[shape.slot] = Counted<const Form>::make(std::move(form));
 }
 
 Side Decoder::side_of(const record::Side& given, std::int64_t members, Bytes& tail) {
@@ -152,19 +155,20 @@ Side Decoder::side_of(const record::Side& given, std::int64_t members, Bytes& ta
 }
 
 Call Decoder::call_of(const record::Called& called) {
+  if (called.slot >= forms_.size() || !forms_[called.slot]) reject();
   last_time_ = called.time;
-  return {called, entry_of(forms_, called.slot), std::exchange(overrun_, nullptr), calls_++, rank_};
+  return {called, forms_[called.slot], std::exchange(overrun_, {}), calls_++, rank_};
 }
 
 Call Decoder::call_of(const record::Touched& touched) {
   if (touched.role < Role::load || touched.role > Role::free) reject();
   auto& form = instructions_[touched.site * 4 + static_cast<int>(touched.role) % 4];
   if (!form) {
-    form = std::make_shared<const Form>(Form{.name = touched.role == Role::load    ? "load"
-                                                     : touched.role == Role::store ? "store"
-                                                                                   : "free",
-                                             .place = line_at(touched.site),
-                                             .role = touched.role});
+    form = Counted<const Form>::make(Form{.name = touched.role == Role::load    ? "load"
+                                                  : touched.role == Role::store ? "store"
+                                                                                : "free",
+                                          .place = line_at(touched.site),
+                                          .role = touched.role});
   }
   return {{.time = last_time_,
            .returned = last_time_,
@@ -172,7 +176,7 @@ Call Decoder::call_of(const record::Touched& touched) {
            .operand = touched.bytes.size,
            .thread = static_cast<std::uint16_t>(touched.thread)},
           form,
-          nullptr,
+          {},
           calls_,
           rank_};
 }

@@ -39,17 +39,17 @@ class Decoder {
  public:
   Decoder(std::int32_t rank, Places& places) : rank_{rank}, places_{places} {}
 
-  // Gives a monostate for a record that only describes later ones. A damaged one is an Error.
-  Event read(std::uint32_t type, std::span<const std::byte> bytes);
+  // Returns false for a record that only describes later ones. A damaged one is an Error.
+  bool read(std::uint32_t type, std::span<const std::byte> bytes, Event& event);
   // The rank starts again, and what has been described stays known.
   void restart() {
     calls_ = 0;
-    overrun_.reset();
+    overrun_ = {};
   }
 
   [[nodiscard]] const std::string& program() const { return program_; }
   // Unless a call has taken it.
-  [[nodiscard]] const std::shared_ptr<Overrun>& overrun() const { return overrun_; }
+  [[nodiscard]] const Counted<const Overrun>& overrun() const { return overrun_; }
   std::string line_at(std::int64_t address);
 
  private:
@@ -74,9 +74,9 @@ class Decoder {
   std::unordered_map<std::uint64_t, std::string> texts_;
   std::unordered_map<std::uint64_t, std::shared_ptr<const TypeMap>> types_;
   std::unordered_map<std::uint64_t, std::pair<std::shared_ptr<const Group>, std::int32_t>> groups_;
-  std::unordered_map<std::uint16_t, std::shared_ptr<const Form>> forms_;
-  std::unordered_map<std::int64_t, std::shared_ptr<const Form>> instructions_;
-  std::shared_ptr<Overrun> overrun_;
+  std::vector<Counted<const Form>> forms_{record::Shape::slots};
+  std::unordered_map<std::int64_t, Counted<const Form>> instructions_;
+  Counted<const Overrun> overrun_;
   std::uint64_t calls_ = 0;
   std::int64_t last_time_ = 0;
 };

@@ -258,12 +258,12 @@ StoredCall stored_call(const Trace& trace, std::uint32_t operation) {
       result.target->regions[region[0].integer()] = stretch_in(region).end();
   }
   if (const Value overrun = stored.arg.field("overrun"); !overrun.is_absent()) {
-    result.call.overrun = std::make_shared<const Overrun>(
+    result.call.overrun = Counted<const Overrun>::make(
         Overrun{overrun.field("size").integer(), overrun.field("bytes").integer(),
                 std::string{overrun.field("allocated").text()}, overrun.field("before").is_true()});
   }
   if (form.name == "load" || form.name == "store" || form.name == "free") form.role = Role::load;
-  result.call.form = std::make_shared<const Form>(std::move(form));
+  result.call.form = Counted<const Form>::make(std::move(form));
   return result;
 }
 

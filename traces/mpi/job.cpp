@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 namespace heddle::mpi {
 namespace {
@@ -45,18 +46,21 @@ Job::Job(const fs::path& folder, Places& places) {
 }
 
 void Job::survey(std::int32_t rank, RankJournal& journal) {
-  auto& last = last_calls[rank];
-  for (Event event = journal.next(true); event.index() != 0; event = journal.next(true)) {
-    Call* call = std::get_if<Call>(&event);
+  std::array<Call, calls_kept> ring;
+  std::size_t count = 0;
+  while (journal.advance(true)) {
+    const Call* call = std::get_if<Call>(&journal.event());
     if (call == nullptr) continue;
-    ++calls;
     calls_at_once = calls_at_once || (journal.joined->has_threads != 0 && call->thread != 0);
-    if (last.size() == calls_kept) last.pop_front();
-    last.push_back(std::move(*call));
+    ring[count++ % calls_kept] = *call;
   }
+  calls += count;
+  auto& last = last_calls[rank];
+  for (auto n = count - std::min(count, calls_kept); n < count; ++n)
+    last.push_back(ring[n % calls_kept]);
   if (const auto& overrun = journal.decoder().overrun(); overrun && !last.empty()) {
-    overrun->is_before = false;
-    last.back().overrun = overrun;
+    last.back().overrun =
+        Counted<const Overrun>::make(overrun->size, overrun->bytes, overrun->allocated, false);
   }
 }
 

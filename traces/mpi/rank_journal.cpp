@@ -21,25 +21,41 @@ void RankJournal::rewind() {
   cursor_.rewind();
   decoder_.emplace(joined->rank, places_);
   resolved_.reset();
+  time_ = 0;
 }
 
 // A call's outcome was filled in later, and so is known from its start.
-Event RankJournal::next(bool only_calls) {
+bool RankJournal::advance(bool only_calls) {
   constexpr std::uint64_t entries_resident = 4096;
-  if (resolved_) return *std::exchange(resolved_, std::nullopt);
+  if (resolved_) {
+    event_ = *std::exchange(resolved_, std::nullopt);
+    return true;
+  }
   while (!cursor_.at_end()) {
     if (++entries_ % entries_resident == 0) file_.page_out();
     const journal::Entry entry = cursor_.next();
     if (only_calls && entry.type() >= record::returned && entry.type() <= record::changed) continue;
-    Event event = decoder_->read(entry.type(), entry.bytes());
-    if (Call* call = std::get_if<Call>(&event)) {
+    if (!decoder_->read(entry.type(), entry.bytes(), event_)) continue;
+    if (Call* call = std::get_if<Call>(&event_)) {
       call->time += joined->epoch;
       if (call->has_returned()) call->returned += joined->epoch;
       if (call->outcome.source >= 0 && !only_calls) resolved_ = {call->number, call->outcome};
     }
-    if (!std::holds_alternative<std::monostate>(event)) return event;
+    note_time();
+    return true;
   }
-  return {};
+  return false;
+}
+
+void RankJournal::note_time() {
+  const auto own_time = [&](const auto& event) {
+    if constexpr (std::is_same_v<decltype(event), const Call&>) {
+      time_ = std::max(time_, event.time);
+    } else if constexpr (requires { event.time; }) {
+      time_ = std::max(time_, event.time + joined->epoch);
+    }
+  };
+  std::visit(own_time, event_);
 }
 
 }  // namespace heddle::mpi

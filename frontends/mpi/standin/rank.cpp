@@ -19,8 +19,6 @@ void Rank::begin_execution() {
   recording.call = nullptr;
   recording.last_acquired = 0;
   recording.is_in_recorder = recording.acquires_again = false;
-  // The last execution may have ended while it was held.
-  std::construct_at(&mutex);
 }
 
 std::int32_t Rank::draw() {
@@ -53,7 +51,8 @@ std::int64_t Rank::now() { return simulation().tick(); }
 std::size_t Rank::write(std::uint32_t type, std::string_view record, std::string_view tail) {
   std::string whole;
   if (!tail.empty()) record = whole.append(record).append(tail);
-  const Event event = decoder.read(type, std::as_bytes(std::span{record}));
+  Event event;
+  if (!decoder.read(type, std::as_bytes(std::span{record}), event)) return 0;
   if (type == record::called) state.call = std::get<Call>(event);
   return simulation().take(number, event);
 }
