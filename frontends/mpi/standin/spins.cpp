@@ -18,7 +18,7 @@ std::string_view text_at(Stretch bytes) {
 }  // namespace
 
 void Spins::note_store(Stretch bytes) {
-  if (visits_.empty()) return;
+  if (!is_in_a_try()) return;
   if (bytes.size > largest_store || stores_.size() == most_stores) return note_effect();
   const auto is_the_same = [&](const Store& one) {
     return one.bytes.start == bytes.start && one.bytes.size == bytes.size;
@@ -28,7 +28,7 @@ void Spins::note_store(Stretch bytes) {
 }
 
 void Spins::note_look(Look look) {
-  if (visits_.empty()) return;
+  if (!is_in_a_try()) return;
   const auto is_the_same = [&](const Look& one) {
     return !look.would_succeed && one.owner == look.owner && one.bytes.start == look.bytes.start &&
            one.bytes.size == look.bytes.size && one.seen == look.seen;

@@ -31,6 +31,8 @@ class Spins {
   // Before it writes anywhere but on its stack.
   void note_store(Stretch bytes);
   void note_look(Look look);
+  // Otherwise no look counts, until the next visit.
+  [[nodiscard]] bool is_in_a_try() const { return !visits_.empty(); }
 
   // Returns whether it has been here before. It holds so many locks, and has so many accesses in
   // flight. A loop is found only where it holds the fewest, since it will sleep there.

@@ -71,6 +71,7 @@ bool Simulation::give_up_a_test() {
 }
 
 void Simulation::look_at(Rank& rank, std::int32_t owner, Stretch bytes) {
+  if (!rank.spins.is_in_a_try()) return;
   const std::span now{globals.place_of(owner, bytes.start), static_cast<std::size_t>(bytes.size)};
   rank.spins.note_look({owner, bytes, Hash{}.add_bytes(now)});
 }
