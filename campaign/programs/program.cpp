@@ -102,8 +102,6 @@ Origin on_the_stand_in(const RunRequest& request) {
     throw Error{fmt::format("a program that uses MPI runs on machine rma, not '{}'",
                             abridged(*request.machine))};
   }
-  if (request.size.actors >= native::most_threads)
-    throw Error{"a program is explored on 1 to 255 ranks"};
   Origin origin = on_ranks(request);
   origin.machine = "rma";
   return origin;

@@ -436,6 +436,8 @@ def test_a_race_report_ends_with_a_command_that_repairs_it(heddle):
     assert words == ["repair", "a race.c", *flags]
     assert "store: relaxed -> release" in heddle.run(*words).stdout
 
+    on_each_placement = heddle.run("explore", "gpu-mutex/unfenced", "--actors", "2").stdout
+    assert on_each_placement.endswith(" repair gpu-mutex/unfenced\n")
     hang = heddle.run("explore", "gpu-mutex/spin", "--machine", "gpu-lockstep").stdout
     assert hang.startswith("VIOLATED") and " repair " not in hang
 
