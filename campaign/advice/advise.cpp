@@ -37,7 +37,8 @@ void note_how_to_apply(const Changes& changes, Result& result) {
                     is_cuda ? " A cuda::atomic needs the widest of the scopes of its lines." : ""));
   }
   if (is_cuda && std::ranges::any_of(changes, gains_an_order)) {
-    result.notes.emplace_back(
+    result.notes.emplace(
+        result.notes.begin(),
         "atomicCAS, its like and volatile take no order. Use cuda::atomic_ref, or put a "
         "__threadfence() after what must acquire, before what must release, and on both sides of "
         "what must be seq_cst.");

@@ -129,8 +129,8 @@ Changes in_effect(const Changes& changes) {
         all, [&](const Change& other) { return are_of_one_place(one, other); });
     if (same == all.end()) {
       all.push_back(one);
-    } else {
-      if (is_no_stronger(same->to, one.to)) same->to = one.to;
+    } else if (is_no_stronger(same->to, one.to)) {
+      same->to = one.to;
     }
   }
   std::ranges::sort(all, comes_before);

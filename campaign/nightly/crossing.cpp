@@ -220,11 +220,10 @@ class Crossing {
     const bool is_stress = block_.command == "stress";
     const bool with_cuda = native::uses_cuda(program.text);
     const bool with_mpi = !with_cuda && native::uses_mpi(program.text);
-    if ((!block_.sizes.empty() && !with_mpi) || (is_stress && !block_.machines.empty())) {
-      throw plan_.mistake(
-          block_.line,
-          "programs take no sizes unless they use MPI, and are stressed with no machines");
-    }
+    if (!block_.sizes.empty() && !with_mpi)
+      throw plan_.mistake(block_.line, "what is under programs takes no sizes, unless it uses MPI");
+    if (is_stress && !block_.machines.empty())
+      throw plan_.mistake(block_.line, "programs are stressed with no machines");
     auto runners = is_stress ? block_.backends : block_.machines;
     const bool is_usual = runners.empty();
     if (is_usual) {

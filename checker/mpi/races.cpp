@@ -80,8 +80,10 @@ std::string what_is_missing(const Access& earlier, const Access& later, const Cl
   if (is_in_one_epoch) return "Both are in one epoch: MPI_Win_fence is missing between the two";
   if (!earlier.end || now[earlier.actor] < earlier.epoch)
     return fmt::format("Nothing orders the two, as {} would", orders);
-  return fmt::format("That has begun by then, but need not be complete{}: {} is missing after it",
-                     earlier.is_at_target() ? " at its target" : "", earlier.end->cure);
+  return fmt::format(
+      "That has begun by then, but need not be complete{}: {} is missing after it{}",
+      earlier.is_at_target() ? " at its target" : "", earlier.end->cure,
+      is_one_rank ? "" : fmt::format(", before whatever lets rank {} go on", later.call.rank));
 }
 
 }  // namespace
@@ -162,9 +164,12 @@ void Races::note_bare_store(const Memory& memory, const Access& store) {
       memory.first_unsynchronised != 0 && store.epoch >= memory.first_unsynchronised;
   if (!is_unsynchronised && (store.epoch < memory.bare.first || store.epoch >= memory.bare.second))
     return;
+  if (std::exchange(has_noted_a_bare_store_, true)) return;
   run_.remarks.note(
-      "A rank stored into its own window, and only a barrier or a message published that. It works "
-      "on common hardware, but MPI asks for MPI_Win_sync first, or for a lock around the stores.");
+      fmt::format("A rank stored into its own window{}, and only a barrier or a message published "
+                  "that. It works on common hardware, but MPI asks for MPI_Win_sync first, or for "
+                  "a lock around the stores.",
+                  store.call->place.empty() ? "" : fmt::format(" ({})", store.call->place)));
 }
 
 void Races::note_sync(std::int32_t rank, bool opens_epoch) {

@@ -107,6 +107,7 @@ class Races {
   std::vector<Memory> ranks_;
   std::size_t kept_ = 0;  // Since it last forgot.
   std::size_t left_ = 0;  // Then.
+  bool has_noted_a_bare_store_ = false;
 };
 
 }  // namespace heddle::mpi
