@@ -29,8 +29,8 @@ bool lower_each(Changes& changes, Floor floor, Below below, Trials& trials) {
 // A trial that fails is the quicker, so the weakest is tried first. Fences and flushes cost the
 // most, so they get the first chance to go.
 Changes lower(Changes changes, Floor floor, Trials& trials) {
-  std::ranges::stable_partition(
-      changes, [](const Change& one) { return !touches_memory(one.own_action()); });
+  std::stable_partition(changes.begin(), changes.end(),
+                        [](const Change& one) { return !touches_memory(one.own_action()); });
   lower_each(changes, floor, all_below, trials);
   while (lower_each(changes, floor, next_below, trials)) {
   }

@@ -131,7 +131,7 @@ Trials::Outcome Trials::run(const Changes& changes) {
   for (const bool is_a_scenario : {true, false}) {
     for (std::size_t n = 0; n < cases_.size(); ++n) {
       if (cases_[n].scenario.has_value() != is_a_scenario) continue;
-      const Outcome one = run_on(n, changes);
+      Outcome one = run_on(n, changes);
       if (!one.holds()) return one;
       if (is_a_scenario) all.result.coverage = std::max(all.result.coverage, one.result.coverage);
       if (!is_a_scenario && !cases_[n].is_sampled) add_to(all.result, one.result);
