@@ -35,7 +35,7 @@ def main(seeds: int = 20, seconds: int = 10) -> None:
     table = {
         one["protocol"]: one["expected"]
         for one in heddle("list").results
-        if one["protocol"].startswith("rdma-")
+        if one["protocol"].startswith(("rdma-read/", "rdma-counter/"))
     }
     heading("explore, CPU time (holds: 2x2 and 3x1)", *MACHINES)
     for name, expected in table.items():
