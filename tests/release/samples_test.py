@@ -54,3 +54,20 @@ def test_a_nightly_folder_gives_the_report_that_it_holds(heddle):
     assert [line.get("status") for line in lines_of(later.stdout)] == [
         line.get("status") for line in stored
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "words"),
+    [
+        ("threads", "data-race", "mailbox.cpp:11"),
+        ("mpi", "data-race", "MPI_Put"),
+        ("cuda", "data-race", "warp_lock.cu:7"),
+        ("changed", "invalid-access", "add a flush"),
+    ],
+)
+def test_traces_of_programs_and_of_changed_code_still_open(heddle, name, kind, words):
+    trace = ROOT / f"tests/samples/format-1-programs/{name}.jsonl"
+    assert heddle("check", trace)["kind"] == kind
+    assert words in " ".join(heddle.run("show", trace).stdout.split())
+    if name == "changed":
+        assert heddle("replay", trace)["kind"] == kind
