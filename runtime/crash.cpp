@@ -38,9 +38,9 @@ SignalStack::SignalStack() {
 
 SignalStack::~SignalStack() { sigaltstack(&previous_, nullptr); }
 
-bool SignalStack::is_in_use() const {
+bool SignalStack::is_in_use(const std::byte* base) {
   return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) -
-             reinterpret_cast<std::uintptr_t>(bytes_.get()) <
+             reinterpret_cast<std::uintptr_t>(base) <
          signal_stack_size;
 }
 

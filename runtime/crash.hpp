@@ -27,7 +27,9 @@ class SignalStack {
   SignalStack& operator=(const SignalStack&) = delete;
   ~SignalStack();
 
-  [[nodiscard]] bool is_in_use() const;
+  [[nodiscard]] const std::byte* base() const { return bytes_.get(); }
+  // Whether the caller runs on the one that has this base. That need not exist any more.
+  static bool is_in_use(const std::byte* base);
 
  private:
   std::unique_ptr<std::byte[]> bytes_;

@@ -17,6 +17,8 @@ constexpr int ticks_to_hang = 10;
 thread_local Guard* this_threads = nullptr;
 // A program's threads have thread-local storage of their own, and its process has one guard.
 std::atomic<Guard*> first_guard = nullptr;
+// Another thread must not look into that guard, which may be ending.
+std::atomic<const std::byte*> first_stack = nullptr;
 
 }  // namespace
 
@@ -38,20 +40,24 @@ Guard::Guard(std::chrono::milliseconds hang_time, bool counts_only_work) {
   const itimerspec ticking{period, period};
   timer_settime(timer_, 0, &ticking, nullptr);
   this_threads = this;
-  if (gettid() == getpid()) first_guard = this;
+  if (gettid() != getpid()) return;
+  first_guard = this;
+  first_stack = stack_.base();
 }
 
 Guard::~Guard() {
   this_threads = nullptr;
-  if (first_guard == this) first_guard = nullptr;
+  if (first_guard == this) {
+    first_stack = nullptr;
+    first_guard = nullptr;
+  }
   timer_delete(timer_);
 }
 
 // The first guard comes first. In a worker, a thread's first use of `this_threads` calls malloc,
 // whose lock the signal may have interrupted.
 Guard* Guard::own() {
-  Guard* first = first_guard;
-  return first != nullptr && first->stack_.is_in_use() ? first : this_threads;
+  return SignalStack::is_in_use(first_stack) ? first_guard.load() : this_threads;
 }
 
 Guarded* Guard::stop_running() {
